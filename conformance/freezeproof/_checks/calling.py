@@ -153,6 +153,8 @@ class Calling:
         scene, history = self._scene, self._scene.rig.history
         if scene.killed_at:
             raise Interrupted("the backend is down")
+        if not (_in_background() or scene.rig.traps.holds):
+            self._let_rest()  # Workers that a hold has let go may be on their way still.
         direct = sender is node.sender  # Otherwise the link records it.
         if direct:
             raw = {"request": f"{request.method} {request.target}", "body": excerpt(request.body)}

@@ -1,7 +1,7 @@
 """What one stage knows and has seen, whoever is calling."""
 
 import itertools
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -35,8 +35,8 @@ class Scene:
     killed_at: str | None = None
     """Set while the backend is down."""
     keys: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
-    rested: Counter[str] = field(default_factory=Counter)
-    """For an owner whose workers cannot be paused, how many commits it had made when they last came to rest."""
+    orders: defaultdict[str, dict[object, set[tuple[Hold, int]]]] = field(default_factory=lambda: defaultdict(dict))
+    """For an owner whose workers cannot be paused, each order to work now under way, and what was held before it."""
     raced: set[Hold] = field(default_factory=set)
     replies: list[bytes] = field(default_factory=list)
     writes: list[Acknowledged] = field(default_factory=list)

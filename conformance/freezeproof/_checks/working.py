@@ -31,8 +31,9 @@ class Working(Calling):
         return self._scene.rig.now()
 
     def advance(self, seconds: float) -> None:
-        """Move the time on in every process, or really wait if the backend has no clock."""
-        rig = self._scene.rig
+        """Move the time on in every process, or really wait if the backend has no clock. It may be down."""
+        rig, down = self._scene.rig, self._scene.killed_at is not None
+        rig.link.pause.note_jump()
         if not self._scene.trial.has_clock:
             if seconds > _LONGEST_REAL_WAIT:
                 raise Blocked(f"unsupported: {seconds:g} s must pass, and the backend has no /control/clock")
@@ -41,9 +42,10 @@ class Working(Calling):
             offset = rig.config.clock_offset_seconds + seconds
             rig.config = rig.config.model_copy(update={"clock_offset_seconds": offset})
             call = control.clock(offset_seconds=offset)
-            for node in rig.nodes.values():
+            for node in () if down else rig.nodes.values():
                 self.succeeded(call, self._attempt(call, node))
-        self._let_rest(everyone=True)
+        if not down:
+            self._let_rest(everyone=True)
 
     def step(self, module: str, *, worker: str = "worker-1", max_steps: int = 1) -> control.Worked:
         """Have one worker do at most so many pieces of one module's due work. Unpausable workers do it all."""

@@ -116,12 +116,10 @@ def _die_twice_and_recover(s: Stage) -> None:
     s.expect("the usage of the lost call is settled with the rest", usage, equals={"settled"}, by="model-gateway")
 
 
-def _kill_at(s: Stage, at: At, stage: Callable[[], object], *, after_seconds: float = 0) -> None:
+def _kill_at(s: Stage, at: At, stage: Callable[[], object]) -> None:
     with s.hold(at) as held:
         s.start(stage)
         held.reached()
-        if after_seconds:
-            s.advance(after_seconds)
         s.kill()
 
 
@@ -129,8 +127,9 @@ def _kill_at(s: Stage, at: At, stage: Callable[[], object], *, after_seconds: fl
 def its_own_workers_finish_the_journey(s: Stage, during: str) -> None:
     journey = WholeJourney(s).through("request" if during == "model call" else "decide")
     at, stage = (gateway_given.chat(), journey.draft) if during == "model call" else (SEND, journey.finish)
+    _kill_at(s, at.after, stage)
     # The leases run out before the restart, since a later jump in time would also expire those of live workers.
-    _kill_at(s, at.after, stage, after_seconds=s.limits.lease_seconds + 1)
+    s.advance(s.limits.lease_seconds + 1)
     s.restart(workers_run=True)
 
     def unprompted(clause: str, reached: Callable[[], object], by: str) -> None:

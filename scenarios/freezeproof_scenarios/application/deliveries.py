@@ -195,8 +195,9 @@ def requests_and_the_outbox_survive_an_upgrade(s: Stage) -> None:
     heard = s.call(acknowledge)
     target = Target(host="archive", host_contract_version="1")
     further = application.deliver(idempotency_key=s.key(), publication_id=decision.id, target=target)
-    pending = s.call(further)
+    asked = s.call(further)
     s.require("one is unknown, one pending", [d.state for d in journey.results()] == ["outcome_unknown", "pending"])
+    pending = s.call(application.delivery(delivery_id=asked.id))  # A worker may have touched it since the reply.
 
     def stored() -> dict[str, object]:
         return {

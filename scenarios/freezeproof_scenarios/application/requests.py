@@ -283,7 +283,7 @@ def a_key_belongs_to_its_caller(s: Stage) -> None:
 
     s.expect("each tenant and principal has an invocation of its own", len({each.id for each in got}), equals=3)
     s.expect("which names who asked", got[2].request.principal, equals="colleague")
-    if len(s.items(application.invocations())) >= s.limits.backlog and {each.state for each in got} == {"routing"}:
+    if sum(each.state == "routing" for each in s.items(application.invocations())) >= s.limits.backlog:
         full = s.refused("a full backlog takes no new key", submit.but(idempotency_key=s.key()), BACKLOG_FULL)
         s.expect("and says when to return", full.retry_after_seconds, at_least=1)
     s.expect("an old key still replays", s.call(submit).id, equals=got[0].id)

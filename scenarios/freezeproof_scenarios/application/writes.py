@@ -71,7 +71,7 @@ def _acknowledge(s: Stage) -> Write:
 
 def _cancel(s: Stage) -> Write:
     journey = Journey(s, agents.LOOKUP).through("request")
-    return _on_journey(journey, application.cancel(invocation_id=journey.invocation_id))
+    return _on_journey(journey, application.cancel(invocation_id=journey.invocation_id), starts_work=True)
 
 
 def _note_invalidation(s: Stage) -> Write:

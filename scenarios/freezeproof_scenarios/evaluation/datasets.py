@@ -53,7 +53,7 @@ def a_change_makes_a_new_version_and_old_runs_keep_theirs(s: Stage) -> None:
     unrelated = given.dataset(s, name="wills")
     edit = evaluation.edit_draft(dataset_version_id=first.id, cases=relabelled)
     s.refused("a published version cannot be edited", edit, IMMUTABLE)
-    done, waiting = given.run(s, first), s.call(given.starting(s, first))
+    done, waiting = given.run(s, first), s.call(given.starting(s, first, **given.unhurried(s)))
     s.expect("a run freezes it", reread(s, first).state, equals=DatasetState.FROZEN)
     s.refused("nor can a frozen one", edit, IMMUTABLE)
 
@@ -133,7 +133,7 @@ def a_repeated_run_id_is_the_same_run_or_a_conflict(s: Stage) -> None:
 @check("evaluation.run-identity", limits={"backlog": 2})
 def a_refused_run_does_not_use_up_its_id(s: Stage) -> None:
     version = given.dataset(s, [case("a"), DETAILED])
-    start = given.starting(s, version, [sample("a")])
+    start = given.starting(s, version, [sample("a")], **given.unhurried(s))
     s.refused("a case has one sample at most", start.but(samples=[sample("a"), sample("a")]), DUPLICATE_CASE)
     s.refused("and only a case of the split", start.but(samples=[sample(DETAILED.case_id)]), UNPLANNED_SAMPLE)
     unknown = given.config(metrics={Metric.ANSWER_MATCH: 1000})
@@ -165,7 +165,8 @@ def expect_whole(s: Stage, run: EvalRun, metric: Metric, scores: dict[str, float
 
 @check("evaluation.crash-mid-run")
 def a_run_survives_a_kill_after_any_commit(s: Stage) -> None:
-    run = s.call(given.starting(s, given.dataset(s), [sample("a"), sample("b", answer="No idea.")]))
+    samples = [sample("a"), sample("b", answer="No idea.")]
+    run = s.call(given.starting(s, given.dataset(s), samples, **given.unhurried(s)))
     s.crash(lambda: s.work("evaluation"), commit("evaluation").after, sample=4)
 
     found = given.reread(s, run)
@@ -205,8 +206,9 @@ def history_keeps_its_commit_config_dataset_and_redaction(s: Stage) -> None:
     baseline, blocked = given.run(s, version), given.run(s, version, [])
     compare = given.comparing(s, Variable.SUBJECT, baseline, blocked)
     experiment = s.call(compare)
-    unfinished = s.call(given.starting(s, version))
-    s.step("evaluation", max_steps=2)
+    unfinished = s.call(given.starting(s, version, **given.unhurried(s)))
+    if s.description("evaluation").workers_pausable:  # Otherwise it is under way, and a step would finish it.
+        s.step("evaluation", max_steps=2)
 
     def history() -> dict[str, object]:
         return {

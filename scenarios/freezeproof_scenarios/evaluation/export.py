@@ -123,7 +123,8 @@ def an_event_caught_by_a_crash_is_neither_doubled_nor_called_exported(s: Stage) 
 def the_timeline_holds_each_once_and_no_fact_changes(s: Stage) -> None:
     receipt = s.call(admission(s))
     matter = s.call(domain.matter(matter_id=receipt.matter_id))
-    cancelled = s.call(evaluation.abort_run(run_id=s.call(given.starting(s, given.dataset(s))).id))
+    run = s.call(given.starting(s, given.dataset(s), **given.unhurried(s)))
+    cancelled = s.call(evaluation.abort_run(run_id=run.id))
     about = {"refs": {RefKind.RUN: cancelled.id, RefKind.MATTER: matter.id}, "module": "evaluation"}
     began = event(s, **about, operation="start_run")
     cancel = event(s, **about, operation="abort_run", status=EventStatus.CANCELLED, started_at_ms=EPOCH_MS + 20)

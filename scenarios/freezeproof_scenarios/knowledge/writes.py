@@ -18,6 +18,8 @@ def _write(s: Stage, matter: MatterId, call: Call[Any], *, starts_work: bool = F
     def items(generation: GenerationId) -> object:
         """Those of one declaration are equally old, so their order may follow their random ids."""
         listed = s.items(knowledge.items(generation_id=generation))
+        if starts_work and not s.description("knowledge").workers_pausable:  # A kill costs the workers their leases.
+            listed = [each.model_copy(update={"fence": 0}) for each in listed]
         return sorted(listed, key=lambda each: (each.source_hash, each.view, each.locator.start))
 
     def records() -> object:

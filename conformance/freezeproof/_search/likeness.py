@@ -63,7 +63,7 @@ def _opaque_fields(shape: type[BaseModel]) -> frozenset[str]:
     return frozenset(
         name
         for name, field in shape.model_fields.items()
-        if _holds_ids(field.annotation) or name.endswith(("_ms", "fencing_token", "holder"))
+        if _holds_ids(field.annotation) or name.endswith(("_ms", "fencing_token", "holder", "worker"))
     )
 
 

@@ -21,6 +21,10 @@ def _on_journey(journey: Journey, call: Call[Any], *, starts_work: bool = False)
 
     def records() -> object:
         invocations, deliveries = s.items(application.invocations()), s.items(application.deliveries())
+        if starts_work and not s.description("application").workers_pausable:  # A kill may cost a worker an attempt.
+            deliveries = [
+                each.model_copy(update={"attempt_number": min(each.attempt_number, 1)}) for each in deliveries
+            ]
         return {
             "invocations": invocations,
             "publications": [s.items(application.publications(invocation_id=each.id)) for each in invocations],

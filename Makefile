@@ -4,6 +4,7 @@ PUBLISHED = contracts/freezeproof_contracts/published/$(shell $(BIN)/python -c '
 PACKS := $(patsubst %/pack.py,%,$(wildcard scenarios/freezeproof_packs/*/pack.py))
 ALTERNATES := $(dir $(wildcard reference_impl/alternates/*/Makefile))
 TYPESCRIPT := reference_impl/alternates/domain-typescript/backend.toml
+VARIANTS := $(wildcard reference_impl/freezeproof_mutants/variants/*.toml)
 ADAPTERS := $(filter-out $(TYPESCRIPT),$(wildcard reference_impl/alternates/*/*.toml))
 needs_go = command -v go >/dev/null || { echo "$(1) is missing: install Go to have it built, or put it on PATH." >&2; exit 1; }
 export PYTHON
@@ -58,7 +59,7 @@ release-check: .venv/installed toxiproxy alternates
 	$(BIN)/freezeproof gate release-evidence/packs
 	$(BIN)/freezeproof run --grade freeze --backend $(TYPESCRIPT) --out release-evidence/typescript
 	$(BIN)/freezeproof gate release-evidence/typescript
-	$(foreach file,$(ADAPTERS),$(BIN)/freezeproof run --backend $(file) --out release-evidence/$(subst /,-,$(file)) &&) true
+	$(foreach file,$(VARIANTS) $(ADAPTERS),$(BIN)/freezeproof run --backend $(file) --out release-evidence/$(subst /,-,$(file)) &&) true
 
 bench: .venv/installed toxiproxy
 	$(BIN)/python -m benchmarks.speed $(ARGS)

@@ -11,10 +11,14 @@ ROWS = {
     "slow-replies": ["effects.replay-same-action", "runtime.takeover"],
     "eager-reconciliation": ["effects.delayed-original", "security.revoked-after-send"],
     "unpausable-workers": [
+        "application.upgrade",
         "effects.crash-before-receipt",
         "effects.intent-before-send",
+        "evaluation.run-identity",
+        "knowledge.late-worker",
         "runtime.takeover",
         "system.journey",
+        "system.recovers-unattended",
     ],
 }
 MARKS = {"other-ids": "urn:Acme/", "extra-fields": "_links"}

@@ -35,6 +35,7 @@ contracts: .venv/installed
 	$(BIN)/freezeproof contracts export $(PUBLISHED)
 	$(foreach pack,$(PACKS),$(BIN)/freezeproof contracts export $(lastword $(sort $(wildcard $(pack)/published/*))) --pack $(notdir $(pack)) &&) true
 	$(BIN)/python tools/module_pages.py
+	$(BIN)/python tools/evidence_schemas.py
 
 # Against the contracts that the last release kept.
 contracts-diff: .venv/installed

@@ -7,9 +7,11 @@ import pytest
 from commands import ROOT
 
 
-def test_the_module_pages_have_not_drifted_from_the_contracts():
-    generated = runpy.run_path(str(ROOT / "tools/module_pages.py"))["pages"]()
-    committed = {path.name: path.read_text("utf-8") for path in (ROOT / "docs/modules").iterdir()}
+@pytest.mark.parametrize("tool", ["module_pages", "evidence_schemas"])
+def test_the_generated_pages_have_not_drifted_from_the_models(tool):
+    script = runpy.run_path(str(ROOT / f"tools/{tool}.py"))
+    generated = script["pages"]()
+    committed = {path.name: path.read_text("utf-8") for path in script["FOLDER"].iterdir()}
     assert [name for name in committed | generated if committed.get(name) != generated.get(name)] == [], (
         "make contracts"
     )

@@ -2,16 +2,14 @@
 
 import json
 from collections.abc import Mapping
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from freezeproof._checks.pack import Pack
 from freezeproof._engine.catalogue import installed_packs, require_known
-from freezeproof._engine.mutation import MutantReport
 from freezeproof._errors import UsageError
-from freezeproof._evidence.report import Report
-from freezeproof._evidence.runs import RunHistory
-from freezeproof_contracts import control
+from freezeproof_contracts import CONTRACT_VERSION, control
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.documents import hash_vector, lifecycles_document, requirements_document
 from freezeproof_contracts.openapi import openapi, owners_openapi
@@ -20,6 +18,7 @@ from freezeproof_contracts.schemas import schema_of
 
 INDEX = "index.json"
 FORMAT = "freezeproof.contracts/1"
+_EVIDENCE = ("schemas/Report.json", "schemas/RunHistory.json", "schemas/MutantReport.json")
 
 
 def published(pack: Pack) -> dict[str, Any]:
@@ -40,10 +39,13 @@ def published(pack: Pack) -> dict[str, Any]:
 
 
 def _shared() -> dict[str, Any]:
-    shapes = (Config, control.CommitNotice, Problem, Report, RunHistory, MutantReport)
+    """Evidence gains optional fields between versions of the contracts, so its schemas are given as first published."""
+    shapes = (Config, control.CommitNotice, Problem)
+    kept = resources.files("freezeproof_contracts") / "published" / CONTRACT_VERSION
     return {
         "control.openapi.json": openapi([control.ROUTES], "Freezeproof test controls"),
         **{f"schemas/{shape.__name__}.json": schema_of(shape) for shape in shapes},
+        **{name: json.loads(kept.joinpath(name).read_text("utf-8")) for name in _EVIDENCE},
     }
 
 

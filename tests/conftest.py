@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
+from freezeproof_faults._network.toxiproxy import find_toxiproxy
 from freezeproof_faults.errors import MissingService
 from freezeproof_faults.postgres.cluster import find_postgres, running_cluster
 from freezeproof_faults.processes.warden import Warden
-from freezeproof_faults.toxiproxy import find_toxiproxy
 
 
 def find_program(name):

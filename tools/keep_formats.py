@@ -11,19 +11,19 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from freezeproof._backend.deployment import BACKEND
 from freezeproof._checks.subject import Subject
 from freezeproof._checks.trial import Trial
 from freezeproof._engine.backend_file import Backend
 from freezeproof._engine.catalogue import Choice
-from freezeproof._engine.jobs import open_site
+from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import Wish
 from freezeproof._evidence.runs import Grade, Task
 from freezeproof.checks import Stage
 from freezeproof_contracts.operations import Role
+from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.messages import HttpRequest
 from freezeproof_faults.postgres.cluster import find_postgres
-from freezeproof_faults.rig import BACKEND
-from freezeproof_faults.site import Site
 
 FILLERS = {
     "core": "system.caches-are-disposable:every_owner_answers_as_before_a_kill",
@@ -104,7 +104,7 @@ class Keeping(Trial):
             s.advance(YEARS)
             timeless = [each for each in _answers(s, list(reads)) if each in now]
             s.kill()
-            stores = s._scene.rig.nodes[BACKEND].stores
+            stores = s._scene.deployment.nodes[BACKEND].stores
             unmovable = shutil.ignore_patterns("worktrees")  # Git links them by absolute paths.
             shutil.copytree(stores.folder, self.kept / "data", ignore=unmovable)
             (self.kept / "reads.json").write_text(json.dumps(timeless), "utf-8")
@@ -131,13 +131,13 @@ def _answers(s: Stage, requests: list[tuple[Any, str, str]]) -> list[dict[str, A
     return found
 
 
-def keep_stores(folder: Path, scratch: Path, site: Site, grade: Grade) -> None:
+def keep_stores(folder: Path, scratch: Path, workspace: Workspace, grade: Grade) -> None:
     for pack, name in FILLERS.items():
         wish = Wish(Backend.reference(grade), Choice(packs=(pack,)), grade, 1)
         check = next(check for each in wish.packs for check in each.checks if check.name == name)
-        subject = Subject(cast=wish.cast, claimed=wish.expected_modules)
-        trial = Keeping(Task(check=name), check, subject, wish.packs, site, grade, wish.seed)
-        trial.kept = scratch / f"stores-{pack}-{'postgres' if site.postgres else 'sqlite'}"
+        subject = Subject(spec=wish.spec, claimed=wish.expected_modules)
+        trial = Keeping(Task(check=name), check, subject, wish.packs, workspace, grade, wish.seed)
+        trial.kept = scratch / f"stores-{pack}-{'postgres' if workspace.postgres else 'sqlite'}"
         check.body(trial)
         shutil.make_archive(str(folder / trial.kept.name), "zip", trial.kept)
 
@@ -149,7 +149,7 @@ if __name__ == "__main__":
     release.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as temporary:
         for each in Grade:
-            with open_site(each, postgres=each is Grade.FREEZE) as opened:
+            with open_workspace(each, postgres=each is Grade.FREEZE) as opened:
                 keep_stores(release, Path(temporary), opened, each)
         keep_review(release, Path(temporary))
         keep_contracts(release, Path(temporary))

@@ -21,7 +21,7 @@ from freezeproof._checks.pack import Pack
 from freezeproof._engine.backend_file import Backend
 from freezeproof._engine.catalogue import Choice, installed_packs, installed_requirements
 from freezeproof._engine.execution import Order, probe
-from freezeproof._engine.jobs import Jobs, default_jobs, open_site
+from freezeproof._engine.jobs import Jobs, default_jobs, open_workspace
 from freezeproof._engine.plan import Plan, Wish, make_plan
 from freezeproof._engine.schedule import first_tasks, further_orders
 from freezeproof._evidence.runs import Grade, Verdict
@@ -42,10 +42,10 @@ def main(
     work.mkdir(parents=True, exist_ok=True)
     installed_packs()[_RIVALS.name] = _RIVALS
     wish = Wish(Backend.reference(Grade.QUICK), Choice(), Grade.QUICK, seed)
-    with open_site(Grade.QUICK, postgres=False) as site:
-        site.launcher = MeteredLauncher(site.warden)
-        with closing(Jobs(site, jobs)) as pool:
-            plan = make_plan(wish, pool.submit(probe, wish.cast, wish.pack_names).result())
+    with open_workspace(Grade.QUICK, postgres=False) as workspace:
+        workspace.launcher = MeteredLauncher(workspace.warden)
+        with closing(Jobs(workspace, jobs)) as pool:
+            plan = make_plan(wish, pool.submit(probe, wish.spec, wish.pack_names).result())
             candidates = _baselines(pool, plan, work, compare > 0)
             known = {note for each in candidates for note in each.baseline.run.notes}
             found = {each.id: _stored(work, each) for each in mutants}

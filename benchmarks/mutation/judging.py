@@ -12,8 +12,8 @@ from benchmarks.mutation.sampling import Mechanical
 from freezeproof._checks.check import Check
 from freezeproof._engine.execution import Order, execute
 from freezeproof._evidence.runs import Run, Verdict
+from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.processes.launcher import Program
-from freezeproof_faults.site import Site
 
 _ROOT = Path(__file__).parents[2]
 _MOST_HANGS = 2
@@ -40,15 +40,15 @@ def is_machine(check: Check) -> bool:
 
 def against(order: Order, app: str, env: Mapping[str, str]) -> Order:
     old, new = (Program(f"benchmarks.mutation.{app}:{name}", _ROOT) for name in ("create_app", "create_rehearsal"))
-    subject = replace(order.subject, cast=replace(order.subject.cast, program=old, env=env), upgrade=(old, new))
+    subject = replace(order.subject, spec=replace(order.subject.spec, program=old, env=env), upgrade=(old, new))
     return replace(order, subject=replace(subject, reply_seconds=15), shrinks=False)
 
 
-def record(site: Site, order: Order) -> Baseline:
-    reached = site.warden.folder("reached") / "statements"
+def record(workspace: Workspace, order: Order) -> Baseline:
+    reached = workspace.warden.folder("reached") / "statements"
     reached.touch()
     start = cpu_seconds()
-    run = execute(site, against(order, "traced_app", {"REACHED": str(reached)})).run
+    run = execute(workspace, against(order, "traced_app", {"REACHED": str(reached)})).run
     return Baseline(run=run, seconds=cpu_seconds() - start, reached=set(reached.read_text().split()))
 
 
@@ -63,7 +63,7 @@ def within(seconds: float, candidates: Iterable[Candidate]) -> list[Candidate]:
 
 
 def judge(
-    site: Site, mutant: Mechanical, methods: Mapping[str, Sequence[Order]], known: set[str], patience: float
+    workspace: Workspace, mutant: Mechanical, methods: Mapping[str, Sequence[Order]], known: set[str], patience: float
 ) -> dict[str, str]:
     """For each method that catches it, how. `known` holds what Schemathesis says of the unchanged reference."""
     env = {"MUTATED_FILE": mutant.file, "MUTATED_FUNCTION": mutant.function, "MUTATED_SOURCE": mutant.source}
@@ -75,7 +75,7 @@ def judge(
             if cpu_seconds() > deadline or hangs == _MOST_HANGS:
                 break
             key = order.task.model_dump_json()
-            run = runs[key] = runs.get(key) or execute(site, against(order, "mutated_app", env)).run
+            run = runs[key] = runs.get(key) or execute(workspace, against(order, "mutated_app", env)).run
             hangs += run.unresponsive
             if finding := _finding(run, known):
                 caught[method] = finding

@@ -54,7 +54,7 @@ def random_kills(s: Stage, case: str) -> None:
     journey = WholeJourney(s).through("set_up")
     moment = len(s.calls()) + random.Random(f"{s.seed} {case}").randrange(_CALLS_IN_A_JOURNEY)
     going = s.start(journey.go_on)
-    wait_until(lambda: going.done or len(s._scene.rig.link.ledger) >= moment, 60)
+    wait_until(lambda: going.done or len(s._scene.deployment.link.ledger) >= moment, 60)
     s.kill()
     going.finish()
     s.restart()

@@ -7,7 +7,7 @@ from statistics import median
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.options import Options
 from benchmarks.speed.staging import rig_of, stage
-from freezeproof._engine.jobs import open_site
+from freezeproof._engine.jobs import open_workspace
 from freezeproof._evidence.runs import Grade
 from freezeproof.checks import Stage
 from freezeproof_scenarios.domain import given
@@ -18,7 +18,7 @@ _WARM_IN_A_ROUND = 7
 
 def measure(options: Options) -> Iterator[Figure]:
     warm, cold = list[float](), list[float]()
-    with open_site(Grade.QUICK, postgres=False) as site, stage(site) as s:
+    with open_workspace(Grade.QUICK, postgres=False) as workspace, stage(workspace) as s:
         given.document(s, given.matter(s))
         for _ in range(_ROUNDS):
             warm += [_restart(s, cold=False) for _ in range(_WARM_IN_A_ROUND)]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from benchmarks.speed.options import SEED, Spoilt
 from benchmarks.speed.staging import wish_for
 from freezeproof._engine.execution import probe
-from freezeproof._engine.jobs import Jobs, open_site
+from freezeproof._engine.jobs import Jobs, open_workspace
 from freezeproof._engine.plan import make_plan
 from freezeproof._engine.schedule import Schedule
 from freezeproof._evidence.runs import Verdict
@@ -35,8 +35,8 @@ def timed(only: Sequence[str], job_count: int, *, cold: bool = False) -> Timed:
     wish = wish_for(*only)
     for pack in wish.packs:
         _ = pack.checks  # Imported once, before the jobs are forked.
-    with open_site(wish.grade, postgres=False) as site, closing(Jobs(site, job_count)) as jobs:
-        probes = [jobs.submit(probe, wish.cast, wish.pack_names) for _ in range(job_count)]
+    with open_workspace(wish.grade, postgres=False) as workspace, closing(Jobs(workspace, job_count)) as jobs:
+        probes = [jobs.submit(probe, wish.spec, wish.pack_names) for _ in range(job_count)]
         plan, *_ = (make_plan(wish, each.result()) for each in probes)
         orders = [replace(each, task=each.task.model_copy(update={"cold": cold})) for each in plan.orders(plan.checks)]
         start = time.perf_counter()

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from benchmarks.metering import MeteredLauncher
 from benchmarks.speed.options import SEED
+from freezeproof._backend.deployment import Deployment
 from freezeproof._checks.check import Check
 from freezeproof._checks.subject import Subject
 from freezeproof._checks.trial import Trial
@@ -14,10 +15,9 @@ from freezeproof._engine.catalogue import Choice
 from freezeproof._engine.plan import Wish
 from freezeproof._evidence.runs import Grade, Task
 from freezeproof.checks import Stage
+from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.processes.child import Child
 from freezeproof_faults.processes.launcher import Program
-from freezeproof_faults.rig import Rig
-from freezeproof_faults.site import Site
 
 
 def wish_for(*only: str, backend: Backend | None = None) -> Wish:
@@ -25,28 +25,32 @@ def wish_for(*only: str, backend: Backend | None = None) -> Wish:
 
 
 def trial(
-    site: Site, backend: Backend | None = None, *, workers_run: bool = False, limits: Mapping[str, int] | None = None
+    workspace: Workspace,
+    backend: Backend | None = None,
+    *,
+    workers_run: bool = False,
+    limits: Mapping[str, int] | None = None,
 ) -> Trial:
     wish = wish_for(backend=backend)
     check = Check(name="speed", requirements=(), body=lambda _: None, workers_run=workers_run, limits=limits or {})
-    subject = Subject(cast=wish.cast, claimed=wish.expected_modules, reply_seconds=120)
-    return Trial(Task(check=check.name), check, subject, wish.packs, site, wish.grade, wish.seed)
+    subject = Subject(spec=wish.spec, claimed=wish.expected_modules, reply_seconds=120)
+    return Trial(Task(check=check.name), check, subject, wish.packs, workspace, wish.grade, wish.seed)
 
 
-def stage(site: Site) -> AbstractContextManager[Stage]:
-    return trial(site).stage()
+def stage(workspace: Workspace) -> AbstractContextManager[Stage]:
+    return trial(workspace).stage()
 
 
-def rig_of(s: Stage) -> Rig:
-    return s._scene.rig
+def rig_of(s: Stage) -> Deployment:
+    return s._scene.deployment
 
 
 class UnwatchedLauncher(MeteredLauncher):
     """Starts a backend as it would run in service: the harness sees no commit, and no call between its owners."""
 
-    def __init__(self, site: Site) -> None:
-        super().__init__(site.warden)
-        self._postgres = site.postgres
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace.warden)
+        self._postgres = workspace.postgres
 
     def start(self, program: Program, env: Mapping[str, str], *, cold: bool = False) -> Child:
         own = {k: v for k, v in env.items() if k not in ("FREEZEPROOF_COMMIT_HOOK_URL", "FREEZEPROOF_PEERS_URL")}

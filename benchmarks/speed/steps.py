@@ -11,13 +11,13 @@ from http.client import HTTPConnection
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.options import SEED, Options, Spoilt
 from benchmarks.speed.staging import UnwatchedLauncher, rig_of, stage
-from freezeproof._engine.jobs import open_site
+from freezeproof._backend.deployment import BACKEND
+from freezeproof._engine.jobs import open_workspace
 from freezeproof._evidence.runs import Grade
 from freezeproof._search.walk import Turn, Walk
 from freezeproof.checks import Stage
+from freezeproof_faults._http.sender import Sender
 from freezeproof_faults.messages import HttpReply, HttpRequest
-from freezeproof_faults.rig import BACKEND
-from freezeproof_faults.sender import Sender
 from freezeproof_scenarios.domain.machine import DomainDriver, DomainModel
 
 _EXAMPLES = 5
@@ -46,13 +46,13 @@ class _Recorder(Sender):
 
 def measure(options: Options) -> Iterator[Figure]:
     chance, machine, bare, unwatched = random.Random(SEED), 0.0, 0.0, 0.0
-    with open_site(Grade.QUICK, postgres=False) as site, open_site(Grade.QUICK, postgres=False) as plain:
-        plain.identity_key, plain.launcher = site.identity_key, UnwatchedLauncher(plain)
+    with open_workspace(Grade.QUICK, postgres=False) as workspace, open_workspace(Grade.QUICK, postgres=False) as plain:
+        plain.identity_key, plain.launcher = workspace.identity_key, UnwatchedLauncher(plain)
         for _ in range(_EXAMPLES):
-            with stage(site) as s:
+            with stage(workspace) as s:
                 example = _walk(s, chance)
             machine += example.seconds
-            with stage(site) as s:
+            with stage(workspace) as s:
                 bare += _replay(s, example)
             with stage(plain) as s:
                 unwatched += _replay(s, example)

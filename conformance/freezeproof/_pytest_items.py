@@ -10,7 +10,7 @@ import pytest
 from freezeproof._engine.backend_file import Backend
 from freezeproof._engine.catalogue import Choice
 from freezeproof._engine.execution import execute, probe
-from freezeproof._engine.jobs import open_site
+from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import Plan, Wish, make_plan
 from freezeproof._engine.schedule import further_orders
 from freezeproof._errors import UsageError
@@ -19,7 +19,7 @@ from freezeproof._evidence.report import CheckResult
 from freezeproof._evidence.runs import Grade, RunHistory, Verdict
 from freezeproof._text import printable
 from freezeproof_contracts.requirements import Requirement
-from freezeproof_faults.site import Site
+from freezeproof_faults._workspace import Workspace
 
 
 class Requirements(pytest.Collector):
@@ -28,12 +28,12 @@ class Requirements(pytest.Collector):
         self.config.add_cleanup(resources.close)
         try:
             wish = self._wish()
-            site = resources.enter_context(open_site(wish.grade, postgres=wish.needs_postgres))
-            plan = make_plan(wish, probe(site, wish.cast, wish.pack_names))
+            workspace = resources.enter_context(open_workspace(wish.grade, postgres=wish.needs_postgres))
+            plan = make_plan(wish, probe(workspace, wish.spec, wish.pack_names))
         except UsageError as error:
             raise self.CollectError(printable(str(error))) from None
         for row in plan.rows:
-            yield RequirementItem.from_parent(self, name=row.id, row=row, plan=plan, site=site)
+            yield RequirementItem.from_parent(self, name=row.id, row=row, plan=plan, workspace=workspace)
 
     def _wish(self) -> Wish:
         option = self.config.option
@@ -47,9 +47,9 @@ class Requirements(pytest.Collector):
 
 
 class RequirementItem(pytest.Item):
-    def __init__(self, *, row: Requirement, plan: Plan, site: Site, **options: Any) -> None:
+    def __init__(self, *, row: Requirement, plan: Plan, workspace: Workspace, **options: Any) -> None:
         super().__init__(**options)
-        self._row, self._plan, self._site = row, plan, site
+        self._row, self._plan, self._workspace = row, plan, workspace
         if known := plan.wish.backend.file.known.get(row.id):
             self.add_marker(pytest.mark.xfail(reason=known, strict=True))
 
@@ -62,7 +62,7 @@ class RequirementItem(pytest.Item):
         for check in self._plan.checks_of(self._row):
             orders, runs = self._plan.orders([check]), []
             for order in orders:
-                histories.append(execute(self._site, order))
+                histories.append(execute(self._workspace, order))
                 runs.append(histories[-1].run)
                 orders += further_orders(order, runs[-1], check)
             results.append(CheckResult(name=check.name, cases=list(check.cases), runs=runs))

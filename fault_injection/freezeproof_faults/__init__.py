@@ -1,4 +1,8 @@
-"""The machinery of faults: processes, boundaries, wires, PostgreSQL and the world.
+"""The engine: processes, stores, boundaries, faults and history. It knows no contract, route, token or owner.
 
-A pack may use `service`, `messages`, `boundaries` and `world`, which are provisional. All else is private.
+Beside it stands what a pack may use, which does know the contracts: `service`, `messages`, `boundaries` and `world`.
 """
+
+from pathlib import Path as _Path
+
+__path__.append(str(_Path(__file__).with_name("_moved")))  # Modules that a release had here stay importable from here.

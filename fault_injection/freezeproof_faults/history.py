@@ -48,3 +48,7 @@ class History:
         fault = Fault(kind=kind, where=where, driver=driver)
         self.faults.append(fault)
         self.record("fault", party, f"{kind}: {where}", fault=fault.model_dump(mode="json"))
+
+    def cut(self, party: str, boundary: object, driver: Driver) -> None:
+        """A connection was seen to end at the boundary."""
+        self.fault(FaultKind.WIRE, party, f"cut {boundary}", driver)

@@ -4,10 +4,16 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import parse_qsl
 
-from freezeproof_contracts.problems import MEDIA_TYPE, Refusal
+PROBLEM_TYPE = "application/problem+json"
+
+
+class _Refusal(Protocol):
+    @property
+    def problem(self) -> Any:
+        """An RFC 9457 document, as a pydantic model."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +44,8 @@ class HttpReply:
         return cls(status, json.dumps(document).encode(), headers=headers or {})
 
     @classmethod
-    def refusing(cls, refusal: Refusal) -> "HttpReply":
-        return cls(refusal.problem.status, refusal.problem.model_dump_json(exclude_none=True).encode(), MEDIA_TYPE)
+    def refusing(cls, refusal: _Refusal) -> "HttpReply":
+        return cls(refusal.problem.status, refusal.problem.model_dump_json(exclude_none=True).encode(), PROBLEM_TYPE)
 
 
 @dataclass

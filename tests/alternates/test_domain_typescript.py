@@ -12,7 +12,7 @@ from commands import ROOT, freezeproof, report_in, rows_in
 from freezeproof_contracts.domain.contract import CONTRACT
 from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.values import MAX_BODY_BYTES
-from freezeproof_faults.ports import Port
+from freezeproof_faults._network.ports import Port
 from freezeproof_faults.waiting import wait_until
 
 FOLDER = ROOT / "reference_impl/alternates/domain-typescript"

@@ -11,17 +11,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from freezeproof_faults import door as doors
+from freezeproof._backend.link import Link
+from freezeproof_faults._boundaries.traps import Cut, Traps
+from freezeproof_faults._http.connection import requests_on
+from freezeproof_faults._http.sender import NoReply, Sender, _read_reply
+from freezeproof_faults._network import listener as listeners
+from freezeproof_faults._network.listener import Listener
+from freezeproof_faults._network.toxiproxy import Proxy, running_toxiproxy
 from freezeproof_faults.boundaries import call
-from freezeproof_faults.door import Door
 from freezeproof_faults.history import History
-from freezeproof_faults.http_connection import requests_on
-from freezeproof_faults.link import Link
 from freezeproof_faults.messages import HttpReply, HttpRequest
-from freezeproof_faults.sender import NoReply, Sender, _read_reply
 from freezeproof_faults.service import Service
-from freezeproof_faults.toxiproxy import Proxy, running_toxiproxy
-from freezeproof_faults.traps import Cut, Traps
 from freezeproof_faults.waiting import wait_until
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=120)
@@ -176,10 +176,10 @@ def test_a_request_knows_whether_its_sender_is_still_connected():
 
 @contextlib.contextmanager
 def served(serve, toxiproxy=None):
-    door = Door(serve, "127.0.0.1", toxiproxy)
-    with contextlib.closing(door), contextlib.closing(Sender(door.port.host, door.port.number)) as sender:
-        yield door, sender
-    assert door.errors == []
+    listener = Listener(serve, "127.0.0.1", toxiproxy)
+    with contextlib.closing(listener), contextlib.closing(Sender(listener.port.host, listener.port.number)) as sender:
+        yield listener, sender
+    assert listener.errors == []
 
 
 @pytest.mark.parametrize(
@@ -195,20 +195,20 @@ def served(serve, toxiproxy=None):
 def test_a_connection_is_used_again_only_if_nothing_more_can_come_on_it(method, first, connections):
     answers, accepted = [OK, first], []
 
-    def serve(door, connection):
+    def serve(listener, connection):
         accepted.append(connection)
         while connection.recv(65536):
             connection.sendall(answers.pop())
 
     with served(serve) as (_, sender), pytest.MonkeyPatch.context() as patch:
-        patch.setattr("freezeproof_faults.sender._IDLE_SECONDS", 600)
+        patch.setattr("freezeproof_faults._http.sender._IDLE_SECONDS", 600)
         assert sender.send(HttpRequest(method, "/", "", {}, b""), 60).status == 200
         assert sender.send(GET, 60).body == b"ok"
     assert len(accepted) == connections
 
 
 def test_a_reply_that_drips_for_ever_runs_out_of_time():
-    def drip(door, connection):
+    def drip(listener, connection):
         connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
         while True:
             connection.sendall(b" ")
@@ -237,7 +237,7 @@ def link(traps):
 
 
 def test_the_link_serves_an_h2c_offer_an_expectation_and_a_head_on_one_connection(link):
-    def echo(door, connection):
+    def echo(listener, connection):
         for request in requests_on(connection, connection.sendall):
             body = Echo(datetime.now).answer(request).body
             connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + body)
@@ -255,8 +255,8 @@ def test_the_link_serves_an_h2c_offer_an_expectation_and_a_head_on_one_connectio
     client = h11.Connection(h11.CLIENT)
     with (
         served(echo) as (_, link.owners["domain"]),
-        served(link.serving("backend")) as (door, _),
-        socket.create_connection((door.port.host, door.port.number), 60) as connection,
+        served(link.serving("backend")) as (listener, _),
+        socket.create_connection((listener.port.host, listener.port.number), 60) as connection,
     ):
         connection.sendall(written(client, h11.Request(method="HEAD", target="/echo/a", headers=[("Host", "a")]), []))
         assert events_until(h11.EndOfMessage)[0].status_code == 200
@@ -276,16 +276,16 @@ def test_the_link_serves_an_h2c_offer_an_expectation_and_a_head_on_one_connectio
 def test_a_cut_counts_only_if_the_reply_was_lost(link, traps, warden, monkeypatch):
     """Toxiproxy 148: a fault missed some connections."""
     request = HttpRequest("GET", "/echo/a", "", {}, b"")
-    with running_toxiproxy(warden) as toxiproxy, served(link.serving("backend"), toxiproxy) as (door, sender):
+    with running_toxiproxy(warden) as toxiproxy, served(link.serving("backend"), toxiproxy) as (listener, sender):
         assert sender.send(request, 60).status == 200  # The connection is older than the toxic.
         with traps.set(Cut(call(Echo).after)), pytest.raises(NoReply):
             sender.send(request, 60)
-        assert wait_until(lambda: not door.busy, 60)
+        assert wait_until(lambda: not listener.busy, 60)
         assert [fault.driver for fault in traps.history.faults] == ["toxiproxy"]
         assert sender.send(request, 60).status == 200
 
         monkeypatch.setattr(Proxy, "swallowing_replies", lambda self: contextlib.nullcontext())
-        monkeypatch.setattr(doors, "_CUT_SECONDS", 0.3)
+        monkeypatch.setattr(listeners, "_CUT_SECONDS", 0.3)
         with traps.set(Cut(call(Echo).after)), pytest.raises(NoReply):
             sender.send(request, 60)
         assert len(traps.history.faults) == 1

@@ -19,10 +19,10 @@ from commands import FREEZEPROOF, REFERENCE, backend_file, report_in, rows_in
 from freezeproof._errors import UsageError
 from freezeproof._evidence.files import read_report
 from freezeproof._evidence.folder import claim_folder
+from freezeproof_faults._network.ports import Port
+from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.errors import Blocked
-from freezeproof_faults.ports import Port
 from freezeproof_faults.postgres.cluster import running_cluster
-from freezeproof_faults.site import Site
 from freezeproof_faults.waiting import wait_until
 from in_process import freezeproof, unruly
 
@@ -141,15 +141,15 @@ def test_the_death_of_a_service_fails_no_row(harness, service):
 @pytest.mark.needs("postgres")
 def test_nor_is_there_a_verdict_when_postgresql_loses_one_process_and_recovers(warden):
     with running_cluster(warden) as cluster:
-        site, url = Site(warden, cluster.postgres), cluster.postgres.url("postgres")
-        site.require_sound()
+        workspace, url = Workspace(warden, cluster.postgres), cluster.postgres.url("postgres")
+        workspace.require_sound()
         with contextlib.closing(psycopg.connect(url)) as victim, contextlib.closing(psycopg.connect(url)) as witness:
             os.kill(victim.info.backend_pid, signal.SIGKILL)
             with pytest.raises(psycopg.OperationalError):
                 witness.execute("SELECT pg_sleep(120)")
 
         with pytest.raises(Blocked, match="PostgreSQL"):
-            site.require_sound()
+            workspace.require_sound()
 
 
 def test_a_backend_is_not_blamed_for_a_full_disk_under_the_scratch_folder(harness):

@@ -26,14 +26,14 @@ from freezeproof_contracts import control
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.values import Json
 from freezeproof_contracts.world.collector import traces_path
-from freezeproof_faults.door import Door
+from freezeproof_faults._boundaries.traps import Traps
+from freezeproof_faults._http.connection import requests_on
+from freezeproof_faults._http.sender import NoReply, Sender
+from freezeproof_faults._network.listener import Listener
 from freezeproof_faults.history import History
-from freezeproof_faults.http_connection import requests_on
 from freezeproof_faults.messages import HttpReply, HttpRequest
 from freezeproof_faults.postgres.relay import Relay
 from freezeproof_faults.processes.child import Child
-from freezeproof_faults.sender import NoReply, Sender
-from freezeproof_faults.traps import Traps
 from freezeproof_faults.waiting import wait_until
 from freezeproof_faults.world.collector import Collector
 from freezeproof_reference._http import _body
@@ -95,13 +95,13 @@ def test_an_endless_request_from_a_backend(head, piece, limit):
 
 @pytest.mark.parametrize(("head", "piece", "limit"), FLOODS.values(), ids=FLOODS)
 def test_an_endless_reply(head, piece, limit):
-    def flood(door, connection):
+    def flood(listener, connection):
         connection.sendall(b"HTTP/1.1 200 OK\r\n" + head)
         while True:
             connection.sendall(piece)
 
-    with contextlib.closing(Door(flood, "127.0.0.1", None)) as door, pytest.raises(NoReply, match=limit):
-        Sender(door.port.host, door.port.number).send(HttpRequest("GET", "/", "", {}, b""), 120)
+    with contextlib.closing(Listener(flood, "127.0.0.1", None)) as listener, pytest.raises(NoReply, match=limit):
+        Sender(listener.port.host, listener.port.number).send(HttpRequest("GET", "/", "", {}, b""), 120)
 
 
 def test_a_reply_or_a_report_that_nests_without_end(tmp_path):
@@ -127,8 +127,8 @@ def test_a_message_to_postgresql_that_claims_two_gigabytes():
     with socket.create_server(("127.0.0.1", 0)) as silent_server:
         relay = Relay(silent_server.getsockname()[1], Traps(History()), "backend", lambda name, _: name)
         with (
-            contextlib.closing(Door(relay, "127.0.0.1", None)) as door,
-            socket.create_connection((door.port.host, door.port.number), 60) as client,
+            contextlib.closing(Listener(relay, "127.0.0.1", None)) as listener,
+            socket.create_connection((listener.port.host, listener.port.number), 60) as client,
         ):
             client.sendall((2**31).to_bytes(4))
             assert re.match(rb"E.*the limit is 67108864", client.recv(1000), re.DOTALL)

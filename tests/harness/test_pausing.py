@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from freezeproof_faults import pausing
+from freezeproof._backend import pausing
+from freezeproof_faults._boundaries.traps import Hold, Traps
 from freezeproof_faults.boundaries import Boundary, commit
 from freezeproof_faults.history import History
-from freezeproof_faults.traps import Hold, Traps
 from freezeproof_faults.waiting import wait_until
 
 PATIENCE = 30

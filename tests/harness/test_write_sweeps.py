@@ -9,7 +9,7 @@ import pytest
 from freezeproof._engine.backend_file import Backend
 from freezeproof._engine.catalogue import Choice
 from freezeproof._engine.execution import execute, probe
-from freezeproof._engine.jobs import open_site
+from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import Wish, make_plan
 from freezeproof._evidence.runs import Grade, Verdict
 from freezeproof._search.likeness import accidents, outline, without
@@ -64,10 +64,10 @@ def test_a_state_is_never_taken_to_vary_by_itself():
 
 def test_freeze_grade_kills_at_all_that_is_found_and_quick_grade_at_a_sample():
     wish = Wish(Backend.reference(Grade.QUICK), Choice(only=("domain.model",)), Grade.QUICK, 1)
-    with open_site(Grade.QUICK, postgres=False) as site:
-        plan = make_plan(wish, probe(site, wish.cast, wish.pack_names))
+    with open_workspace(Grade.QUICK, postgres=False) as workspace:
+        plan = make_plan(wish, probe(workspace, wish.spec, wish.pack_names))
         (asked,) = plan.orders([check for check in plan.checks if check.sweeps])
-        quick, freeze = (execute(site, replace(asked, grade=grade)).run for grade in (Grade.QUICK, Grade.FREEZE))
+        quick, freeze = (execute(workspace, replace(asked, grade=grade)).run for grade in (Grade.QUICK, Grade.FREEZE))
 
     assert (quick.verdict, freeze.verdict) == ("PASS", "PASS")
     found = {each.operation: each.found for each in freeze.swept}

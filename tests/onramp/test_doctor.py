@@ -13,7 +13,7 @@ from freezeproof._engine.catalogue import Choice
 from freezeproof._engine.plan import Wish
 from freezeproof._evidence.runs import Grade
 from freezeproof._onramp.examination import examine, examine_backend
-from freezeproof_faults.site import Site
+from freezeproof_faults._workspace import Workspace
 
 AILING = [sys.executable, str(Path(__file__).with_name("ailing.py"))]
 DETACHING = ["sh", "-c", 'setsid "$@" & echo $! > pid; wait', "sh", *AILING, "none"]
@@ -23,20 +23,20 @@ pytestmark = pytest.mark.xdist_group("doctor")
 
 
 @pytest.fixture(scope="module")
-def site(warden):
+def workspace(warden):
     """One for all, so that the borrowed modules are imported once."""
-    site = Site(warden)
-    with closing(site.launcher):
-        yield site
+    workspace = Workspace(warden)
+    with closing(workspace.launcher):
+        yield workspace
 
 
 @pytest.fixture
-def findings(site, tmp_path, request, monkeypatch):
+def findings(workspace, tmp_path, request, monkeypatch):
     def of(**keys):
         if keys.get("store") == "postgres":
-            monkeypatch.setattr(site, "postgres", request.getfixturevalue("postgres"))
+            monkeypatch.setattr(workspace, "postgres", request.getfixturevalue("postgres"))
         backend = Backend.read(backend_file(tmp_path, **keys))
-        return list(examine_backend(Wish(backend, Choice(), Grade.QUICK, 1), site))
+        return list(examine_backend(Wish(backend, Choice(), Grade.QUICK, 1), workspace))
 
     yield of
     if (tmp_path / "pid").exists():

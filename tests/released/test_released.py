@@ -7,19 +7,19 @@ from pathlib import Path
 import pytest
 
 from commands import REFERENCE, backend_file, report_in
+from freezeproof._backend.deployment import BACKEND
 from freezeproof._checks.check import Check
 from freezeproof._checks.subject import Subject
 from freezeproof._checks.trial import Trial
 from freezeproof._engine.backend_file import Backend
 from freezeproof._engine.catalogue import Choice
-from freezeproof._engine.jobs import open_site
+from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import Wish
 from freezeproof._evidence.files import read_history, read_report
 from freezeproof._evidence.runs import Grade, Task
 from freezeproof._review.gating import gate
 from freezeproof_contracts.operations import Role
 from freezeproof_faults.messages import HttpRequest
-from freezeproof_faults.rig import BACKEND
 from in_process import freezeproof
 
 RELEASES = sorted(each.parent for each in Path(__file__).parent.glob("*/backend.toml"))
@@ -78,12 +78,12 @@ def test_the_references_stores_answer_as_they_did(release, store):
     kept = sorted(release.glob(f"stores-*-{store}"))
     assert len(kept) >= 5
 
-    with open_site(Grade.QUICK, postgres=store == "postgres") as site:
+    with open_workspace(Grade.QUICK, postgres=store == "postgres") as workspace:
         for folder in kept:
             wish = Wish(backend, Choice(packs=(folder.name.split("-")[1],)), Grade.QUICK, 1)
             check = Check(name="released", requirements=(), body=print)
-            subject = Subject(cast=wish.cast, claimed=wish.expected_modules)
-            with Trial(Task(check=check.name), check, subject, wish.packs, site, wish.grade, 1).stage() as s:
+            subject = Subject(spec=wish.spec, claimed=wish.expected_modules)
+            with Trial(Task(check=check.name), check, subject, wish.packs, workspace, wish.grade, 1).stage() as s:
                 restart_on(s, folder)
                 reads = json.loads((folder / "reads.json").read_text("utf-8"))
                 assert "created_at" in str(reads), f"no read of {folder.name} holds a record"
@@ -95,7 +95,7 @@ def test_the_references_stores_answer_as_they_did(release, store):
 
 def restart_on(s, kept):
     s.kill()
-    stores = s._scene.rig.nodes[BACKEND].stores
+    stores = s._scene.deployment.nodes[BACKEND].stores
     shutil.rmtree(stores.folder)
     shutil.copytree(kept / "data", stores.folder)
     if stores.postgres:

@@ -7,7 +7,7 @@ from benchmarks.speed.figures import Figure
 from benchmarks.speed.growth.costs import Cost, cost_of, growth
 from benchmarks.speed.options import Options
 from benchmarks.speed.staging import trial
-from freezeproof._engine.jobs import open_site
+from freezeproof._engine.jobs import open_workspace
 from freezeproof._evidence.runs import Grade
 from freezeproof._search.machine import _Search
 from freezeproof._search.tours import plan_tours
@@ -21,9 +21,9 @@ def measure(options: Options) -> Iterator[Figure]:
 
 def _cost(size: int) -> Cost:
     """The same example each time, since those that Hypothesis draws differ in length."""
-    with open_site(Grade.QUICK, postgres=False) as site:
-        site.launcher = MeteredLauncher(site.warden)
-        search = _Search(trial(site), DomainModel(), DomainDriver)
+    with open_workspace(Grade.QUICK, postgres=False) as workspace:
+        workspace.launcher = MeteredLauncher(workspace.warden)
+        search = _Search(trial(workspace), DomainModel(), DomainDriver)
         turns = [Turn(move) for move in max(plan_tours(search.model), key=len)]
 
         def follow(times: int) -> None:

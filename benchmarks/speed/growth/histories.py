@@ -9,7 +9,7 @@ from benchmarks.speed.options import Options, Spoilt
 from benchmarks.speed.staging import wish_for
 from freezeproof._engine.bindings import empty_report
 from freezeproof._engine.execution import execute, probe
-from freezeproof._engine.jobs import open_site
+from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import make_plan
 from freezeproof._engine.running import with_runs
 from freezeproof._evidence.folder import claim_folder
@@ -26,15 +26,15 @@ def measure(options: Options) -> Iterator[Figure]:
 
 def _cost(size: int) -> Cost:
     wish = wish_for()
-    with open_site(wish.grade, postgres=False) as site:
-        plan = make_plan(wish, probe(site, wish.cast, wish.pack_names))
-        history = execute(site, plan.orders([each for each in plan.checks if _COPIED in each.requirements])[0])
+    with open_workspace(wish.grade, postgres=False) as workspace:
+        plan = make_plan(wish, probe(workspace, wish.spec, wish.pack_names))
+        history = execute(workspace, plan.orders([each for each in plan.checks if _COPIED in each.requirements])[0])
         if history.run.verdict is not Verdict.PASS:
             raise Spoilt(f"{_COPIED} did not pass: {history.run.reason}")
-        empty, firsts = empty_report(plan, site, None), [order.task for order in plan.orders(plan.checks)]
+        empty, firsts = empty_report(plan, workspace, None), [order.task for order in plan.orders(plan.checks)]
         tasks = [firsts[n % len(firsts)].model_copy(update={"point": f"boundary #{n}"}) for n in range(size)]
-        _write_and_verify(site.warden.folder("evidence"), empty, history, tasks[:1])
-        return cost_of(lambda: _write_and_verify(site.warden.folder("evidence"), empty, history, tasks))
+        _write_and_verify(workspace.warden.folder("evidence"), empty, history, tasks[:1])
+        return cost_of(lambda: _write_and_verify(workspace.warden.folder("evidence"), empty, history, tasks))
 
 
 def _write_and_verify(path: Path, empty: Report, history: RunHistory, tasks: list[Task]) -> None:

@@ -6,7 +6,7 @@ from benchmarks.speed.figures import Figure
 from benchmarks.speed.growth.costs import Cost, cost_of, growth
 from benchmarks.speed.options import Options, Spoilt
 from benchmarks.speed.staging import UnwatchedLauncher, stage
-from freezeproof._engine.jobs import open_site
+from freezeproof._engine.jobs import open_workspace
 from freezeproof._evidence.runs import Grade
 from freezeproof.checks import Stage
 from freezeproof_contracts.domain.records import Kind, Validity
@@ -20,9 +20,9 @@ def measure(options: Options) -> Iterator[Figure]:
 
 
 def _cost(size: int) -> Cost:
-    with open_site(Grade.QUICK, postgres=False) as site:
-        site.launcher = UnwatchedLauncher(site)
-        with stage(site) as s:
+    with open_workspace(Grade.QUICK, postgres=False) as workspace:
+        workspace.launcher = UnwatchedLauncher(workspace)
+        with stage(workspace) as s:
             _fill(s, _IN_ONE_ADMISSION)
             return cost_of(lambda: _fill(s, size), s)
 

@@ -12,11 +12,11 @@ from benchmarks.speed.load import auditing
 from benchmarks.speed.load.clients import Client, Journal
 from benchmarks.speed.options import Options, Spoilt
 from benchmarks.speed.staging import UnwatchedLauncher, rig_of, trial
+from freezeproof._backend.deployment import Deployment
+from freezeproof._backend.node import Node
 from freezeproof._engine.backend_file import Backend
-from freezeproof._engine.jobs import open_site
+from freezeproof._engine.jobs import open_workspace
 from freezeproof._evidence.runs import Grade
-from freezeproof_faults.node import Node
-from freezeproof_faults.rig import Rig
 from freezeproof_scenarios.domain import given as domain
 from freezeproof_scenarios.effects import given as effects
 
@@ -28,9 +28,9 @@ _LIMITS = {"lease_seconds": 2, "retry_seconds": 1}  # So that a dead process's w
 
 def measure(options: Options) -> Iterator[Figure]:
     journal, backend = Journal(), Backend.reference(Grade.FREEZE, mutant=options.mutant)
-    with open_site(Grade.QUICK, postgres=True) as site:
-        site.launcher = UnwatchedLauncher(site)
-        with trial(site, backend, workers_run=True, limits=_LIMITS).stage() as s:
+    with open_workspace(Grade.QUICK, postgres=True) as workspace:
+        workspace.launcher = UnwatchedLauncher(workspace)
+        with trial(workspace, backend, workers_run=True, limits=_LIMITS).stage() as s:
             s.replica()
             matters, tool = [domain.matter(s) for _ in range(_MATTERS)], effects.tool(s)
             clients = [Client(s, number, matters[number % _MATTERS], tool, journal) for number in range(_CLIENTS)]
@@ -51,23 +51,23 @@ def measure(options: Options) -> Iterator[Figure]:
     yield Figure(f"{name}: lost or doubled", len(findings), at_most=0, detail=detail)
 
 
-def _load(rig: Rig, clients: list[Client], journal: Journal, calls: int) -> float:
+def _load(deployment: Deployment, clients: list[Client], journal: Journal, calls: int) -> float:
     """The seconds that it took. Kills go by answers and not by time, so that a slow machine does the same work."""
-    nodes, start = list(rig.nodes.values()), time.monotonic()
+    nodes, start = list(deployment.nodes.values()), time.monotonic()
     with ThreadPoolExecutor(len(clients)) as threads:
         running = [threads.submit(client.run, calls=calls) for client in clients]
         for number in range(1, _KILLS + 1):
             while len(journal.latencies) < calls * number / (_KILLS + 1) and not any(each.done() for each in running):
                 time.sleep(0.02)
-            _kill_and_restart(rig, nodes[number % len(nodes)])
+            _kill_and_restart(deployment, nodes[number % len(nodes)])
         for each in running:
             each.result()
     return time.monotonic() - start
 
 
-def _kill_and_restart(rig: Rig, node: Node) -> None:
-    rig.require_alive()
+def _kill_and_restart(deployment: Deployment, node: Node) -> None:
+    deployment.require_alive()
     node.kill()
     node.await_silence()
-    node.launch(rig.config, peers=False, cold=False)
+    node.launch(deployment.config, peers=False, cold=False)
     node.await_start()

@@ -16,7 +16,7 @@ from freezeproof_contracts.ids import MatterId
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import UNAVAILABLE, Problem
 from freezeproof_contracts.values import Shape
-from freezeproof_faults.sender import NoReply, Sender
+from freezeproof_faults._http.sender import NoReply, Sender
 from freezeproof_scenarios.domain import given as domain_given
 from freezeproof_scenarios.effects import given as effects_given
 

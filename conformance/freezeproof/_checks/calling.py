@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self, TypeVar, overload
 
+from freezeproof._backend.deployment import BACKEND
+from freezeproof._backend.node import Node
 from freezeproof._checks.outcomes import Interrupted, Unsupported
 from freezeproof._checks.pending import Pending
 from freezeproof._checks.replies import BadReply, read_reply
@@ -18,10 +20,8 @@ from freezeproof_contracts.operations import Call, Operation, Role
 from freezeproof_contracts.problems import Problem
 from freezeproof_contracts.requirements import FaultKind
 from freezeproof_contracts.values import Page, Shape
+from freezeproof_faults._http.sender import NoReply, Sender
 from freezeproof_faults.messages import HttpReply, HttpRequest, excerpt
-from freezeproof_faults.node import Node
-from freezeproof_faults.rig import BACKEND
-from freezeproof_faults.sender import NoReply, Sender
 
 _Reply = TypeVar("_Reply", bound=Shape)
 _Result = TypeVar("_Result")
@@ -108,7 +108,7 @@ class Calling:
     def authorization(self, *roles: Role) -> dict[str, str]:
         """The header that says who this caller is."""
         identity = self._identity if self._exact_roles else replace(self._identity, roles=frozenset(roles))
-        return {"authorization": f"Bearer {identity.token(self._scene.rig.config.identity_key)}"}
+        return {"authorization": f"Bearer {identity.token(self._scene.deployment.config.identity_key)}"}
 
     def _node(self, module: str) -> Node:
         if self._prefer and module in self._prefer.description.modules:
@@ -136,7 +136,7 @@ class Calling:
             outcome = read_reply(operation, reply, self.tenant)
         except BadReply as error:
             seen = f"{reply.status} {excerpt(reply.body, 300)!r}: {error}"
-            scene.rig.history.record("note", node.name, "the end of its output", output=node.output_tail())
+            scene.deployment.history.record("note", node.name, "the end of its output", output=node.output_tail())
             raise scene.misbehaved(module, clause, f"a valid reply to {operation.id}", seen) from None
         scene.trial.states.see(outcome)
         return outcome
@@ -150,16 +150,16 @@ class Calling:
         return HttpRequest("GET", operation.path, call.query(), headers, b"")
 
     def _exchange(self, node: Node, sender: Sender, module: str, name: str, request: HttpRequest) -> HttpReply:
-        scene, history = self._scene, self._scene.rig.history
+        scene, history = self._scene, self._scene.deployment.history
         if scene.killed_at:
             raise Interrupted("the backend is down")
-        if not (_in_background() or scene.rig.traps.holds):
+        if not (_in_background() or scene.deployment.traps.holds):
             self._let_rest()  # Workers that a hold has let go may be on their way still.
         direct = sender is node.sender  # Otherwise the link records it.
         if direct:
             raw = {"request": f"{request.method} {request.target}", "body": excerpt(request.body)}
             history.record("call", "check", name, module, **raw, caller=f"{self.principal} of {self.tenant}")
-        with scene.rig.link.pause.attending(module):
+        with scene.deployment.link.pause.attending(module):
             reply = self._answer(node, sender, name, request)
         if direct:
             history.record("reply", module, f"{reply.status} from {name}", "check", body=excerpt(reply.body))
@@ -173,12 +173,12 @@ class Calling:
             return sender.send(request, patience)
         except NoReply as error:
             if scene.killed_at or sender is not node.sender:
-                scene.rig.history.record("note", "check", f"no reply to {name}")
+                scene.deployment.history.record("note", "check", f"no reply to {name}")
                 raise Interrupted(str(error)) from None
             raise node.unresponsive(f"{'hung in' if error.timed_out else 'did not answer'} {name}: {error}") from None
 
     def _mind_holds(self, call: Call[Any]) -> None:
-        holds = self._scene.rig.traps.holds
+        holds = self._scene.deployment.traps.holds
         if call.operation.writes and call.operation is not control.clock:
             self._note_race(call.operation.id)
         elif not _in_background() and any(each.exchange is None for hold in holds for each in hold.sprung):
@@ -186,13 +186,13 @@ class Calling:
 
     def _note_race(self, name: str) -> None:
         scene = self._scene
-        for hold in scene.rig.traps.holds:
+        for hold in scene.deployment.traps.holds:
             if hold not in scene.raced:
                 scene.raced.add(hold)
-                scene.rig.history.fault(FaultKind.RACE, BACKEND, f"{name} began while held {hold.sprung[0]}")
+                scene.deployment.history.fault(FaultKind.RACE, BACKEND, f"{name} began while held {hold.sprung[0]}")
 
     def _let_rest(self, *, everyone: bool = False, restarted: bool = False) -> None:
-        if self._scene.rig.link.pause.processes:
+        if self._scene.deployment.link.pause.processes:
             let_rest(self._scene, self._poll, everyone=everyone, restarted=restarted)
 
     def _poll(self, module: str) -> control.Worked:
@@ -200,7 +200,7 @@ class Calling:
         scene, answers = self._scene, list[control.Worked]()
         call = control.work(module=module, tenant=self.tenant, max_steps=0)
         request = self.as_(roles=[Role.CONTROL])._request(call)
-        for node in [each for each in scene.rig.nodes.values() if module in each.description.modules]:
+        for node in [each for each in scene.deployment.nodes.values() if module in each.description.modules]:
             reply = self._answer(node, node.sender, control.work.id, request)
             outcome = self._read("control.work answers as the contract says", control.work, reply, node, module)
             answers.append(self.succeeded(call, outcome))

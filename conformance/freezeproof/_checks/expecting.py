@@ -51,7 +51,7 @@ class Expecting(Calling):
                 wanted_part, seen_part = _differences(wanted, seen) if not words else (wanted, seen)
                 raise self._scene.violated(clause, words + show(wanted_part), show(seen_part), by)
         self._scene.trial.held(clause, by)
-        self._scene.rig.history.record("clause", "check", f"held: {clause}")
+        self._scene.deployment.history.record("clause", "check", f"held: {clause}")
 
     def refused(self, clause: str, call: Call[Any], cause: Cause, *others: Cause, by: str | None = None) -> Problem:
         """Assert that a call is refused, for one of these causes."""
@@ -72,7 +72,7 @@ class Expecting(Calling):
         """Establish the row's situation. If it did not come about, the check is BLOCKED: nothing was violated."""
         if not holds:
             raise Blocked(f"the situation did not come about: {condition}")
-        self._scene.rig.history.record("note", "check", f"established: {condition}")
+        self._scene.deployment.history.record("note", "check", f"established: {condition}")
 
     def window(self, text: str, inside: bool) -> bool:
         """After a restart, say whether the kill fell in the row's window. In some run it must have."""
@@ -94,11 +94,11 @@ class Expecting(Calling):
 
     def annotate(self, text: str) -> None:
         """Put a line in the history."""
-        self._scene.rig.history.record("note", "check", text)
+        self._scene.deployment.history.record("note", "check", text)
 
     def _window(self, text: str, side: Literal["inside", "outside", "early", "late"]) -> bool:
         self._scene.trial.window = Window(text=text, side=side)
-        self._scene.rig.history.record("note", "check", f"the kill fell {side}: {text}")
+        self._scene.deployment.history.record("note", "check", f"the kill fell {side}: {text}")
         return side == "inside"
 
 

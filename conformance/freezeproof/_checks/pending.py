@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from freezeproof._checks.outcomes import Interrupted
+from freezeproof_faults._boundaries.traps import Hold
 from freezeproof_faults.errors import Blocked
 from freezeproof_faults.messages import Exchange
-from freezeproof_faults.traps import Hold
 from freezeproof_faults.waiting import wait_until
 
 if TYPE_CHECKING:
@@ -62,8 +62,8 @@ class Pending(Generic[_Result]):
         def stopped() -> bool:
             return self.done or any(hold.count for hold in holds)
 
-        stores = [node.stores for node in self._scene.rig.nodes.values()]
-        events, quiet = self._scene.rig.history.events, 0
+        stores = [node.stores for node in self._scene.deployment.nodes.values()]
+        events, quiet = self._scene.deployment.history.events, 0
         deadline = time.monotonic() + self._scene.trial.subject.reply_seconds
         while quiet < 5 and time.monotonic() < deadline:  # The wait is for silence, so a slow call is not cut short.
             steps = len(events)
@@ -97,14 +97,14 @@ class Held:
     def was_reached(self, count: int = 1) -> bool:
         """Wait until it holds that many. False once nothing that was started can still get there."""
         scene = self._scene
-        spontaneous = scene.rig.config.workers_run or not scene.pending
+        spontaneous = scene.deployment.config.workers_run or not scene.pending
 
         def decided() -> bool:
             return self.count >= count or (not spontaneous and all(each.done for each in scene.pending))
 
         steps = -1
-        while steps != len(scene.rig.history.events):  # The limit is on silence, however long the action is.
-            steps = len(scene.rig.history.events)
+        while steps != len(scene.deployment.history.events):  # The limit is on silence, however long the action is.
+            steps = len(scene.deployment.history.events)
             if wait_until(decided, scene.trial.subject.reply_seconds) or spontaneous:
                 break
         return self.count >= count
@@ -120,12 +120,12 @@ class Held:
 
     def release(self) -> None:
         """Let go now, and hold no more. Leaving the block does this too."""
-        self._scene.rig.history.record("hold", "check", f"released {self._hold.at}")
+        self._scene.deployment.history.record("hold", "check", f"released {self._hold.at}")
         self._hold.disarm()
 
 
 def not_reached(scene: "Scene", where: str, committers: frozenset[str]) -> Blocked:
-    unseen = sorted(owner for owner in committers if not scene.rig.traps.committers[owner])
+    unseen = sorted(owner for owner in committers if not scene.deployment.traps.committers[owner])
     if unseen:
         return Blocked(
             f"no commit of {', '.join(unseen)} was visible. Call FREEZEPROOF_COMMIT_HOOK_URL around each commit, or "

@@ -5,12 +5,12 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from freezeproof._backend.deployment import Deployment
+from freezeproof._backend.node import Node
 from freezeproof._checks.outcomes import Unsupported, Violated
 from freezeproof_contracts.operations import Call
+from freezeproof_faults._boundaries.traps import Hold
 from freezeproof_faults.errors import Blocked
-from freezeproof_faults.node import Node
-from freezeproof_faults.rig import Rig
-from freezeproof_faults.traps import Hold
 
 if TYPE_CHECKING:
     from freezeproof._checks.pending import Pending
@@ -30,7 +30,7 @@ class Acknowledged:
 @dataclass
 class Scene:
     trial: "Trial"
-    rig: Rig
+    deployment: Deployment
     pending: list["Pending[Any]"] = field(default_factory=list)
     killed_at: str | None = None
     """Set while the backend is down."""
@@ -42,14 +42,14 @@ class Scene:
     writes: list[Acknowledged] = field(default_factory=list)
 
     def node(self, module: str) -> Node:
-        node = self.rig.node_of(module)
+        node = self.deployment.node_of(module)
         if node is None:
             raise Blocked(f"no process serves the module {module}")
         return node
 
     def require_supported(self) -> None:
         """Once an owner has asked a peer for an operation that it lacks, nothing that follows is a verdict."""
-        for exchange in self.rig.link.ledger:
+        for exchange in self.deployment.link.ledger:
             id, contract = f"{exchange.party}.{exchange.operation}", self.trial.contracts.get(exchange.party)
             declared = contract and any(each.id == id for each in contract.operations)
             if declared and id not in self.node(exchange.party).description.operations:
@@ -57,7 +57,7 @@ class Scene:
 
     def violated(self, clause: str, expected: str, seen: str, by: str | None) -> Exception:
         """What to raise. A clause that a borrowed owner broke says nothing of the backend under test."""
-        self.rig.history.record("clause", "check", f"violated: {clause}", expected=expected, seen=seen)
+        self.deployment.history.record("clause", "check", f"violated: {clause}", expected=expected, seen=seen)
         if self.trial.is_borrowed(by):
             return Blocked(
                 f"the borrowed owner {by} broke an assumed clause. {clause}: expected {expected}, saw {seen}"

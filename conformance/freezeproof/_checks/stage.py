@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self, TypeVar, cast
 
+from freezeproof._backend.deployment import REPLICA
 from freezeproof._checks.expecting import Expecting
 from freezeproof._checks.outcomes import Interrupted, Recorded
 from freezeproof._checks.pending import Held, not_reached
@@ -19,12 +20,11 @@ from freezeproof_contracts.control import Description
 from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.requirements import FaultKind
 from freezeproof_faults import boundaries
+from freezeproof_faults._boundaries.traps import Cut, Hold, Script, Trap
 from freezeproof_faults.boundaries import EVERYWHERE, At, Boundary
 from freezeproof_faults.errors import Blocked
 from freezeproof_faults.messages import Exchange, HttpReply
-from freezeproof_faults.rig import REPLICA
 from freezeproof_faults.service import Service
-from freezeproof_faults.traps import Cut, Hold, Script, Trap
 from freezeproof_faults.waiting import wait_until
 
 _Service = TypeVar("_Service", bound=Service)
@@ -52,24 +52,24 @@ class Stage(Expecting, Working):
 
     def world(self, service: type[_Service]) -> _Service:
         """This stage's instance of an outside service, to script or to read."""
-        return cast(_Service, self._scene.rig.link.services[service.name])
+        return cast(_Service, self._scene.deployment.link.services[service.name])
 
     def calls(self, target: At | AnyOperation | type[Service] | str | None = None) -> list[Exchange]:
         """The calls that backends have made to the world or to owners, applied or not, in order of arrival."""
         at = boundaries.EVERYWHERE if target is None else target if isinstance(target, At) else boundaries.call(target)
-        made = [each for each in self._scene.rig.link.ledger if each.process != "check"]
+        made = [each for each in self._scene.deployment.link.ledger if each.process != "check"]
         return [each for each in made if at.matches(Boundary("before", each.party, each.process, each))]
 
     def changes(self) -> int:
         """How many commits there have been, and writes that reached the world."""
-        link = self._scene.rig.link
+        link = self._scene.deployment.link
         writes = [each for each in link.ledger if each.party in link.services and each.request.method != "GET"]
         return self._commits().total() + sum(each.applied for each in writes)
 
     def visible_stores(self) -> dict[str, bytes]:
         """By place, all that the harness can see of what the backends keep and print."""
         found: dict[str, bytes] = {}
-        for name, node in self._scene.rig.nodes.items():
+        for name, node in self._scene.deployment.nodes.items():
             found |= {f"{name} {place}": data for place, data in node.stores.contents().items()}
             found[f"{name} output"] = b"".join(child.output.kept for child in node.children)
         return found
@@ -90,7 +90,7 @@ class Stage(Expecting, Working):
 
         What is held at a kill is dropped. With `outlives_caller`, a held call instead lands when it is released.
         """
-        with self._scene.rig.traps.set(Hold(at, times=times, skip=skip)) as hold:
+        with self._scene.deployment.traps.set(Hold(at, times=times, skip=skip)) as hold:
             hold.outlives_caller = outlives_caller
             yield Held(self._scene, hold)
 
@@ -100,7 +100,7 @@ class Stage(Expecting, Working):
 
         If no connection came to be cut, the check is BLOCKED.
         """
-        with self._scene.rig.traps.set(Cut(at, times=times, skip=skip)) as trap:
+        with self._scene.deployment.traps.set(Cut(at, times=times, skip=skip)) as trap:
             cuts = self._wire_faults()
             yield
         if not trap.sprung:
@@ -113,7 +113,7 @@ class Stage(Expecting, Working):
         own = boundaries.call(call.operation).where(lambda exchange: exchange.process == "check")
         with self.cut(own.after, times=1):
             try:
-                self._attempt(call, self._node(call.operation.party), self._scene.rig.entrance)
+                self._attempt(call, self._node(call.operation.party), self._scene.deployment.entrance)
             except Interrupted:
                 self._let_rest()
                 return
@@ -122,18 +122,18 @@ class Stage(Expecting, Working):
     @contextmanager
     def refuse(self, service: type[Service]) -> Iterator[None]:
         """Refuse connections to a service that has an address of its own, so that nothing can have been sent."""
-        with self._scene.rig.refusing(service.name):
+        with self._scene.deployment.refusing(service.name):
             yield
 
     @contextmanager
     def answer(self, at: At, reply: HttpReply | int, *, times: int | None = None, skip: int = 0) -> Iterator[None]:
         """Answer calls with this reply or status. With `.after` they are applied first; otherwise they are not."""
         scripted = reply if isinstance(reply, HttpReply) else HttpReply.json({"error": {"message": "scripted"}}, reply)
-        with self._scene.rig.traps.set(Script(at, scripted, times=times, skip=skip)):
+        with self._scene.deployment.traps.set(Script(at, scripted, times=times, skip=skip)):
             yield
 
     def _wire_faults(self) -> int:
-        return sum(fault.kind is FaultKind.WIRE for fault in self._scene.rig.history.faults)
+        return sum(fault.kind is FaultKind.WIRE for fault in self._scene.deployment.history.faults)
 
     # Processes
 
@@ -160,14 +160,14 @@ class Stage(Expecting, Working):
 
     def crossed_by(self, action: Action) -> list[str]:
         """Do the action unbroken, and name the boundaries that it crosses."""
-        with self._scene.rig.traps.set(Trap(EVERYWHERE)) as trap:
+        with self._scene.deployment.traps.set(Trap(EVERYWHERE)) as trap:
             self._do(action)
         return trap.names
 
     def kill_at(self, action: Action, point: str, *, at: At = EVERYWHERE, within: str | None = None) -> None:
         """Begin the action, and kill the backend at the boundary of that name. `within` names the action."""
         where = f"{within}: {point}" if within else point
-        with self._scene.rig.traps.set(Hold(at, only=point)) as hold:
+        with self._scene.deployment.traps.set(Hold(at, only=point)) as hold:
             started = self.start(lambda: self._do(action))
             if not Held(self._scene, hold).was_reached():
                 started.finish()
@@ -178,20 +178,22 @@ class Stage(Expecting, Working):
         scene, readings, committers = self._scene, self._scene.trial.readings, at.committers
         readings += [reading(reads, Counter())] if reads else []
         began = self._commits()
-        with scene.rig.traps.set(Trap(at)) as trap:
+        with scene.deployment.traps.set(Trap(at)) as trap:
             self._do(action)
         names = trap.names
         if reads:
             readings.append(reading(reads, self._commits() - began))
             committers |= {owner for owner, _ in readings[0].outlines.items() ^ readings[-1].outlines.items()}
-            owners = scene.rig.link.owners.keys() - scene.rig.link.services.keys()  # The two may share a name.
+            owners = (
+                scene.deployment.link.owners.keys() - scene.deployment.link.services.keys()
+            )  # The two may share a name.
             names = distinct(dict(zip(trap.names, trap.sprung, strict=True)), owners)
             self.note(
                 f"Left out of the sweep: {len(trap.names) - len(names)} boundaries at which the stores and the world "
                 "are as at a neighbour. They are reads between owners, and sides of writes between owners that "
                 "adjoin a commit."
             )
-        if not names or not all(scene.rig.traps.committers[owner] for owner in committers):
+        if not names or not all(scene.deployment.traps.committers[owner] for owner in committers):
             return not_reached(scene, at.words, committers)
         chosen = set() if scene.trial.task.again else set(names)
         if sample and self.grade is Grade.QUICK and sample < len(chosen):
@@ -199,16 +201,16 @@ class Stage(Expecting, Working):
         return Recorded(trap.names, [name for name in names if name in chosen])
 
     def _commits(self) -> Counter[str]:
-        return self._scene.rig.traps.committers.copy()
+        return self._scene.deployment.traps.committers.copy()
 
     def _do(self, action: Action) -> object:
         return self.call(action) if isinstance(action, Call) else action()
 
     def kill(self, where: str | None = None) -> None:
         """SIGKILL every backend process. The kill counts once `restart` has shown a new boot id."""
-        scene, holds = self._scene, self._scene.rig.traps.holds
+        scene, holds = self._scene, self._scene.deployment.traps.holds
         scene.killed_at = where or (str(holds[0].sprung[0]) if holds else "while no call was held")
-        scene.rig.kill(scene.killed_at)
+        scene.deployment.kill(scene.killed_at)
         for each in scene.pending:
             each.finish()
 
@@ -218,8 +220,10 @@ class Stage(Expecting, Working):
         if scene.killed_at is None:
             raise RuntimeError("restart follows a kill")
         changes = {"workers_run": workers_run, "telemetry": telemetry}
-        scene.rig.config = scene.rig.config.model_copy(update={k: v for k, v in changes.items() if v is not None})
-        scene.rig.restart(scene.killed_at)
+        scene.deployment.config = scene.deployment.config.model_copy(
+            update={k: v for k, v in changes.items() if v is not None}
+        )
+        scene.deployment.restart(scene.killed_at)
         scene.killed_at = None
         self._let_rest(everyone=True, restarted=True)
 
@@ -227,32 +231,34 @@ class Stage(Expecting, Working):
         """Stop the `from` build, on which the stage of an upgrade row begins, and open its stores with `to`."""
         upgrade = self._scene.trial.subject.upgrade
         assert upgrade, "only a row that needs an upgrade has one"
-        self._scene.rig.upgrade(upgrade[1])
+        self._scene.deployment.upgrade(upgrade[1])
 
     def starts_with(self, module: str, **settings: Any) -> bool:
         """Stop the backend, and start it on the same stores with these settings for a module.
 
         False if it exits instead; it then runs again with the settings that it had.
         """
-        rig = self._scene.rig
+        deployment = self._scene.deployment
         self.annotate(f"starting with these settings for {module}: {settings}")
-        return rig.reconfigure(rig.config.model_copy(update={"settings": {**rig.config.settings, module: settings}}))
+        return deployment.reconfigure(
+            deployment.config.model_copy(update={"settings": {**deployment.config.settings, module: settings}})
+        )
 
     def replica(self) -> Self:
         """Start a second process on the same stores, and return the stage as its callers see it."""
-        self._scene.rig.add_replica()
+        self._scene.deployment.add_replica()
         other = copy.copy(self)
-        other._prefer = self._scene.rig.nodes[REPLICA]
+        other._prefer = self._scene.deployment.nodes[REPLICA]
         return other
 
     def restore(self) -> None:
         """Stop, copy the stores, destroy the originals, and open the copies with fresh processes."""
-        self._scene.rig.restore()
+        self._scene.deployment.restore()
 
     def empty_stores(self) -> None:
         """Stop, destroy the stores, and start fresh processes on empty ones. The world stays as it is."""
-        self._scene.rig.empty_stores()
+        self._scene.deployment.empty_stores()
 
     def crash_store(self) -> None:
         """Stop PostgreSQL without a shutdown, and let it recover. The check needs `own_cluster`."""
-        self._scene.rig.crash_store()
+        self._scene.deployment.crash_store()

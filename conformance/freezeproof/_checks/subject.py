@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from freezeproof_faults.node import Cast
+from freezeproof._backend.node import ProcessSpec
 from freezeproof_faults.processes.launcher import Program
 
 
 @dataclass(frozen=True, kw_only=True)
 class Subject:
-    cast: Cast
+    spec: ProcessSpec
     claimed: tuple[str, ...]
-    borrowed: Cast | None = None
+    borrowed: ProcessSpec | None = None
     """The reference, serving the modules that the backend does not claim."""
     upgrade: tuple[Program, Program] | None = None
     has_clock: bool = True

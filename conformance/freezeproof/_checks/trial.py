@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from freezeproof._backend.deployment import BACKEND, BORROWED, Deployment
 from freezeproof._checks.check import Check
 from freezeproof._checks.pack import Pack
 from freezeproof._checks.replies import StateWatch
@@ -14,17 +15,23 @@ from freezeproof._checks.subject import Subject
 from freezeproof._evidence.runs import Clause, Grade, Reading, Swept, Task, Window
 from freezeproof_contracts.config import Config, Limits
 from freezeproof_contracts.requirements import FaultKind
+from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.errors import Blocked
 from freezeproof_faults.history import History
-from freezeproof_faults.rig import BACKEND, BORROWED, Rig
-from freezeproof_faults.site import Site
 
 _WITHOUT_A_CLOCK = {"lease_seconds": 4, "retry_seconds": 1}
 
 
 class Trial:
     def __init__(
-        self, task: Task, check: Check, subject: Subject, packs: Sequence[Pack], site: Site, grade: Grade, seed: int
+        self,
+        task: Task,
+        check: Check,
+        subject: Subject,
+        packs: Sequence[Pack],
+        workspace: Workspace,
+        grade: Grade,
+        seed: int,
     ) -> None:
         self.task, self.check, self.subject, self.grade, self.seed = task, check, subject, grade, seed
         self.contracts = {contract.name: contract for pack in packs for contract in pack.contracts}
@@ -43,7 +50,7 @@ class Trial:
         self.states = StateWatch((name, each) for name, c in self.contracts.items() for each in c.lifecycles)
         self._needs = {row.needs for row in rows}
         self._services = [service for pack in packs for service in pack.services]
-        self._site = site
+        self._workspace = workspace
 
     def is_borrowed(self, module: str | None) -> bool:
         return module is not None and module not in self.subject.claimed
@@ -54,34 +61,34 @@ class Trial:
     @contextmanager
     def stage(self) -> Iterator[Stage]:
         subject, check = self.subject, self.check
-        casts = {BACKEND: subject.cast, **({BORROWED: subject.borrowed} if subject.borrowed else {})}
+        specs = {BACKEND: subject.spec, **({BORROWED: subject.borrowed} if subject.borrowed else {})}
         if FaultKind.UPGRADE in self._needs:
             if subject.upgrade is None:
                 raise Blocked("an upgrade needs two builds: give `from` and `to` under [upgrade] in the backend file")
-            casts[BACKEND] = replace(subject.cast, program=subject.upgrade[0])
-        casts[BACKEND] = replace(casts[BACKEND], store_may_be_cut=FaultKind.WIRE in self._needs)
+            specs[BACKEND] = replace(subject.spec, program=subject.upgrade[0])
+        specs[BACKEND] = replace(specs[BACKEND], store_may_be_cut=FaultKind.WIRE in self._needs)
         self.histories.append(History())
-        rig = Rig(self._site, self._services, self._config(), self.histories[-1])
-        rig.peers, rig.cold_restarts = not check.in_process or bool(subject.borrowed), self.task.cold
-        scene = Scene(self, rig)
+        deployment = Deployment(self._workspace, self._services, self._config(), self.histories[-1])
+        deployment.peers, deployment.cold_restarts = not check.in_process or bool(subject.borrowed), self.task.cold
+        scene = Scene(self, deployment)
         try:
-            rig.open(casts, own_cluster=check.own_cluster)
+            deployment.open(specs, own_cluster=check.own_cluster)
             yield Stage(scene)
             for each in scene.pending:
                 each.finish()
-            rig.require_alive()
+            deployment.require_alive()
         finally:
             try:
-                rig.require_sound()
+                deployment.require_sound()
                 scene.require_supported()
             finally:
                 scene.killed_at = "at the end"
-                rig.close()
+                deployment.close()
 
     def _config(self) -> Config:
         return Config(
             instance_id=BACKEND,
-            identity_key=self._site.identity_key,
+            identity_key=self._workspace.identity_key,
             testing=True,
             workers_run=self.check.workers_run,
             limits=Limits(**{**({} if self.has_clock else _WITHOUT_A_CLOCK), **self.check.limits}),

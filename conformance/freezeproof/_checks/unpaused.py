@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from freezeproof._checks.scene import Scene
 from freezeproof_contracts.control import Worked
+from freezeproof_faults._boundaries.traps import Hold
 from freezeproof_faults.errors import Blocked
-from freezeproof_faults.traps import Hold
 from freezeproof_faults.waiting import wait_until
 
 Poll = Callable[[str], Worked]
@@ -21,19 +21,19 @@ _MOST_REPLY_TIMES = 10
 
 def let_rest(scene: Scene, poll: Poll, *, everyone: bool = False, restarted: bool = False) -> None:
     """Until the workers of each owner that has committed have finished, or have come to a call, which then waits."""
-    pause = scene.rig.link.pause
-    for module in filter(pause.stands_in_for, scene.rig.link.owners):
+    pause = scene.deployment.link.pause
+    for module in filter(pause.stands_in_for, scene.deployment.link.owners):
         if (everyone or pause.has_stirred(module)) and not pause.is_busy(module):
             _rest(scene, poll, module, _RECOVERY_SECONDS if restarted else _LONG_SECONDS)
 
 
 def _rest(scene: Scene, poll: Poll, module: str, patience: float) -> None:
     """What stops under a hold is not at rest, since it goes on when that lets go."""
-    pause, silence = scene.rig.link.pause, _Silence(scene)
+    pause, silence = scene.deployment.link.pause, _Silence(scene)
     holds: list[Hold] = []
 
     def stopped() -> bool:
-        holds[:] = scene.rig.traps.holds
+        holds[:] = scene.deployment.traps.holds
         if any(each.exchange is None for hold in holds for each in hold.sprung):
             return True  # A correct store may make the poll wait for the commit.
         seconds = _BRIEF_SECONDS if holds or pause.keeps_waiting(module) else patience
@@ -49,8 +49,8 @@ def let_work(scene: Scene, poll: Poll, module: str) -> Worked:
 
     A boundary is held for the order that was the latest when it came.
     """
-    rig, silence, order = scene.rig, _Silence(scene), object()
-    before, orders = len(rig.history.events), scene.orders[module]
+    deployment, silence, order = scene.deployment, _Silence(scene), object()
+    before, orders = len(deployment.history.events), scene.orders[module]
     answers: list[Worked] = []
 
     def own(held: _Held) -> _Held:
@@ -69,25 +69,25 @@ def let_work(scene: Scene, poll: Poll, module: str) -> Worked:
 
     orders[order] = _held(scene)
     try:
-        with rig.link.pause.attending(module, to_work=True):
+        with deployment.link.pause.attending(module, to_work=True):
             if not wait_until(finished, scene.trial.subject.reply_seconds * _MOST_REPLY_TIMES):
                 raise Blocked(f"the background work of {module} never ends")
     finally:
         del orders[order]
     if not answers[0].more:
-        rig.link.pause.note_rest(module)
+        deployment.link.pause.note_rest(module)
     let_rest(scene, poll)
-    steps = int(len(rig.history.events) > before)
+    steps = int(len(deployment.history.events) > before)
     return Worked(steps=steps, more=False, next_due_seconds=answers[0].next_due_seconds)
 
 
 def _held(scene: Scene) -> _Held:
-    return {(hold, number) for hold in scene.rig.traps.holds for number in range(len(hold.sprung))}
+    return {(hold, number) for hold in scene.deployment.traps.holds for number in range(len(hold.sprung))}
 
 
 class _Silence:
     def __init__(self, scene: Scene) -> None:
-        self._events = scene.rig.history.events
+        self._events = scene.deployment.history.events
         self._steps, self._since = len(self._events), time.monotonic()
 
     def lasts(self, seconds: float) -> bool:

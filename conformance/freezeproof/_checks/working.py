@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable
 from datetime import datetime
 
+from freezeproof._backend.deployment import BACKEND
 from freezeproof._checks.calling import Calling
 from freezeproof._checks.unpaused import let_work
 from freezeproof_contracts import control
 from freezeproof_contracts.config import Limits
 from freezeproof_faults.errors import Blocked
-from freezeproof_faults.rig import BACKEND
 from freezeproof_faults.waiting import wait_until
 
 _LONGEST_REAL_WAIT = 30
@@ -20,7 +20,7 @@ class Working(Calling):
     @property
     def limits(self) -> Limits:
         """Those in force in the backend under test."""
-        return self._scene.rig.nodes[BACKEND].description.limits
+        return self._scene.deployment.nodes[BACKEND].description.limits
 
     @property
     def lifetime(self) -> int:
@@ -28,21 +28,21 @@ class Working(Calling):
         return 600 if self._scene.trial.has_clock else 5
 
     def now(self) -> datetime:
-        return self._scene.rig.now()
+        return self._scene.deployment.now()
 
     def advance(self, seconds: float) -> None:
         """Move the time on in every process, or really wait if the backend has no clock. It may be down."""
-        rig, down = self._scene.rig, self._scene.killed_at is not None
-        rig.link.pause.note_jump()
+        deployment, down = self._scene.deployment, self._scene.killed_at is not None
+        deployment.link.pause.note_jump()
         if not self._scene.trial.has_clock:
             if seconds > _LONGEST_REAL_WAIT:
                 raise Blocked(f"unsupported: {seconds:g} s must pass, and the backend has no /control/clock")
             time.sleep(seconds)
         else:
-            offset = rig.config.clock_offset_seconds + seconds
-            rig.config = rig.config.model_copy(update={"clock_offset_seconds": offset})
+            offset = deployment.config.clock_offset_seconds + seconds
+            deployment.config = deployment.config.model_copy(update={"clock_offset_seconds": offset})
             call = control.clock(offset_seconds=offset)
-            for node in () if down else rig.nodes.values():
+            for node in () if down else deployment.nodes.values():
                 self.succeeded(call, self._attempt(call, node))
         if not down:
             self._let_rest(everyone=True)
@@ -56,7 +56,7 @@ class Working(Calling):
 
     def work(self, *modules: str, worker: str = "worker-1") -> float | None:
         """Do all that is due now in these modules, or in all. Returns the seconds until more falls due, if any will."""
-        modules = modules or tuple(self._scene.rig.link.owners)
+        modules = modules or tuple(self._scene.deployment.link.owners)
         idle: dict[str, control.Worked] = {}
         for turn in range(_MOST_ROUNDS * len(modules)):
             module = modules[turn % len(modules)]

@@ -9,12 +9,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from freezeproof._backend.node import ProcessSpec
 from freezeproof._errors import UsageError
 from freezeproof._evidence.digests import digest_of_files, digest_of_json
 from freezeproof._evidence.runs import Grade
 from freezeproof._toml import read_toml
-from freezeproof_faults.node import Cast
-from freezeproof_faults.ports import LOOPBACK
+from freezeproof_faults._network.ports import LOOPBACK
 from freezeproof_faults.processes.launcher import Program
 
 Word = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
@@ -106,10 +106,10 @@ class Backend:
         python = str(self.folder / file.python) if file.python and "/" in file.python else file.python
         return Program(start, self.folder, python or sys.executable, file.startup_timeout, file.kill)
 
-    def cast(self, modules: tuple[str, ...] | None) -> Cast:
+    def spec(self, modules: tuple[str, ...] | None) -> ProcessSpec:
         file = self.file
         program = self.program(file.app or file.command or ())
-        return Cast(program, modules, file.store == "postgres", file.env, file.advertised_host)
+        return ProcessSpec(program, modules, file.store == "postgres", file.env, file.advertised_host)
 
     def upgrade(self) -> tuple[Program, Program] | None:
         upgrade = self.file.upgrade

@@ -25,7 +25,7 @@ from freezeproof._evidence.runs import Verdict
 from freezeproof_contracts.documents import contract_document, requirements_document
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import Requirement
-from freezeproof_faults.site import Site
+from freezeproof_faults._workspace import Workspace
 
 
 def rows_needed_by(module: str, packs: Sequence[Pack]) -> list[Requirement]:
@@ -53,7 +53,7 @@ def suite_digest(packs: Sequence[Pack]) -> str:
     return digest_of_json(digests)
 
 
-def empty_report(plan: Plan, site: Site, sources_digest: str | None) -> Report:
+def empty_report(plan: Plan, workspace: Workspace, sources_digest: str | None) -> Report:
     """The report of a run in which no check has finished yet. It still has to be judged."""
     wish, now = plan.wish, datetime.now(UTC)
     choice, file = wish.choice, wish.backend.file
@@ -61,7 +61,7 @@ def empty_report(plan: Plan, site: Site, sources_digest: str | None) -> Report:
     selected = {row.id for row in plan.rows}
     asked = choice.modules_under_test(plan.subject.claimed)
     tested = [name for name in asked if any(row.id in selected for row in rows_needed_by(name, wish.packs))]
-    services = {"postgresql": site.postgres, "toxiproxy": site.toxiproxy}
+    services = {"postgresql": workspace.postgres, "toxiproxy": workspace.toxiproxy}
     return Report(
         grade=wish.grade,
         seed=wish.seed,

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from freezeproof._backend.deployment import BACKEND, Deployment
+from freezeproof._backend.node import ProcessSpec
 from freezeproof._checks.outcomes import Recorded, Unsupported, Violated
 from freezeproof._checks.subject import Subject
 from freezeproof._checks.trial import Trial
@@ -14,11 +16,9 @@ from freezeproof._evidence.runs import Grade, Run, RunHistory, Task, Verdict
 from freezeproof._text import fit_to_keep, redact
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.control import Description
+from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.errors import Blocked, Unresponsive
 from freezeproof_faults.history import Event, History
-from freezeproof_faults.node import Cast
-from freezeproof_faults.rig import BACKEND, Rig
-from freezeproof_faults.site import Site
 
 _WHOLE_HISTORY_EVENTS = 600
 _NEAR = 25
@@ -38,10 +38,10 @@ class Order:
     shrinks: bool = True
 
 
-def execute(site: Site, order: Order) -> RunHistory:
+def execute(workspace: Workspace, order: Order) -> RunHistory:
     packs = [installed_packs()[name] for name in order.packs]
     check = next(each for pack in packs for each in pack.checks if each.name == order.task.check)
-    trial = Trial(order.task, check, order.subject, packs, site, order.grade, order.seed)
+    trial = Trial(order.task, check, order.subject, packs, workspace, order.grade, order.seed)
     trial.steps, trial.shrinks = order.steps, order.shrinks
     start = time.monotonic()
     ending = _ending(trial)
@@ -61,7 +61,7 @@ def execute(site: Site, order: Order) -> RunHistory:
     )
     kept = _brief(events) if run.verdict is Verdict.PASS and len(events) > _WHOLE_HISTORY_EVENTS else events
     history = RunHistory(run=run, events=kept, omitted_events=len(events) - len(kept))
-    document = fit_to_keep(history.model_dump(mode="json", exclude={"format"}), site.secrets)
+    document = fit_to_keep(history.model_dump(mode="json", exclude={"format"}), workspace.secrets)
     document["run"]["task"] = order.task
     return RunHistory.model_validate(document)
 
@@ -92,20 +92,20 @@ def _brief(events: Sequence[Event]) -> list[Event]:
     return [event for index, event in enumerate(events) if index in kept]
 
 
-def probe(site: Site, cast: Cast, packs: tuple[str, ...]) -> Description | str:
+def probe(workspace: Workspace, spec: ProcessSpec, packs: tuple[str, ...]) -> Description | str:
     """Start the backend once, and return what it says it is, or why it did not."""
     services = [service for name in packs for service in installed_packs()[name].services]
-    config = Config(instance_id=BACKEND, identity_key=site.identity_key, testing=True, workers_run=False)
-    rig = Rig(site, services, config, History())
+    config = Config(instance_id=BACKEND, identity_key=workspace.identity_key, testing=True, workers_run=False)
+    deployment = Deployment(workspace, services, config, History())
     try:
         try:
-            rig.open({BACKEND: cast})
+            deployment.open({BACKEND: spec})
         finally:
-            site.require_sound()
-        said = rig.nodes[BACKEND].description
+            workspace.require_sound()
+        said = deployment.nodes[BACKEND].description
         shown = said.model_dump(include={"build", "contract_version", "modules"})
-        return said.model_copy(update=fit_to_keep(shown, site.secrets))
+        return said.model_copy(update=fit_to_keep(shown, workspace.secrets))
     except Blocked as blocked:
-        return redact(str(blocked), site.secrets)
+        return redact(str(blocked), workspace.secrets)
     finally:
-        rig.close()
+        deployment.close()

@@ -13,15 +13,15 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from freezeproof._errors import UsageError
 from freezeproof._evidence.runs import Grade
+from freezeproof_faults._network.toxiproxy import find_toxiproxy, running_toxiproxy
+from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.errors import MissingService
 from freezeproof_faults.postgres.cluster import find_postgres, running_cluster
 from freezeproof_faults.processes.warden import Warden
-from freezeproof_faults.site import Site
-from freezeproof_faults.toxiproxy import find_toxiproxy, running_toxiproxy
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
-_inherited: list[Site] = []
+_inherited: list[Workspace] = []
 
 
 def default_jobs() -> int:
@@ -29,7 +29,7 @@ def default_jobs() -> int:
 
 
 @contextmanager
-def open_site(grade: Grade, *, postgres: bool) -> Iterator[Site]:
+def open_workspace(grade: Grade, *, postgres: bool) -> Iterator[Workspace]:
     """Start what the grade needs, or say how to get it. It never falls back."""
     finders = [find for find, needed in ((find_postgres, postgres), (find_toxiproxy, grade is Grade.FREEZE)) if needed]
     with ExitStack() as resources:
@@ -38,37 +38,37 @@ def open_site(grade: Grade, *, postgres: bool) -> Iterator[Site]:
                 find()
             warden = Warden()
             resources.callback(warden.close)
-            site = Site(warden)
+            workspace = Workspace(warden)
             if postgres:
-                site.postgres = resources.enter_context(running_cluster(warden)).postgres
+                workspace.postgres = resources.enter_context(running_cluster(warden)).postgres
             if grade is Grade.FREEZE:
-                site.toxiproxy = resources.enter_context(running_toxiproxy(warden))
+                workspace.toxiproxy = resources.enter_context(running_toxiproxy(warden))
         except MissingService as error:
             raise UsageError(str(error)) from None
         except OSError as error:
             raise UsageError(f"the run could not be set up: {error}. Temporary files go under TMPDIR") from None
-        resources.callback(site.launcher.close)
-        yield site
+        resources.callback(workspace.launcher.close)
+        yield workspace
 
 
 class Jobs:
-    """Forked processes, each with its own copy of the site. They share its services and its warden."""
+    """Forked processes, each with its own copy of the workspace. They share its services and its warden."""
 
-    def __init__(self, site: Site, count: int) -> None:
-        self.site, self.count = site, count
+    def __init__(self, workspace: Workspace, count: int) -> None:
+        self.workspace, self.count = workspace, count
         context = multiprocessing.get_context("fork")
-        self._pool = ProcessPoolExecutor(count, context, _become_job, (site, os.getpid()))
+        self._pool = ProcessPoolExecutor(count, context, _become_job, (workspace, os.getpid()))
         others = set(multiprocessing.active_children())
         self._pool.submit(int).result()  # Forks them all now, before a progress display has threads.
         self._processes = set(multiprocessing.active_children()) - others
 
     def submit(
         self,
-        function: Callable[Concatenate[Site, _Arguments], _Result],
+        function: Callable[Concatenate[Workspace, _Arguments], _Result],
         *args: _Arguments.args,
         **kwargs: _Arguments.kwargs,
     ) -> Future[_Result]:
-        return self._pool.submit(partial(_with_site, function, *args, **kwargs))
+        return self._pool.submit(partial(_with_workspace, function, *args, **kwargs))
 
     def close(self) -> None:
         """At once: what they had started is the warden's to end."""
@@ -77,17 +77,17 @@ class Jobs:
         self._pool.shutdown(cancel_futures=True)
 
 
-def _with_site(function: Callable[..., _Result], *args: Any, **kwargs: Any) -> _Result:
+def _with_workspace(function: Callable[..., _Result], *args: Any, **kwargs: Any) -> _Result:
     return function(_inherited[0], *args, **kwargs)
 
 
-def _become_job(site: Site, parent: int) -> None:
+def _become_job(workspace: Workspace, parent: int) -> None:
     def die_with_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
         os._exit(1)
 
-    _inherited.append(site)
+    _inherited.append(workspace)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=die_with_parent, daemon=True).start()

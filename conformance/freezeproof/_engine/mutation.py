@@ -21,7 +21,7 @@ from freezeproof._engine.catalogue import (
     require_known,
 )
 from freezeproof._engine.execution import Order, probe
-from freezeproof._engine.jobs import Jobs, open_site
+from freezeproof._engine.jobs import Jobs, open_workspace
 from freezeproof._engine.plan import Plan, Wish, make_plan
 from freezeproof._engine.schedule import Schedule
 from freezeproof._errors import UsageError
@@ -102,8 +102,8 @@ def run_mutants(
     plain = Wish(Backend.reference(Grade.QUICK, mutant=mutants[0].name), Choice(), Grade.QUICK, seed)
     wishes = {each.name: _wish(each, seed) for each in mutants}
     postgres = any(wish.needs_postgres for wish in wishes.values())
-    with open_site(Grade.QUICK, postgres=postgres) as site, closing(Jobs(site, job_count)) as jobs:
-        probed = jobs.submit(probe, plain.cast, plain.pack_names).result()
+    with open_workspace(Grade.QUICK, postgres=postgres) as workspace, closing(Jobs(workspace, job_count)) as jobs:
+        probed = jobs.submit(probe, plain.spec, plain.pack_names).result()
         if isinstance(probed, str):
             raise UsageError(f"the mutants cannot run: {probed}")
         plans = {
@@ -140,7 +140,7 @@ def _wish(mutant: MutantEntry, seed: int) -> Wish:
 
 
 def _mutant_of(order: Order) -> str:
-    return order.subject.cast.env["FREEZEPROOF_MUTANT"]
+    return order.subject.spec.env["FREEZEPROOF_MUTANT"]
 
 
 def _most_promising(earlier: Mapping[str, Sequence[Task]], waiting: Sequence[Order], running: Collection[Order]) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from freezeproof._backend.node import ProcessSpec
 from freezeproof._checks.check import Check
 from freezeproof._checks.pack import Pack
 from freezeproof._checks.subject import Subject
@@ -22,7 +23,6 @@ from freezeproof._evidence.runs import Grade
 from freezeproof_contracts import CONTRACT_VERSION
 from freezeproof_contracts.control import Description
 from freezeproof_contracts.requirements import Requirement
-from freezeproof_faults.node import Cast
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,10 @@ class Wish:
         return self.backend.file.modules or tuple(each.name for pack in self.packs for each in pack.contracts)
 
     @property
-    def cast(self) -> Cast:
+    def spec(self) -> ProcessSpec:
         """A backend that names no modules is left to serve what it has, unless a pack must be asked for."""
         told = self.backend.file.modules or not all(pack.by_default for pack in self.packs)
-        return self.backend.cast(self.expected_modules if told else None)
+        return self.backend.spec(self.expected_modules if told else None)
 
     @property
     def needs_postgres(self) -> bool:
@@ -100,9 +100,9 @@ def make_plan(wish: Wish, probed: Description | str) -> Plan:
     claimed = _claimed(wish, description)
     rest = tuple(each.name for pack in wish.packs for each in pack.contracts if each.name not in claimed)
     subject = Subject(
-        cast=wish.cast,
+        spec=wish.spec,
         claimed=claimed,
-        borrowed=Backend.reference(Grade.QUICK).cast(rest) if rest else None,
+        borrowed=Backend.reference(Grade.QUICK).spec(rest) if rest else None,
         upgrade=wish.backend.upgrade(),
         has_clock=bool(description and description.clock),
         reply_seconds=wish.backend.file.reply_timeout,

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from freezeproof._engine.bindings import empty_report
 from freezeproof._engine.execution import probe
-from freezeproof._engine.jobs import Jobs, open_site
+from freezeproof._engine.jobs import Jobs, open_workspace
 from freezeproof._engine.plan import Wish, make_plan
 from freezeproof._engine.schedule import Schedule
 from freezeproof._evidence.judging import judged
@@ -48,9 +48,12 @@ def run(wish: Wish, job_count: int, listeners: Sequence[Listener]) -> Report:
     for pack in wish.packs:
         _ = pack.checks  # Imported once, before the jobs are forked.
     runs: list[Run] = []
-    with open_site(wish.grade, postgres=wish.needs_postgres) as site, closing(Jobs(site, job_count)) as jobs:
-        plan = make_plan(wish, jobs.submit(probe, wish.cast, wish.pack_names).result())
-        empty, halted, complete = empty_report(plan, site, sources), plan.halted, False
+    with (
+        open_workspace(wish.grade, postgres=wish.needs_postgres) as workspace,
+        closing(Jobs(workspace, job_count)) as jobs,
+    ):
+        plan = make_plan(wish, jobs.submit(probe, wish.spec, wish.pack_names).result())
+        empty, halted, complete = empty_report(plan, workspace, sources), plan.halted, False
         try:
             emit(Started(judged(empty)))
             schedule = Schedule(jobs, plan.checks, plan.orders(plan.checks))

@@ -23,7 +23,7 @@ def further_orders(order: Order, run: Run, check: Check) -> list[Order]:
     """
     task = order.task
     tasks = [task.model_copy(update={"point": point}) for point in run.chosen]
-    wants_cold = order.grade is Grade.FREEZE and order.subject.cast.program.warm and not check.searches
+    wants_cold = order.grade is Grade.FREEZE and order.subject.spec.program.warm and not check.searches
     if wants_cold and task == first_tasks(check)[0] and run.verdict is Verdict.PASS:
         if tasks:
             tasks.append(random.Random(order.seed).choice(tasks).model_copy(update={"cold": True}))

@@ -6,20 +6,20 @@ from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from freezeproof._backend.link import Link
+from freezeproof._backend.node import Node
 from freezeproof._checks.pack import Pack
 from freezeproof._engine.backend_file import Backend
-from freezeproof._engine.jobs import open_site
+from freezeproof._engine.jobs import open_workspace
 from freezeproof._errors import UsageError
 from freezeproof._evidence.runs import Grade
 from freezeproof_contracts.config import Config, Limits
 from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.operations import Role
+from freezeproof_faults._boundaries.traps import Traps
+from freezeproof_faults._network.ports import Port
+from freezeproof_faults._stores import Stores
 from freezeproof_faults.history import History
-from freezeproof_faults.link import Link
-from freezeproof_faults.node import Node
-from freezeproof_faults.ports import Port
-from freezeproof_faults.stores import Stores
-from freezeproof_faults.traps import Traps
 from freezeproof_faults.waiting import wait_until
 
 _VISITOR = Identity("demo", "visitor", frozenset({Role.ADMIN, Role.APPROVER, Role.REVIEWER}))
@@ -28,25 +28,27 @@ _VISITOR = Identity("demo", "visitor", frozenset({Role.ADMIN, Role.APPROVER, Rol
 def serve(packs: Sequence[Pack], port: int, announce: Callable[[str, str, str], None]) -> None:
     """Until interrupted. `announce` gets the reference's URL, the world's, and a token."""
     reference = Backend.reference(Grade.QUICK)
-    cast = reference.cast(tuple(contract.name for pack in packs for contract in pack.contracts))
-    cast = replace(cast, program=reference.program("freezeproof_reference._explorer:create_app"))
+    spec = reference.spec(tuple(contract.name for pack in packs for contract in pack.contracts))
+    spec = replace(spec, program=reference.program("freezeproof_reference._explorer:create_app"))
     traps = Traps(History())
     link = Link(traps, (service for pack in packs for service in pack.services), lambda: datetime.now(UTC))
     try:
         address = Port(number=port)
     except OSError as error:
         raise UsageError(f"port {port} cannot be used: {error.strerror}; choose another with --port") from None
-    with open_site(Grade.QUICK, postgres=False) as site, ExitStack() as resources:
-        node = Node("reference", cast, Stores.empty(site.warden, None), site, link, traps, address)
+    with open_workspace(Grade.QUICK, postgres=False) as workspace, ExitStack() as resources:
+        node = Node("reference", spec, Stores.empty(workspace.warden, None), workspace, link, traps, address)
         resources.callback(node.kill)
-        config = Config(instance_id=node.name, identity_key=site.identity_key, limits=Limits(retry_seconds=1))
+        config = Config(instance_id=node.name, identity_key=workspace.identity_key, limits=Limits(retry_seconds=1))
         node.launch(config, peers=False, cold=True)
         if (
-            wait_until(lambda: address.accepts() or node.died_by_itself, cast.program.startup_seconds)
+            wait_until(lambda: address.accepts() or node.died_by_itself, spec.program.startup_seconds)
             and address.accepts()
         ):
             announce(
-                f"http://{address.address}", f"http://{node.doors[''].port.address}", _VISITOR.token(site.identity_key)
+                f"http://{address.address}",
+                f"http://{node.listeners[''].port.address}",
+                _VISITOR.token(workspace.identity_key),
             )
             while not node.died_by_itself:
                 time.sleep(1)

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
+from freezeproof._backend.deployment import BACKEND
 from freezeproof._checks.outcomes import Recorded, Unsupported
 from freezeproof._checks.stage import Stage
 from freezeproof._checks.trial import Trial
 from freezeproof._engine.plan import Plan
 from freezeproof._engine.schedule import first_tasks
 from freezeproof._onramp.findings import Finding, fault, note, ok
+from freezeproof_faults._boundaries.traps import Trap
+from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.boundaries import At, Boundary
-from freezeproof_faults.rig import BACKEND
-from freezeproof_faults.site import Site
-from freezeproof_faults.traps import Trap
 
 _MOST_PROBES = 4
 _COMMITS = At("a commit of the backend", lambda boundary: boundary.exchange is None and boundary.process == BACKEND)
@@ -40,7 +40,7 @@ class _Probe(Trial):
 
     @contextmanager
     def stage(self) -> Iterator[Stage]:
-        with super().stage() as stage, stage._scene.rig.traps.set(Trap(_COMMITS)) as trap:
+        with super().stage() as stage, stage._scene.deployment.traps.set(Trap(_COMMITS)) as trap:
             try:
                 yield stage
             finally:
@@ -49,32 +49,32 @@ class _Probe(Trial):
                     self.seen.writes.setdefault(write.call.operation.party, write.call.operation.id)
 
 
-def examine_commits(plan: Plan, site: Site) -> Iterator[Finding]:
+def examine_commits(plan: Plan, workspace: Workspace) -> Iterator[Finding]:
     assert plan.description
     seen, contracts = _Seen(), {each.name: each for pack in plan.wish.packs for each in pack.contracts}
     for module in plan.subject.claimed:
         if not any(each.writes and each.id in plan.description.operations for each in contracts[module].operations):
             yield note("commits", f"not tried, since {module} serves no write yet")
-        elif module in seen.writes or not (obstacle := _probe(plan, site, module, seen)):
+        elif module in seen.writes or not (obstacle := _probe(plan, workspace, module, seen)):
             yield _judge(plan, module, seen)
         elif isinstance(obstacle, Unsupported):
             yield note("commits", f"not tried, since the checks of {module} first need {obstacle.operation}")
         else:
             remedy = (
                 "Mend that call; `freezeproof run` shows its steps. If the backend cannot reach the URLs that it is "
-                f"given, set `advertised_host`, now {plan.subject.cast.advertised_host}, to its name for this "
+                f"given, set `advertised_host`, now {plan.subject.spec.advertised_host}, to its name for this "
                 "machine's loopback."
             )
             yield fault("commits", f"no write of {module} succeeded: {obstacle}", remedy)
 
 
-def _probe(plan: Plan, site: Site, module: str, seen: _Seen) -> Exception | None:
+def _probe(plan: Plan, workspace: Workspace, module: str, seen: _Seen) -> Exception | None:
     """Run checks until the module has acknowledged a write. If it never does, return what was in the way."""
     wish, obstacles = plan.wish, []
     rows = sorted((row for row in plan.rows if row.module == module), key=lambda row: row.needs is not None)
     checks = [check for row in rows for check in plan.checks_of(row) if not check.searches and not check.own_cluster]
     for check in checks[:_MOST_PROBES]:
-        probe = _Probe(first_tasks(check)[0], check, plan.subject, wish.packs, site, wish.grade, wish.seed)
+        probe = _Probe(first_tasks(check)[0], check, plan.subject, wish.packs, workspace, wish.grade, wish.seed)
         probe.seen = seen
         try:
             with suppress(Recorded):

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from freezeproof._checks.replies import BadReply, read_reply
 from freezeproof._engine.catalogue import installed_contracts
-from freezeproof._onramp.findings import Finding, Incurable, fault, note, ok
-from freezeproof._onramp.patient import CONTROLLER, Patient
+from freezeproof._onramp.findings import Fatal, Finding, fault, note, ok
+from freezeproof._onramp.stepping import CONTROLLER, SteppedProcess
 from freezeproof._toml import suggestion
 from freezeproof_contracts import CONTRACT_VERSION, control
 from freezeproof_contracts.control import Description
@@ -26,32 +26,32 @@ _VERIFY = (
 _ROLE = "The routes under /control need `control` among the token's `roles`."
 
 
-def description_of(patient: Patient) -> Description:
-    reply = patient.send("describe", control.describe(), CONTROLLER.token(patient.config.identity_key))
+def description_of(process: SteppedProcess) -> Description:
+    reply = process.send("describe", control.describe(), CONTROLLER.token(process.config.identity_key))
     if reply.status in (401, 403):
-        raise Incurable("token", f"a good token was refused: {_shown(reply)}", f"{_VERIFY} {_ROLE}")
+        raise Fatal("token", f"a good token was refused: {_shown(reply)}", f"{_VERIFY} {_ROLE}")
     if reply.status != 200:
         remedy = "Serve GET /control/describe whenever `testing` is true in FREEZEPROOF_CONFIG."
-        raise Incurable("describe", f"it answered {_shown(reply)}", remedy)
+        raise Fatal("describe", f"it answered {_shown(reply)}", remedy)
     try:
         return Description.model_validate_json(reply.body)
     except ValidationError as error:
         remedy = "Answer with the `Description` of control.openapi.json, which `freezeproof contracts export` writes."
-        raise Incurable("describe", f"the answer is no description: {explain(error)}", remedy) from None
+        raise Fatal("describe", f"the answer is no description: {explain(error)}", remedy) from None
 
 
-def claimed_modules(patient: Patient, described: Description) -> list[str]:
+def claimed_modules(process: SteppedProcess, described: Description) -> list[str]:
     """Those that a run would test."""
     if described.contract_version.partition(".")[0] != CONTRACT_VERSION.partition(".")[0]:
         seen = f"it speaks contracts {described.contract_version}, and this harness {CONTRACT_VERSION}"
-        raise Incurable("describe", seen, "Use a release of Freezeproof with the same major version of the contracts.")
-    if missing := [name for name in patient.file.modules or () if name not in described.modules]:
+        raise Fatal("describe", seen, "Use a release of Freezeproof with the same major version of the contracts.")
+    if missing := [name for name in process.file.modules or () if name not in described.modules]:
         seen = f"the backend file claims {', '.join(missing)}, and it describes only {described.modules}"
-        raise Incurable("describe", seen, "Make `modules` agree in the backend file and in the description.")
-    claimed = [name for name in patient.file.modules or described.modules if name in installed_contracts()]
+        raise Fatal("describe", seen, "Make `modules` agree in the backend file and in the description.")
+    claimed = [name for name in process.file.modules or described.modules if name in installed_contracts()]
     if not claimed:
         remedy = f"Describe some of {', '.join(installed_contracts())}, or install the pack that declares yours."
-        raise Incurable("describe", f"no installed pack has any of its modules, {described.modules}", remedy)
+        raise Fatal("describe", f"no installed pack has any of its modules, {described.modules}", remedy)
     return claimed
 
 
@@ -68,8 +68,8 @@ def examine_operations(described: Description, claimed: list[str]) -> Finding:
     )
 
 
-def examine_tokens(patient: Patient) -> Iterator[Finding]:
-    key = patient.config.identity_key
+def examine_tokens(process: SteppedProcess) -> Iterator[Finding]:
+    key = process.config.identity_key
     cases = {
         "no token": (None, UNAUTHENTICATED),
         "a token signed with another key": (CONTROLLER.token(token_hex(32)), UNAUTHENTICATED),
@@ -78,7 +78,7 @@ def examine_tokens(patient: Patient) -> Iterator[Finding]:
     }
     faults: dict[str, list[str]] = {}
     for words, (token, cause) in cases.items():
-        reply = patient.send("token", control.describe(), token)
+        reply = process.send("token", control.describe(), token)
         if reply.status == 200:
             faults.setdefault(_ROLE if cause is ROLE_REQUIRED else _VERIFY, []).append(f"it accepts {words}")
         elif not isinstance(refusal := _read(control.describe(), reply), Problem) or refusal.code != cause.code:
@@ -89,9 +89,9 @@ def examine_tokens(patient: Patient) -> Iterator[Finding]:
         yield ok("token", "a missing, forged or expired one is refused, and so is one without the role")
 
 
-def examine_controls(patient: Patient, described: Description, claimed: list[str]) -> Iterator[Finding]:
+def examine_controls(process: SteppedProcess, described: Description, claimed: list[str]) -> Iterator[Finding]:
     for module in claimed:
-        if seen := _amiss(patient, "work", control.work(module=module, tenant=CONTROLLER.tenant)):
+        if seen := _amiss(process, "work", control.work(module=module, tenant=CONTROLLER.tenant)):
             remedy = 'Serve POST /control/work for each module. With nothing to do, answer {"steps": 0, "more": false}.'
             yield fault("work", f"for {module} {seen}", remedy)
             break
@@ -99,14 +99,14 @@ def examine_controls(patient: Patient, described: Description, claimed: list[str
         yield ok("work", "its workers are paused" if described.workers_pausable else "its workers run by themselves")
     if not described.clock:
         yield note("clock", "it has none, so waits are real, and a row that needs more than 30 s to pass is BLOCKED")
-    elif seen := _amiss(patient, "clock", control.clock(offset_seconds=0)):
+    elif seen := _amiss(process, "clock", control.clock(offset_seconds=0)):
         yield fault("clock", seen, 'Have POST /control/clock answer {"offset_seconds": N}, or describe `clock: false`.')
     else:
         yield ok("clock", "it can be set")
 
 
-def _amiss(patient: Patient, topic: str, call: Call[Shape]) -> str | None:
-    reply = patient.send(topic, call, CONTROLLER.token(patient.config.identity_key))
+def _amiss(process: SteppedProcess, topic: str, call: Call[Shape]) -> str | None:
+    reply = process.send(topic, call, CONTROLLER.token(process.config.identity_key))
     outcome = _read(call, reply)
     if isinstance(outcome, Problem | BadReply):
         return f"it answered {_shown(reply)}{f' ({outcome})' if reply.status == 200 else ''}"

@@ -25,7 +25,7 @@ def fault(topic: str, seen: str, remedy: str) -> Finding:
     return Finding("FAULT", topic, seen, remedy)
 
 
-class Incurable(Exception):
+class Fatal(Exception):
     """A fault that leaves nothing more to examine."""
 
     def __init__(self, topic: str, seen: str, remedy: str) -> None:

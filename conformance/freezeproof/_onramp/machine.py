@@ -8,11 +8,11 @@ from contextlib import closing
 from freezeproof._engine.backend_file import Backend
 from freezeproof._evidence.runs import Grade
 from freezeproof._onramp.findings import Finding, fault, note, ok
+from freezeproof_faults._network.toxiproxy import find_toxiproxy, running_toxiproxy
+from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.errors import Blocked, MissingService
 from freezeproof_faults.postgres.cluster import find_postgres, running_cluster
 from freezeproof_faults.processes.warden import Warden
-from freezeproof_faults.site import Site
-from freezeproof_faults.toxiproxy import find_toxiproxy, running_toxiproxy
 
 
 def examine_machine(backend: Backend, grade: Grade) -> Iterator[Finding]:
@@ -25,7 +25,7 @@ def examine_machine(backend: Backend, grade: Grade) -> Iterator[Finding]:
 def _system(warden: Warden) -> Finding:
     seen = f"{platform.system()}, Python {platform.python_version()}, temporary files in {warden.scratch.parent}"
     try:
-        Site(warden).require_sound()
+        Workspace(warden).require_sound()
     except Blocked as blocked:
         return fault("machine", seen, str(blocked))
     if sys.platform != "linux":

@@ -8,12 +8,12 @@ from typing import Literal
 from freezeproof._engine.backend_file import Backend
 from freezeproof._engine.catalogue import Choice, installed_requirements, require_known
 from freezeproof._engine.execution import Order, execute, probe
-from freezeproof._engine.jobs import open_site
+from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import Wish, make_plan
 from freezeproof._errors import UsageError
 from freezeproof._evidence.files import read_report
 from freezeproof._evidence.runs import RunHistory, Verdict
-from freezeproof_faults.site import Site
+from freezeproof_faults._workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ def replay(folder: Path, id: str, backend_path: Path | None) -> Replayed:
         raise UsageError(f"the evidence is for {report.backend.name}; give its backend file with --backend")
     backend = Backend.read(backend_path) if backend_path else Backend.reference(report.grade)
     wish = Wish(backend, Choice(only=(id,)), report.grade, report.seed)
-    with open_site(wish.grade, postgres=wish.needs_postgres) as site:
-        plan = make_plan(wish, probe(site, wish.cast, wish.pack_names))
+    with open_workspace(wish.grade, postgres=wish.needs_postgres) as workspace:
+        plan = make_plan(wish, probe(workspace, wish.spec, wish.pack_names))
         if plan.halted:
             return Replayed("not reproduced", plan.halted)
         require_known("check", [run.task.check for run in failures], [check.name for check in plan.checks])
@@ -46,7 +46,9 @@ def replay(folder: Path, id: str, backend_path: Path | None) -> Replayed:
             raise UsageError(f"the evidence names {strange.title}, which is no case of the installed check")
         blocked = None
         for run in failures:
-            for again in _again(site, Order(run.task, plan.subject, wish.pack_names, wish.grade, wish.seed, run.steps)):
+            for again in _again(
+                workspace, Order(run.task, plan.subject, wish.pack_names, wish.grade, wish.seed, run.steps)
+            ):
                 if again.run.verdict is Verdict.FAIL:
                     return Replayed("still failing", again.run.reason or "", again)
                 blocked = blocked or again.run.reason
@@ -58,11 +60,11 @@ def replay(folder: Path, id: str, backend_path: Path | None) -> Replayed:
     return Replayed("not reproduced", "the steps held, yet the sources and build are the same; the failure may be rare")
 
 
-def _again(site: Site, order: Order) -> Iterator[RunHistory]:
+def _again(workspace: Workspace, order: Order) -> Iterator[RunHistory]:
     """A fix may remove the very boundary at which the kill fell. The check's present boundaries then replace it."""
 
     def at(point: str | None) -> RunHistory:
-        return execute(site, replace(order, task=order.task.model_copy(update={"point": point})))
+        return execute(workspace, replace(order, task=order.task.model_copy(update={"point": point})))
 
     same = at(order.task.point)
     if same.run.verdict is Verdict.BLOCKED and order.task.point:

@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from freezeproof_faults._network.ports import LOOPBACK, Port
 from freezeproof_faults.errors import Blocked, MissingService
-from freezeproof_faults.ports import LOOPBACK, Port
 from freezeproof_faults.processes.child import Child
 from freezeproof_faults.processes.warden import Warden
 from freezeproof_faults.waiting import wait_until

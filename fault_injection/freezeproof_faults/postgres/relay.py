@@ -10,13 +10,12 @@ import select
 import socket
 from collections.abc import Callable
 
-from freezeproof_contracts.requirements import FaultKind
-from freezeproof_faults.boundaries import Boundary, Phase
-from freezeproof_faults.door import Door
-from freezeproof_faults.ports import LOOPBACK
+from freezeproof_faults._boundaries.boundary import Boundary, Phase
+from freezeproof_faults._boundaries.traps import Fate, Traps
+from freezeproof_faults._network.listener import Listener
+from freezeproof_faults._network.ports import LOOPBACK
 from freezeproof_faults.postgres.framing import MAX_MESSAGE_BYTES, BadFrame, Framer, Message
 from freezeproof_faults.postgres.statements import Sql, changed_rows, read_sql
-from freezeproof_faults.traps import Fate, Traps
 
 _ENCRYPTION_REQUESTS = ((80877103).to_bytes(4), (80877104).to_bytes(4))
 _READY = b"Z"
@@ -30,19 +29,19 @@ class Relay:
     def __init__(self, port: int, traps: Traps, process: str, owner_of: OwnerOf) -> None:
         self.port, self.traps, self.process, self.owner_of = port, traps, process, owner_of
 
-    def __call__(self, door: Door, client: socket.socket) -> None:
+    def __call__(self, listener: Listener, client: socket.socket) -> None:
         with socket.create_connection((LOOPBACK, self.port)) as server:
             server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             try:
-                _Session(self, door, client, server).run()
+                _Session(self, listener, client, server).run()
             except BadFrame as error:
                 fields = ["SFATAL", "VFATAL", "C08P01", f"MFreezeproof's relay: {error}", "", ""]
-                door.send(client, Message(b"E", "\0".join(fields).encode()).encode())
+                listener.send(client, Message(b"E", "\0".join(fields).encode()).encode())
 
 
 class _Session:
-    def __init__(self, relay: Relay, door: Door, client: socket.socket, server: socket.socket) -> None:
-        self._relay, self._door, self._client, self._server = relay, door, client, server
+    def __init__(self, relay: Relay, listener: Listener, client: socket.socket, server: socket.socket) -> None:
+        self._relay, self._listener, self._client, self._server = relay, listener, client, server
         self._from_client, self._from_server = Framer(), Framer()
         self._to_server, self._to_client = bytearray(), bytearray()
         self._poll = select.poll()
@@ -87,7 +86,7 @@ class _Session:
 
     def _start_up(self) -> None:
         while (message := self._next_from_client(startup=True)).body in _ENCRYPTION_REQUESTS:
-            self._door.send(self._client, b"N")
+            self._listener.send(self._client, b"N")
         parameters = Message(b"", message.body[4:]).strings(64)
         self._application = dict(zip(parameters[::2], parameters[1::2], strict=True)).get("application_name", "")
         self._server.sendall(message.encode())
@@ -142,8 +141,8 @@ class _Session:
         relay = self._relay
         boundary = Boundary(phase, relay.owner_of(self._application, tables), relay.process)
         fate = relay.traps.pass_commit(boundary, tables)
-        if fate is Fate.CUT and self._door.cut(self._client, bytes(self._to_client) or b"N"):
-            relay.traps.history.fault(FaultKind.WIRE, boundary.owner, f"cut {boundary}", self._door.driver)
+        if fate is Fate.CUT and self._listener.cut(self._client, bytes(self._to_client) or b"N"):
+            relay.traps.history.cut(boundary.owner, boundary, self._listener.driver)
         if fate is not Fate.GO:
             raise ConnectionAbortedError
 
@@ -218,5 +217,5 @@ class _Session:
 
     def _flush_client(self) -> None:
         if self._to_client:
-            self._door.send(self._client, bytes(self._to_client))
+            self._listener.send(self._client, bytes(self._to_client))
             self._to_client.clear()

@@ -15,7 +15,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Status
 
 from freezeproof_contracts.problems import INVALID_REQUEST, NOT_FOUND, TOO_LARGE
 from freezeproof_contracts.world.collector import traces_path
-from freezeproof_faults.http_connection import MAX_MESSAGE_BYTES
+from freezeproof_faults._http.connection import MAX_MESSAGE_BYTES
 from freezeproof_faults.messages import HttpReply, HttpRequest
 from freezeproof_faults.service import Service
 

@@ -9,8 +9,7 @@ from functools import partial
 
 import httptools
 
-from freezeproof_contracts.problems import INVALID_REQUEST, TOO_LARGE
-from freezeproof_faults.messages import HttpReply, HttpRequest
+from freezeproof_faults.messages import PROBLEM_TYPE, HttpReply, HttpRequest
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 MAX_HEADER_BYTES = 64 * 1024
@@ -131,11 +130,17 @@ def requests_on(connection: socket.socket, send: Callable[[bytes], None]) -> Ite
                 return
         head = reader.current
         if reader.fault:
-            refusal = (TOO_LARGE if reader.too_large else INVALID_REQUEST)(f"the request {reader.fault}")
-            send(encode_reply(replace(HttpReply.refusing(refusal), headers={"connection": "close"})))
+            send(encode_reply(_unreadable(reader)))
         elif head.start and head is not invited and head.headers.get("expect", "").lower() == "100-continue":
             invited = head
             send(b"HTTP/1.1 100 Continue\r\n\r\n")
+
+
+def _unreadable(reader: Reader) -> HttpReply:
+    status, code = (413, "too_large") if reader.too_large else (400, "invalid_request")
+    problem = {"type": f"urn:freezeproof:problem:{code}", "title": "The request cannot be read", "status": status}
+    problem |= {"code": code, "detail": f"the request {reader.fault}"}
+    return replace(HttpReply.json(problem, status, {"connection": "close"}), content_type=PROBLEM_TYPE)
 
 
 def _connected(connection: socket.socket) -> bool:

@@ -1,4 +1,4 @@
-"""One backend process on a stage, with its stores and the doors through which it calls out."""
+"""One backend process on a stage, with its stores and the listeners through which it calls out."""
 
 import os
 import subprocess
@@ -7,28 +7,28 @@ from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
+from freezeproof._backend.link import COMMIT_HOOK_PATH, Link
 from freezeproof_contracts import control
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.operations import Role
 from freezeproof_contracts.wire import explain
-from freezeproof_faults.door import Door
+from freezeproof_faults._boundaries.traps import Traps
+from freezeproof_faults._http.sender import NoReply, Sender
+from freezeproof_faults._network.listener import Listener
+from freezeproof_faults._network.ports import LOOPBACK, Port
+from freezeproof_faults._stores import Stores
+from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.errors import Blocked, Unresponsive
-from freezeproof_faults.link import COMMIT_HOOK_PATH, Link
 from freezeproof_faults.messages import HttpRequest, excerpt
-from freezeproof_faults.ports import LOOPBACK, Port
 from freezeproof_faults.postgres.relay import Relay
 from freezeproof_faults.processes.child import Child
 from freezeproof_faults.processes.launcher import Program
-from freezeproof_faults.sender import NoReply, Sender
-from freezeproof_faults.site import Site
-from freezeproof_faults.stores import Stores
-from freezeproof_faults.traps import Traps
 from freezeproof_faults.waiting import wait_until
 
 
 @dataclass(frozen=True)
-class Cast:
+class ProcessSpec:
     """What to run as one process."""
 
     program: Program
@@ -43,11 +43,18 @@ class Cast:
 
 class Node:
     def __init__(
-        self, name: str, cast: Cast, stores: Stores, site: Site, link: Link, traps: Traps, port: Port | None = None
+        self,
+        name: str,
+        spec: ProcessSpec,
+        stores: Stores,
+        workspace: Workspace,
+        link: Link,
+        traps: Traps,
+        port: Port | None = None,
     ) -> None:
-        self.name, self.cast, self.stores = name, cast, stores
-        self._site, self._history = site, traps.history
-        site.note_secrets(cast.env)
+        self.name, self.spec, self.stores = name, spec, stores
+        self._workspace, self._history = workspace, traps.history
+        workspace.note_secrets(spec.env)
         self.port = port or Port()
         self.sender = Sender(self.port.host, self.port.number)
         self.children: list[Child] = []
@@ -55,11 +62,16 @@ class Node:
         self._env: dict[str, str] = {}
         self._description: control.Description | None = None
         addresses = ["", *(name for name, service in link.services.items() if service.own_address)]
-        self.doors = {address: Door(link.serving(name), LOOPBACK, site.toxiproxy) for address in addresses}
-        self.database_door = None
+        self.listeners = {
+            address: Listener(link.serving(name), LOOPBACK, workspace.toxiproxy, refusable=bool(address))
+            for address in addresses
+        }
+        self.database_listener = None
         if stores.postgres:
             relay = Relay(stores.postgres.port, traps, name, self._owner_of)
-            self.database_door = Door(relay, LOOPBACK, site.toxiproxy if cast.store_may_be_cut else None)
+            self.database_listener = Listener(
+                relay, LOOPBACK, workspace.toxiproxy if spec.store_may_be_cut else None, refusable=False
+            )
 
     @property
     def description(self) -> control.Description:
@@ -67,20 +79,20 @@ class Node:
         return self._description
 
     @property
-    def all_doors(self) -> Iterable[Door]:
-        return [*self.doors.values(), *([self.database_door] if self.database_door else [])]
+    def all_listeners(self) -> Iterable[Listener]:
+        return [*self.listeners.values(), *([self.database_listener] if self.database_listener else [])]
 
     def launch(self, config: Config, *, peers: bool, cold: bool) -> None:
         self._env = self._environment(config, peers)
-        child = self._site.launcher.start(self.cast.program, self._env, cold=cold)
+        child = self._workspace.launcher.start(self.spec.program, self._env, cold=cold)
         self.children.append(child)
         self.running = True
-        if self.cast.program.kill:
-            run = {"args": self.cast.program.kill, "cwd": str(self.cast.program.folder), "env": self._env}
-            self._site.warden.watch(child.pid, run=run)
+        if self.spec.program.kill:
+            run = {"args": self.spec.program.kill, "cwd": str(self.spec.program.folder), "env": self._env}
+            self._workspace.warden.watch(child.pid, run=run)
 
     def await_start(self) -> None:
-        seconds = self.cast.program.startup_seconds
+        seconds = self.spec.program.startup_seconds
         if not wait_until(lambda: self.port.accepts() or self._start_failed(), seconds):
             raise self.unresponsive(f"did not listen on 127.0.0.1:$FREEZEPROOF_PORT within {seconds:g} s")
         if self._start_failed():
@@ -93,10 +105,10 @@ class Node:
         )
 
     def _start_failed(self) -> bool:
-        return not self.cast.program.kill and not self.children[-1].alive
+        return not self.spec.program.kill and not self.children[-1].alive
 
     def _describe(self, seconds: float) -> control.Description:
-        token = Identity("freezeproof", "harness", frozenset({Role.CONTROL})).token(self._site.identity_key)
+        token = Identity("freezeproof", "harness", frozenset({Role.CONTROL})).token(self._workspace.identity_key)
         request = HttpRequest("GET", control.describe.path, "", {"authorization": f"Bearer {token}"}, b"")
         try:
             reply = self.sender.send(request, seconds)
@@ -109,7 +121,7 @@ class Node:
 
     @property
     def died_by_itself(self) -> bool:
-        return self.running and not (self.port.accepts() if self.cast.program.kill else self.children[-1].alive)
+        return self.running and not (self.port.accepts() if self.spec.program.kill else self.children[-1].alive)
 
     def unresponsive(self, what: str) -> Unresponsive:
         return Unresponsive(f"the {self.name} process {what}. Its output ends:\n{self.output_tail() or '(nothing)'}")
@@ -121,10 +133,10 @@ class Node:
         if not self.running:
             return
         self.running = False
-        if command := self.cast.program.kill:
+        if command := self.spec.program.kill:
             try:
                 env = {**os.environ, **self._env}
-                subprocess.run(command, cwd=self.cast.program.folder, env=env, capture_output=True, timeout=60)
+                subprocess.run(command, cwd=self.spec.program.folder, env=env, capture_output=True, timeout=60)
             except (OSError, subprocess.TimeoutExpired) as error:
                 raise Blocked(f"the `kill` command failed: {error}") from error
         self.children[-1].kill()
@@ -132,28 +144,30 @@ class Node:
 
     def stop(self) -> None:
         """Let it shut down in order."""
-        if not self.cast.program.kill:
+        if not self.spec.program.kill:
             self.children[-1].stop()
         self.kill()
 
     def await_silence(self) -> None:
         """A kill counts once nothing listens, and the store has no session that might still commit."""
-        if not wait_until(lambda: not (self.port.accepts() or (self.database_door and self.database_door.busy)), 30):
+        if not wait_until(
+            lambda: not (self.port.accepts() or (self.database_listener and self.database_listener.busy)), 30
+        ):
             raise Blocked(
                 f"the {self.name} process still has connections after the kill. If its command starts the server "
                 "outside its own process group, give a `kill` command in the backend file"
             )
 
     def _environment(self, config: Config, peers: bool) -> dict[str, str]:
-        urls = {name: f"http://{self._address(door)}" for name, door in self.doors.items()}
+        urls = {name: f"http://{self._address(listener)}" for name, listener in self.listeners.items()}
         world = urls.pop("")
-        modules = None if self.cast.modules is None else list(self.cast.modules)
+        modules = None if self.spec.modules is None else list(self.spec.modules)
         own = config.model_copy(update={"instance_id": self.name, "modules": modules, "services": urls})
         endpoints = [world + path if path.startswith("/") else path for path in config.telemetry.endpoints]
         own = own.model_copy(update={"telemetry": config.telemetry.model_copy(update={"endpoints": endpoints})})
-        direct = ",".join(filter(None, [os.environ.get("no_proxy"), LOOPBACK, self.cast.advertised_host]))
+        direct = ",".join(filter(None, [os.environ.get("no_proxy"), LOOPBACK, self.spec.advertised_host]))
         env = {
-            **self.cast.env,
+            **self.spec.env,
             "no_proxy": direct,
             "NO_PROXY": direct,
             "FREEZEPROOF_PORT": str(self.port.number),
@@ -163,18 +177,18 @@ class Node:
         }
         if peers:
             env["FREEZEPROOF_PEERS_URL"] = world
-        if self.stores.postgres and self.database_door:
-            address = self._address(self.database_door)
+        if self.stores.postgres and self.database_listener:
+            address = self._address(self.database_listener)
             env["FREEZEPROOF_DATABASE_URL"] = self.stores.postgres.url(self.stores.database, address)
         else:
             env["FREEZEPROOF_COMMIT_HOOK_URL"] = world + COMMIT_HOOK_PATH
         return env
 
-    def _address(self, door: Door) -> str:
-        return f"{self.cast.advertised_host}:{door.port.number}"
+    def _address(self, listener: Listener) -> str:
+        return f"{self.spec.advertised_host}:{listener.port.number}"
 
     def _owner_of(self, application_name: str, tables: list[str]) -> str:
-        modules = self.cast.modules or (self._description.modules if self._description else ())
+        modules = self.spec.modules or (self._description.modules if self._description else ())
         if len(modules) == 1:
             return modules[0]
         if application_name in modules:

@@ -3,22 +3,22 @@
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 
+from freezeproof._backend.deployment import BACKEND
+from freezeproof._backend.link import Link
+from freezeproof._backend.node import Node
 from freezeproof._engine.plan import Wish
-from freezeproof._onramp.findings import Finding, Incurable, ok
+from freezeproof._onramp.findings import Fatal, Finding, ok
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.operations import Call, Role
 from freezeproof_contracts.values import Shape
+from freezeproof_faults._boundaries.traps import Traps
+from freezeproof_faults._http.sender import NoReply
+from freezeproof_faults._stores import Stores
+from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.errors import Blocked
 from freezeproof_faults.history import History
-from freezeproof_faults.link import Link
 from freezeproof_faults.messages import HttpReply, HttpRequest
-from freezeproof_faults.node import Node
-from freezeproof_faults.rig import BACKEND
-from freezeproof_faults.sender import NoReply
-from freezeproof_faults.site import Site
-from freezeproof_faults.stores import Stores
-from freezeproof_faults.traps import Traps
 from freezeproof_faults.waiting import wait_until
 
 CONTROLLER = Identity("freezeproof", "harness", frozenset({Role.CONTROL}))
@@ -26,17 +26,17 @@ _DETACHED = "If `command` starts the server outside its own process group, give 
 _PORT_TAKEN = ("address already in use", "eaddrinuse")
 
 
-class Patient:
-    def __init__(self, wish: Wish, site: Site, resources: ExitStack) -> None:
+class SteppedProcess:
+    def __init__(self, wish: Wish, workspace: Workspace, resources: ExitStack) -> None:
         self.file = wish.backend.file
-        self.config = Config(instance_id=BACKEND, identity_key=site.identity_key, testing=True, workers_run=False)
+        self.config = Config(instance_id=BACKEND, identity_key=workspace.identity_key, testing=True, workers_run=False)
         traps = Traps(History())
         link = Link(traps, (service for pack in wish.packs for service in pack.services), lambda: datetime.now(UTC))
-        stores = Stores.empty(site.warden, site.postgres if wish.needs_postgres else None)
-        self._node = Node(BACKEND, wish.cast, stores, site, link, traps)
+        stores = Stores.empty(workspace.warden, workspace.postgres if wish.needs_postgres else None)
+        self._node = Node(BACKEND, wish.spec, stores, workspace, link, traps)
         resources.callback(self._node.port.close)
-        for door in self._node.all_doors:
-            resources.callback(door.close)
+        for listener in self._node.all_listeners:
+            resources.callback(listener.close)
         resources.callback(self._end)
 
     def start(self) -> Finding:
@@ -49,7 +49,7 @@ class Patient:
                 if self.file.app
                 else "The first word of `command` must be a program on PATH, or a path from the backend file's folder."
             )
-            raise Incurable("start", str(blocked), remedy) from None
+            raise Fatal("start", str(blocked), remedy) from None
         self._await_port("start", f"Mend what its output shows, and keep it in the foreground. {_DETACHED}")
         return ok("start", "it listens on 127.0.0.1:$FREEZEPROOF_PORT")
 
@@ -59,14 +59,16 @@ class Patient:
             node.kill()
         except Blocked as blocked:
             remedy = "The first word of `kill` must be a program on PATH, or a path from the backend file's folder."
-            raise Incurable("kill", f"{blocked}. The backend may still run on {node.port.address}", remedy) from None
+            raise Fatal("kill", f"{blocked}. The backend may still run on {node.port.address}", remedy) from None
         if not wait_until(lambda: not node.port.accepts(), self.file.reply_timeout):
             remedy = "`kill` must end the server at once, as SIGKILL does. It gets the same variables as `command`."
             seen = f"it still listens on {node.port.address} after the kill, so you must end it yourself"
-            raise Incurable("kill", seen, remedy if self.file.kill else _DETACHED)
-        if not wait_until(lambda: not (node.database_door and node.database_door.busy), self.file.reply_timeout):
+            raise Fatal("kill", seen, remedy if self.file.kill else _DETACHED)
+        if not wait_until(
+            lambda: not (node.database_listener and node.database_listener.busy), self.file.reply_timeout
+        ):
             remedy = "Keep its workers in the server's process group, or give a `kill` command that ends them all."
-            raise Incurable("kill", "a process of the backend is still connected to PostgreSQL after the kill", remedy)
+            raise Fatal("kill", "a process of the backend is still connected to PostgreSQL after the kill", remedy)
         return ok("kill", f"nothing is left after {'its `kill` command' if self.file.kill else 'SIGKILL'}")
 
     def restart(self) -> None:
@@ -90,7 +92,7 @@ class Patient:
             remedy = (
                 "Listen only once you can answer, and answer in plain HTTP/1.1. If it is slow, raise `reply_timeout`."
             )
-            raise Incurable(topic, self._with_output(f"{operation.path}: {error}"), remedy) from None
+            raise Fatal(topic, self._with_output(f"{operation.path}: {error}"), remedy) from None
 
     def _await_port(self, topic: str, remedy_for_exit: str) -> None:
         node, seconds = self._node, self.file.startup_timeout
@@ -103,9 +105,9 @@ class Patient:
             return
         seen = self._with_output("it exited before it listened" if exited() else f"it did not listen in {seconds:g} s")
         if any(words in seen.lower() for words in _PORT_TAKEN):
-            raise Incurable(topic, seen, "Set SO_REUSEADDR before binding: the harness keeps the port reserved.")
+            raise Fatal(topic, seen, "Set SO_REUSEADDR before binding: the harness keeps the port reserved.")
         remedy = "Listen on 127.0.0.1, at the port in FREEZEPROOF_PORT. If it is only slow, raise `startup_timeout`."
-        raise Incurable(topic, seen, remedy_for_exit if exited() else remedy)
+        raise Fatal(topic, seen, remedy_for_exit if exited() else remedy)
 
     def _with_output(self, seen: str) -> str:
         output = self._node.output_tail()

@@ -9,13 +9,13 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from secrets import token_hex
 
+from freezeproof_faults._network.ports import LOOPBACK
+from freezeproof_faults._network.toxiproxy import Toxiproxy
+from freezeproof_faults._stores import Stores
 from freezeproof_faults.errors import Blocked
-from freezeproof_faults.ports import LOOPBACK
 from freezeproof_faults.postgres.cluster import Postgres
 from freezeproof_faults.processes.launcher import Launcher
 from freezeproof_faults.processes.warden import Warden
-from freezeproof_faults.stores import Stores
-from freezeproof_faults.toxiproxy import Toxiproxy
 
 _LEAST_FREE_BYTES = 32 * 1024 * 1024
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD)S?(_|$)", re.IGNORECASE)
@@ -23,7 +23,7 @@ _SHORTEST_SECRET = 12  # A shorter one, such as `postgres`, may be a word that t
 
 
 @dataclass
-class Site:
+class Workspace:
     warden: Warden
     postgres: Postgres | None = None
     toxiproxy: Toxiproxy | None = None

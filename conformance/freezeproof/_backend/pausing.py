@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from freezeproof_faults.traps import Hold, Traps
+from freezeproof_faults._boundaries.traps import Hold, Traps
 
 _STUCK_SECONDS = 3
 _DOUBT_SECONDS = 0.25

@@ -7,12 +7,12 @@ import subprocess
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from freezeproof_faults._network.ports import Port
 from freezeproof_faults.errors import Blocked, MissingService
-from freezeproof_faults.ports import Port
 from freezeproof_faults.processes.child import Child
 from freezeproof_faults.processes.warden import Warden
 from freezeproof_faults.waiting import wait_until
@@ -36,6 +36,8 @@ def find_toxiproxy() -> str:
 class Toxiproxy:
     port: int
     version: str
+    idle: dict[int, list[Any]] = field(default_factory=dict, repr=False, compare=False)
+    """By process, the proxies that carry no connection now. Making one costs more than a call does."""
 
     @contextmanager
     def api(self) -> Iterator[Any]:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import httptools
 
-from freezeproof_faults.http_connection import MAX_MESSAGE_BYTES, Parts, Reader, encode
+from freezeproof_faults._http.connection import MAX_MESSAGE_BYTES, Parts, Reader, encode
 from freezeproof_faults.messages import HttpReply, HttpRequest
 
 _IDLE_SECONDS = 2  # Well below any server's keep-alive time, so that no call is lost to a closing connection.

@@ -5,28 +5,30 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from freezeproof._backend.link import Link
+from freezeproof._backend.node import Node, ProcessSpec
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.requirements import FaultKind
-from freezeproof_faults.door import Door
+from freezeproof_faults._boundaries.traps import Traps
+from freezeproof_faults._http.sender import Sender
+from freezeproof_faults._network.listener import Listener
+from freezeproof_faults._network.ports import LOOPBACK
+from freezeproof_faults._stores import Stores
+from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.errors import Blocked, Unresponsive
 from freezeproof_faults.history import History
-from freezeproof_faults.link import Link
-from freezeproof_faults.node import Cast, Node
-from freezeproof_faults.ports import LOOPBACK
 from freezeproof_faults.postgres.cluster import Cluster, running_cluster
 from freezeproof_faults.processes.launcher import Program
-from freezeproof_faults.sender import Sender
 from freezeproof_faults.service import Service
-from freezeproof_faults.site import Site
-from freezeproof_faults.stores import Stores
-from freezeproof_faults.traps import Traps
 
 BACKEND, BORROWED, REPLICA = "backend", "borrowed", "replica"
 
 
-class Rig:
-    def __init__(self, site: Site, services: Iterable[type[Service]], config: Config, history: History) -> None:
-        self.site, self.config, self.history = site, config, history
+class Deployment:
+    def __init__(
+        self, workspace: Workspace, services: Iterable[type[Service]], config: Config, history: History
+    ) -> None:
+        self.workspace, self.config, self.history = workspace, config, history
         self.traps = Traps(history)
         self.link = Link(self.traps, services, self.now)
         self.nodes: dict[str, Node] = {}
@@ -35,17 +37,17 @@ class Rig:
         self.cold_restarts = False
         self.cluster: Cluster | None = None
         self._services = tuple(services)
-        self._entrance: tuple[Door, Sender] | None = None
+        self._entrance: tuple[Listener, Sender] | None = None
         self._resources = ExitStack()
 
     def now(self) -> datetime:
         return datetime.now(UTC) + timedelta(seconds=self.config.clock_offset_seconds)
 
-    def open(self, casts: Mapping[str, Cast], *, own_cluster: bool = False) -> None:
+    def open(self, specs: Mapping[str, ProcessSpec], *, own_cluster: bool = False) -> None:
         if own_cluster:
-            self.cluster = self._resources.enter_context(running_cluster(self.site.warden))
-        for name, cast in casts.items():
-            self._add(name, cast, self._fresh_stores(name, cast))
+            self.cluster = self._resources.enter_context(running_cluster(self.workspace.warden))
+        for name, spec in specs.items():
+            self._add(name, spec, self._fresh_stores(name, spec))
         self._start(self.nodes.values())
 
     def close(self) -> None:
@@ -60,9 +62,9 @@ class Rig:
     def entrance(self) -> Sender:
         """Reaches any owner through the link, so that the check's own call has boundaries and can be cut."""
         if self._entrance is None:
-            door = Door(self.link.serving("check"), LOOPBACK, self.site.toxiproxy)
-            self._resources.callback(door.close)
-            self._entrance = door, Sender(door.port.host, door.port.number)
+            listener = Listener(self.link.serving("check"), LOOPBACK, self.workspace.toxiproxy, refusable=False)
+            self._resources.callback(listener.close)
+            self._entrance = listener, Sender(listener.port.host, listener.port.number)
             self._resources.callback(self._entrance[1].close)
         return self._entrance[1]
 
@@ -88,7 +90,7 @@ class Rig:
         node = self.nodes[BACKEND]
         old = node.description.build
         self._stop([node])
-        node.cast = replace(node.cast, program=program)
+        node.spec = replace(node.spec, program=program)
         self._start([node])
         if node.description.build == old:
             raise Blocked(f"`from` and `to` under [upgrade] both describe themselves as the build {old}")
@@ -117,7 +119,7 @@ class Rig:
         nodes = list(self.nodes.values())
         self._stop(nodes)
         for node in nodes:
-            original, node.stores = node.stores, node.stores.copy(self.site.warden)
+            original, node.stores = node.stores, node.stores.copy(self.workspace.warden)
             original.discard()
         self._start(nodes)
 
@@ -125,7 +127,7 @@ class Rig:
         nodes = list(self.nodes.values())
         self._stop(nodes)
         for node in nodes:
-            original, node.stores = node.stores, self._fresh_stores(node.name, node.cast)
+            original, node.stores = node.stores, self._fresh_stores(node.name, node.spec)
             original.discard()
         self._start(nodes)
 
@@ -136,19 +138,19 @@ class Rig:
 
     def add_replica(self) -> None:
         first = self.nodes[BACKEND]
-        self._start([self._add(REPLICA, first.cast, first.stores, owns_stores=False)])
+        self._start([self._add(REPLICA, first.spec, first.stores, owns_stores=False)])
 
     @contextmanager
     def refusing(self, service: str) -> Iterator[None]:
-        doors = [node.doors[service] for node in self.nodes.values()]
+        listeners = [node.listeners[service] for node in self.nodes.values()]
         with ExitStack() as closed:
-            for door in doors:
-                closed.enter_context(door.refusing())
+            for listener in listeners:
+                closed.enter_context(listener.refusing())
             calls = sum(each.party == service for each in self.link.ledger)
             yield
             if calls != sum(each.party == service for each in self.link.ledger):
                 raise Blocked(f"the backend reached {service} by the world's URL; it must use `services` in its config")
-            self.history.fault(FaultKind.WIRE, service, f"connections to {service} refused", doors[0].driver)
+            self.history.fault(FaultKind.WIRE, service, f"connections to {service} refused", listeners[0].driver)
 
     def require_alive(self) -> None:
         for node in self.nodes.values():
@@ -157,21 +159,21 @@ class Rig:
 
     def require_sound(self) -> None:
         """Whatever was seen, it is no verdict if the harness's own side failed."""
-        self.site.require_sound()
+        self.workspace.require_sound()
         if (lent := self.nodes.get(BORROWED)) and lent.died_by_itself:
             raise lent.unresponsive("died by itself")
-        doors = [door for node in self.nodes.values() for door in node.all_doors]
-        for door in [*doors, *(self._entrance[:1] if self._entrance else ())]:
-            if door.errors:
-                raise door.errors[0]
+        listeners = [listener for node in self.nodes.values() for listener in node.all_listeners]
+        for listener in [*listeners, *(self._entrance[:1] if self._entrance else ())]:
+            if listener.errors:
+                raise listener.errors[0]
 
-    def _add(self, name: str, cast: Cast, stores: Stores, *, owns_stores: bool = True) -> Node:
-        node = self.nodes[name] = Node(name, cast, stores, self.site, self.link, self.traps)
+    def _add(self, name: str, spec: ProcessSpec, stores: Stores, *, owns_stores: bool = True) -> Node:
+        node = self.nodes[name] = Node(name, spec, stores, self.workspace, self.link, self.traps)
         if owns_stores:
             self._resources.callback(lambda: node.stores.discard())
         self._resources.callback(node.port.close)
-        for door in node.all_doors:
-            self._resources.callback(door.close)
+        for listener in node.all_listeners:
+            self._resources.callback(listener.close)
         self._resources.callback(node.kill)
         return node
 
@@ -181,7 +183,7 @@ class Rig:
         for node in nodes:
             node.await_start()
             for module in node.description.modules:
-                if node.name != REPLICA and module in (node.cast.modules or [module]):
+                if node.name != REPLICA and module in (node.spec.modules or [module]):
                     self.link.owners[module] = node.sender
         self._stand_in_for_pausing()
 
@@ -201,22 +203,22 @@ class Rig:
             self.history.record("process", node.name, "stopped")
         self.link.forget_waiting_calls()
 
-    def _fresh_stores(self, name: str, cast: Cast) -> Stores:
-        site = self.site
+    def _fresh_stores(self, name: str, spec: ProcessSpec) -> Stores:
+        workspace = self.workspace
         if self.cluster:
-            return Stores.empty(site.warden, self.cluster.postgres if cast.on_postgres else None)
-        postgres = site.postgres if cast.on_postgres else None
-        if not cast.program.warm:
-            return Stores.empty(site.warden, postgres)
-        key = (name, cast.program, cast.modules, cast.on_postgres)
-        if key not in site.templates:
-            stores = Stores.empty(site.warden, postgres)
-            first = Rig(site, self._services, self.config, History())
+            return Stores.empty(workspace.warden, self.cluster.postgres if spec.on_postgres else None)
+        postgres = workspace.postgres if spec.on_postgres else None
+        if not spec.program.warm:
+            return Stores.empty(workspace.warden, postgres)
+        key = (name, spec.program, spec.modules, spec.on_postgres)
+        if key not in workspace.templates:
+            stores = Stores.empty(workspace.warden, postgres)
+            first = Deployment(workspace, self._services, self.config, History())
             try:
-                nodes = [first._add(name, cast, stores, owns_stores=False)]
+                nodes = [first._add(name, spec, stores, owns_stores=False)]
                 first._start(nodes)
                 first._stop(nodes)
             finally:
                 first.close()
-            site.templates[key] = stores
-        return site.templates[key].copy(site.warden)
+            workspace.templates[key] = stores
+        return workspace.templates[key].copy(workspace.warden)

@@ -1,13 +1,13 @@
-"""What may happen to a backend at a boundary: it is noted, held, cut off or answered from a script."""
+"""What may happen to a program at a boundary: it is noted, held, cut off or answered from a script."""
 
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import Enum, auto
 from typing import TypeVar
 
-from freezeproof_faults.boundaries import At, Boundary
+from freezeproof_faults._boundaries.boundary import At, Boundary, Point
 from freezeproof_faults.history import History
 from freezeproof_faults.messages import HttpReply
 
@@ -20,21 +20,26 @@ class Fate(Enum):
 
 
 class Trap:
-    """Notes the name of each boundary in its set. Names count occurrences from when the trap was set."""
+    """Notes each crossing of a boundary in its set. Points count occurrences from when the trap was set."""
 
     def __init__(self, at: At, *, times: int | None = None, skip: int = 0, only: str | None = None) -> None:
         self.at = at
-        self.names: list[str] = []
+        self.points: list[Point] = []
         self.sprung: list[Boundary] = []
         self._times, self._skip, self._only = times, skip, only
-        self._occurrences: Counter[str] = Counter()
+        self._occurrences: Counter[Point] = Counter()
+
+    @property
+    def names(self) -> list[str]:
+        return [str(point) for point in self.points]
 
     def springs_at(self, boundary: Boundary) -> bool:
         if len(self.sprung) == self._times or not self.at.matches(boundary):
             return False
-        self._occurrences[str(boundary)] += 1
-        self.names.append(f"{boundary} #{self._occurrences[str(boundary)]}")
-        if len(self.names) <= self._skip or self._only not in (None, self.names[-1]):
+        place = boundary.point(0)
+        self._occurrences[place] += 1
+        self.points.append(boundary.point(self._occurrences[place]))
+        if len(self.points) <= self._skip or self._only not in (None, str(self.points[-1])):
             return False
         self.sprung.append(boundary)
         return True
@@ -126,7 +131,7 @@ class Traps:
                 return fate
         return Fate.GO
 
-    def pass_commit(self, boundary: Boundary, tables: list[str]) -> Fate:
+    def pass_commit(self, boundary: Boundary, tables: Sequence[str]) -> Fate:
         if boundary.phase == "after":
             self.committers[boundary.owner] += 1
             self.history.record("commit", boundary.owner, f"commit {', '.join(tables)}".strip())

@@ -6,27 +6,38 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from freezeproof_faults._network.lanes import own_proxy
+from freezeproof_faults._network.ports import Port
+from freezeproof_faults._network.toxiproxy import Proxy, Toxiproxy
 from freezeproof_faults.errors import Blocked
 from freezeproof_faults.history import Driver
-from freezeproof_faults.ports import Port
-from freezeproof_faults.toxiproxy import Proxy, Toxiproxy
 from freezeproof_faults.waiting import wait_until
 
 _CUT_SECONDS = 30
 
 
-class Door:
-    """Serves each connection in a thread. With Toxiproxy, clients connect to that, and it does the cutting."""
+class Listener:
+    """Serves each connection in a thread. With Toxiproxy, each goes through a proxy of its own, which does the cutting.
 
-    def __init__(self, serve: Callable[["Door", socket.socket], None], host: str, toxiproxy: Toxiproxy | None) -> None:
-        self._serve = serve
+    With `refusable`, clients connect to one more proxy, which all share. It has no toxics, and is there to be disabled.
+    """
+
+    def __init__(
+        self,
+        serve: Callable[["Listener", socket.socket], None],
+        host: str,
+        toxiproxy: Toxiproxy | None,
+        *,
+        refusable: bool = True,
+    ) -> None:
+        self._serve, self._toxiproxy = serve, toxiproxy
         self._own_port = Port(host)
         self._connections: set[socket.socket] = set()
-        self._cutting = threading.Lock()
-        self._listener = self._listen()
-        self._proxy = Proxy(toxiproxy, self._own_port) if toxiproxy else None
+        self._proxies: dict[socket.socket, Proxy] = {}
+        self._socket = self._listen()
+        self._proxy = Proxy(toxiproxy, self._own_port) if toxiproxy and refusable else None
         self.port = self._proxy.port if self._proxy else self._own_port
-        self.driver: Driver = "toxiproxy" if self._proxy else "relay"
+        self.driver: Driver = "toxiproxy" if toxiproxy else "relay"
         self.errors: list[Exception] = []
         """What went wrong in the harness's own threads. No verdict stands on a stage that has any."""
 
@@ -35,22 +46,22 @@ class Door:
         return bool(self._connections)
 
     def send(self, connection: socket.socket, data: bytes) -> None:
-        with self._cutting:  # A toxic hits every connection, so other replies wait until it is gone.
-            pass
         connection.sendall(data)
 
     def cut(self, connection: socket.socket, withheld: bytes) -> bool:
         """End the connection so that the client never gets `withheld`. True if that was seen to happen."""
-        if self._proxy is None:
+        if (proxy := self._proxies.get(connection)) is None:
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             return True
-        with self._cutting, self._proxy.swallowing_replies():
+        with proxy.swallowing_replies():
             connection.settimeout(_CUT_SECONDS)
             try:
                 connection.sendall(withheld[:1])  # If the toxic misses, a client that hangs up has still had no reply.
-                return connection.recv(1) == b""
+                while connection.recv(65536):
+                    pass
             except OSError as error:
                 return isinstance(error, ConnectionError)
+            return True
 
     @contextmanager
     def refusing(self) -> Iterator[None]:
@@ -59,14 +70,14 @@ class Door:
         else:
             self._stop_listening()
         if not wait_until(lambda: not self.port.accepts() and not self.busy, _CUT_SECONDS):
-            raise Blocked("a door that should refuse connections still has some")
+            raise Blocked("a listener that should refuse connections still has some")
         try:
             yield
         finally:
             if self._proxy:
                 self._proxy.set_enabled(True)
             else:
-                self._listener = self._listen()
+                self._socket = self._listen()
 
     def close(self) -> None:
         self._stop_listening()
@@ -75,20 +86,20 @@ class Door:
             self._proxy.close()
 
     def _listen(self) -> socket.socket:
-        listener = socket.create_server((self._own_port.host, self._own_port.number), backlog=256)
-        threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
-        return listener
+        listening = socket.create_server((self._own_port.host, self._own_port.number), backlog=256)
+        threading.Thread(target=self._accept, args=(listening,), daemon=True).start()
+        return listening
 
     def _stop_listening(self) -> None:
-        for each in (self._listener, *list(self._connections)):
+        for each in (self._socket, *list(self._connections)):
             with suppress(OSError):
                 each.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
+        self._socket.close()
 
-    def _accept(self, listener: socket.socket) -> None:
+    def _accept(self, listening: socket.socket) -> None:
         with suppress(OSError):
             while True:
-                connection, _ = listener.accept()
+                connection, _ = listening.accept()
                 self._connections.add(connection)
                 threading.Thread(target=self._attend, args=(connection,), daemon=True).start()
 
@@ -96,7 +107,14 @@ class Door:
         try:
             with connection, suppress(OSError):
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self._serve(self, connection)
+                if self._toxiproxy is None:
+                    return self._serve(self, connection)
+                with own_proxy(self._toxiproxy, connection) as (proxied, proxy):
+                    self._proxies[proxied] = proxy
+                    try:
+                        self._serve(self, proxied)
+                    finally:
+                        del self._proxies[proxied]
         except Exception as error:
             self.errors.append(error)
         finally:

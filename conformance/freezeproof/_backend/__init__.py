@@ -1,0 +1,1 @@
+"""Runs a backend that speaks the contracts on the engine, which knows none of them."""

@@ -1,0 +1,1 @@
+"""The moments at which a program can be held still, and what may happen to it there."""

@@ -1,0 +1,97 @@
+"""A boundary, which of its crossings is meant, and sets of boundaries."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from freezeproof_faults.messages import Exchange
+
+Phase = Literal["before", "after"]
+
+
+@dataclass(frozen=True)
+class Commit:
+    """What is known of a transaction that changed rows. Both of its sides carry the same one."""
+
+    tables: Sequence[str]
+    statements: Sequence[str] = ()
+    ask: Callable[[str], Sequence[Sequence[str | None]]] | None = None
+    """Runs a query inside the transaction, and returns its rows as text. It works only on the side before."""
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """One side of a call's arrival at a party, or of a commit that changed rows."""
+
+    phase: Phase
+    owner: str
+    """The party called, or the owner that commits."""
+    process: str
+    exchange: Exchange | None = field(default=None, compare=False)
+    """The call. None for a commit."""
+    commit: Commit | None = field(default=None, compare=False)
+
+    def point(self, occurrence: int) -> "Point":
+        return Point(self.phase, self.owner, self.exchange.operation if self.exchange else None, occurrence)
+
+    def __str__(self) -> str:
+        return self.point(0).place
+
+
+@dataclass(frozen=True)
+class Point:
+    """One crossing of a boundary, in terms that hold from one run to the next."""
+
+    phase: Phase
+    owner: str
+    operation: str | None
+    """What was called. None for a commit."""
+    occurrence: int
+    """Which crossing of this boundary it is, from 1."""
+
+    @property
+    def target(self) -> str:
+        return f"commit {self.owner}" if self.operation is None else f"call {self.owner}.{self.operation}"
+
+    @property
+    def place(self) -> str:
+        return f"{self.phase} {self.target}"
+
+    def __str__(self) -> str:
+        return f"{self.place} #{self.occurrence}"
+
+
+@dataclass(frozen=True)
+class At:
+    """A set of boundaries. Narrow it with `.before`, `.after` and `.where`; join two with `|`."""
+
+    words: str
+    matches: Callable[[Boundary], bool]
+    committers: frozenset[str] = frozenset()
+    """The owners whose commits must be visible for the set to be whole."""
+
+    @property
+    def before(self) -> "At":
+        return self._narrowed(f"before {self}", lambda boundary: boundary.phase == "before")
+
+    @property
+    def after(self) -> "At":
+        return self._narrowed(f"after {self}", lambda boundary: boundary.phase == "after")
+
+    def where(self, test: Callable[[Exchange], object]) -> "At":
+        """Only the calls that pass the test."""
+        return self._narrowed(self.words, lambda boundary: bool(boundary.exchange and test(boundary.exchange)))
+
+    def _narrowed(self, words: str, also: Callable[[Boundary], bool]) -> "At":
+        return replace(self, words=words, matches=lambda boundary: self.matches(boundary) and also(boundary))
+
+    def __or__(self, other: "At") -> "At":
+        return At(
+            f"{self} or {other}", lambda b: self.matches(b) or other.matches(b), self.committers | other.committers
+        )
+
+    def __str__(self) -> str:
+        return self.words
+
+
+EVERYWHERE = At("any boundary", lambda boundary: True)

@@ -1,0 +1,1 @@
+"""HTTP as the engine serves, sends and intercepts it."""

@@ -1,0 +1,3 @@
+"""Now `freezeproof_faults._http.connection`."""
+
+from freezeproof_faults._http.connection import *

@@ -1,0 +1,3 @@
+"""Now `freezeproof._backend.link`."""
+
+from freezeproof._backend.link import *

@@ -1,0 +1,3 @@
+"""Now `freezeproof._backend.pausing`."""
+
+from freezeproof._backend.pausing import *

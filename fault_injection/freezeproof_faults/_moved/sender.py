@@ -1,0 +1,3 @@
+"""Now `freezeproof_faults._http.sender`."""
+
+from freezeproof_faults._http.sender import *

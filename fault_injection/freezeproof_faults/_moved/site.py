@@ -1,0 +1,6 @@
+"""Now `freezeproof_faults._workspace`."""
+
+from freezeproof_faults._workspace import *
+from freezeproof_faults._workspace import Workspace
+
+Site = Workspace

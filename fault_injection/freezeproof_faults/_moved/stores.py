@@ -1,0 +1,3 @@
+"""Now `freezeproof_faults._stores`."""
+
+from freezeproof_faults._stores import *

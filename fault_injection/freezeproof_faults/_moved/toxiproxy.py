@@ -1,0 +1,3 @@
+"""Now `freezeproof_faults._network.toxiproxy`."""
+
+from freezeproof_faults._network.toxiproxy import *

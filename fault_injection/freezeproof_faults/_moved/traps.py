@@ -1,0 +1,3 @@
+"""Now `freezeproof_faults._boundaries.traps`."""
+
+from freezeproof_faults._boundaries.traps import *

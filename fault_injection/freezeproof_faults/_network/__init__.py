@@ -1,0 +1,1 @@
+"""Loopback ports, and the connections on them that can be cut or refused."""

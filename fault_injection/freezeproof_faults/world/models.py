@@ -1,8 +1,5 @@
 """Model providers, under any name, that speak the OpenAI chat format and keep bills."""
 
-import hashlib
-import json
-import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,58 +7,19 @@ from datetime import datetime
 from typing import Any, Literal
 from urllib.parse import unquote
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
 from freezeproof_contracts.wire import explain
 from freezeproof_contracts.world import models
 from freezeproof_contracts.world.models import AttemptRef, Bill, BillState, Cancellation, CancelOutcome
 from freezeproof_faults.messages import HttpReply, HttpRequest
 from freezeproof_faults.service import Service
-from freezeproof_faults.world._schema_example import example_of
+from freezeproof_faults.world._chat_format import Chat, Reply, complete, describe_model
+from freezeproof_faults.world._chat_model import Turn, count_tokens, say, unscripted
 
 TokenClass = Literal["input", "output", "cached", "reasoning"]
 
 _OPENAI_ROUTE = re.compile(r"/models/(?P<provider>[^/]+)/v1/(chat/completions|models/(?P<model>[^/]+))")
-_BYTES_PER_TOKEN = 4
-
-
-class _Part(BaseModel):
-    text: str = ""
-
-
-class _Message(BaseModel):
-    role: str
-    content: str | list[_Part] | None = None
-
-    @property
-    def text(self) -> str:
-        return "".join(part.text for part in self.content) if isinstance(self.content, list) else self.content or ""
-
-
-class _NamedSchema(BaseModel):
-    document: dict[str, Any] = Field(default={}, alias="schema")
-
-
-class _Format(BaseModel):
-    type: str
-    json_schema: _NamedSchema | None = None
-
-
-class _Chat(BaseModel):
-    model: str
-    messages: list[_Message] = Field(min_length=1)
-    max_tokens: int | None = Field(default=None, ge=1)
-    max_completion_tokens: int | None = Field(default=None, ge=1)
-    temperature: float | None = None
-    seed: int | None = None
-    response_format: _Format | None = None
-    stream: Literal[False] | None = None
-
-    @property
-    def output_schema(self) -> dict[str, Any] | None:
-        if self.response_format is None or self.response_format.type == "text":
-            return None
-        return self.response_format.json_schema.document if self.response_format.json_schema else {"type": "object"}
 
 
 @dataclass(frozen=True)
@@ -91,6 +49,7 @@ class Completion:
     seed: int | None
     output_schema: dict[str, Any] | None
     text: str
+    """What it said or, if it called a tool, the arguments."""
     billed: Counts
     at: datetime
 
@@ -106,7 +65,7 @@ class _Script:
 
 
 class Models(Service):
-    """Unscripted, a provider takes any secret, and its answer depends only on the model and the prompt."""
+    """Unscripted, a provider takes any secret, and its answer depends only on the model and the request."""
 
     name = "models"
     used_by = "model-gateway"
@@ -183,9 +142,9 @@ class Models(Service):
             return _error(401, "invalid_api_key", "The secret is missing or not accepted.")
         if route["model"]:
             served = self._served(provider, unquote(route["model"]))
-            return HttpReply.json({"id": served, "object": "model", "created": 0, "owned_by": provider})
+            return _http(describe_model(served, owner=provider))
         try:
-            chat = _Chat.model_validate_json(request.body)
+            chat = Chat.model_validate_json(request.body)
         except ValidationError as error:
             return _error(400, "invalid_request", explain(error))
         return self._chat(provider, secret, request.headers.get(models.ATTEMPT_HEADER), chat)
@@ -221,57 +180,33 @@ class Models(Service):
                 return script
         return _Script()
 
-    def _chat(self, provider: str, secret: str, attempt_id: str | None, chat: _Chat) -> HttpReply:
+    def _chat(self, provider: str, secret: str, attempt_id: str | None, chat: Chat) -> HttpReply:
         if (provider, attempt_id) in self._stopped:
             return _error(409, "cancelled", "The call was cancelled.")
         script, served = self._next_script(provider), self._served(provider, chat.model)
-        prompt = "\n".join(message.text for message in chat.messages)
-        whole = script.text(prompt) if callable(script.text) else script.text
-        whole = _default_text(served, prompt, chat.output_schema) if whole is None else whole
-        limit = chat.max_completion_tokens or chat.max_tokens
-        text = whole.encode()[: limit and limit * _BYTES_PER_TOKEN].decode(errors="ignore")
-        tokens = script.tokens or Counts(_count(prompt), _count(text))
+        scripted = script.text(chat.prompt) if callable(script.text) else script.text
+        said = say(chat, unscripted(chat, served) if scripted is None else Turn(text=scripted))
+        tokens = script.tokens or Counts(count_tokens(chat.prompt), count_tokens(said.text))
         completion = Completion(
             id=f"chatcmpl-{len(self._completions) + 1}",
             provider=provider,
             model=chat.model,
             attempt_id=attempt_id,
             secret=secret,
-            prompt=prompt,
-            max_tokens=limit,
+            prompt=chat.prompt,
+            max_tokens=chat.token_limit,
             temperature=chat.temperature,
             seed=chat.seed,
             output_schema=chat.output_schema,
-            text=text,
+            text=said.text,
             billed=script.billed or tokens,
             at=self.now(),
         )
         self._completions.append(completion)
         if script.status != 200:
             return _error(script.status, "server_error", "The call failed after it had run.")
-        message = {"role": "assistant", "content": text}
-        return HttpReply.json(
-            {
-                "id": completion.id,
-                "object": "chat.completion",
-                "created": int(completion.at.timestamp()),
-                "model": served,
-                "choices": [{"index": 0, "message": message, "finish_reason": "stop" if text == whole else "length"}],
-                **_usage(tokens, script.omit),
-            }
-        )
-
-
-def _count(text: str) -> int:
-    return math.ceil(len(text.encode()) / _BYTES_PER_TOKEN)
-
-
-def _default_text(model: str, prompt: str, schema: dict[str, Any] | None) -> str:
-    words = f"Answer {hashlib.sha256(f'{model} {prompt}'.encode()).hexdigest()[:8]}."
-    try:
-        return words if schema is None else json.dumps(example_of(schema, words), ensure_ascii=False)
-    except (TypeError, LookupError, AttributeError):  # It was no schema, so there is nothing to fit.
-        return words
+        created, usage = int(completion.at.timestamp()), _usage(tokens, script.omit)
+        return _http(complete(chat, said, id=completion.id, model=served, created=created, usage=usage))
 
 
 def _usage(tokens: Counts, omit: tuple[TokenClass, ...]) -> dict[str, Any]:
@@ -284,9 +219,12 @@ def _usage(tokens: Counts, omit: tuple[TokenClass, ...]) -> dict[str, Any]:
     usage = {field: value for name, part in parts.items() if name not in omit for field, value in part.items()}
     if "input" not in omit and "output" not in omit:
         usage["total_tokens"] = tokens.input + tokens.output
-    return {"usage": usage} if usage else {}
+    return usage
 
 
 def _error(status: int, code: str, message: str) -> HttpReply:
-    kind = "server_error" if status >= 500 else "invalid_request_error"
-    return HttpReply.json({"error": {"message": message, "type": kind, "param": None, "code": code}}, status)
+    return _http(Reply.error(status, code, message))
+
+
+def _http(reply: Reply) -> HttpReply:
+    return HttpReply(reply.status, reply.body, reply.content_type)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from freezeproof._contracts.exporting import as_text
-from freezeproof._engine.mutation import MutantReport
+from freezeproof._evidence.mutants import MutantReport
 from freezeproof._evidence.report import Report
 from freezeproof._evidence.runs import RunHistory
 from freezeproof_contracts.schemas import schema_of

@@ -1,15 +1,14 @@
-"""A mutant, and how it takes the place of one of the reference's functions."""
+"""A mutant: one mistake, and the clause that must expose it."""
 
-import inspect
 import pkgutil
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
-from types import FunctionType
-from typing import Any
 
-Function = Callable[..., Any]
+from freezeproof_contracts.problems import Cause
+from freezeproof_mutants._replacing import Function, misfit, replace
+from freezeproof_mutants._witness import Witness
+
 Original = Function
 """The first parameter of a mutant: the function that it replaces."""
 
@@ -21,25 +20,52 @@ class Mutant:
     must_fail: tuple[str, ...]
     replacements: tuple[tuple[Function, Function], ...]
     report: str | None
+    violates: Mapping[str, str] = field(default_factory=dict, hash=False)
+    refuses: Cause | None = field(default=None, hash=False)
+    raises: type[Exception] | None = None
+    malformed: bool = False
 
-    def apply(self) -> None:
+    @property
+    def error(self) -> str | None:
+        """What is wrong with the declaration itself."""
+        if self.violates and set(self.violates) != set(self.must_fail):
+            return f"`violates` must name a clause for each of its rows and no other: {', '.join(self.must_fail)}"
+        return next(filter(None, (misfit(*each) for each in self.replacements)), None)
+
+    def apply(self, witness: Witness | None = None) -> None:
         for target, replacement in self.replacements:
-            replace(target, replacement)
+            replace(target, replacement, witness)
 
 
 def mutant(
-    *must_fail: str, replaces: Function, also: dict[Function, Function] | None = None, report: str | None = None
+    *must_fail: str,
+    replaces: Function,
+    violates: str | Mapping[str, str] | None = None,
+    refuses: Cause | None = None,
+    raises: type[Exception] | None = None,
+    malformed: bool = False,
+    also: dict[Function, Function] | None = None,
+    report: str | None = None,
 ) -> Callable[[Function], Mutant]:
     """Declare a mutant, named for the function. Its docstring says what the mistake is.
 
     The function runs in place of `replaces`, and gets the original before the original's arguments. `also` maps more
     functions to their replacements, for a mistake that is made in two places. `report` links to a real bug of the kind.
+
+    `violates` is the text of the clause that must catch it, or a clause for each row; `*` stands for any text. Without
+    it, any clause that the check asserts will do.
+
+    A call that goes wrong before the check can judge it counts only if that is the mistake: `refuses` names the cause
+    with which a valid call is refused, `raises` the exception that nothing handles, and `malformed` says that a reply
+    breaks the contract.
     """
+    clauses = dict.fromkeys(must_fail, violates) if isinstance(violates, str) else dict(violates or {})
 
     def declare(function: Function) -> Mutant:
         name = f"{must_fail[0].rpartition('.')[0]}/{function.__name__.replace('_', '-')}"
         fault = " ".join((function.__doc__ or "").split())
-        return Mutant(name, fault, must_fail, ((replaces, function), *(also or {}).items()), report)
+        replacements = ((replaces, function), *(also or {}).items())
+        return Mutant(name, fault, must_fail, replacements, report, clauses, refuses, raises, malformed)
 
     return declare
 
@@ -50,18 +76,3 @@ def mutants_in(package: str) -> tuple[Mutant, ...]:
     below = pkgutil.walk_packages(getattr(root, "__path__", []), f"{package}.")
     modules = [root, *(import_module(each.name) for each in below)]
     return tuple({m.name: m for module in modules for m in vars(module).values() if isinstance(m, Mutant)}.values())
-
-
-def replace(target: Function, replacement: Function) -> None:
-    """Swap the function's code, so that every reference to it, however it was imported or stored, runs the fault."""
-    target = inspect.unwrap(target)
-    if not isinstance(target, FunctionType) or target.__closure__:
-        raise TypeError(f"{target!r} cannot be replaced: name a function or method that has no closure")
-    original = FunctionType(target.__code__, target.__globals__, target.__name__, target.__defaults__)
-    original.__kwdefaults__ = target.__kwdefaults__
-    target.__code__ = _trampoline.__code__
-    target.__defaults__, target.__kwdefaults__ = None, {"_replacement": partial(replacement, original)}
-
-
-def _trampoline(*args: Any, _replacement: Function, **kwargs: Any) -> Any:
-    return _replacement(*args, **kwargs)

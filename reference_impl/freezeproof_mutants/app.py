@@ -1,20 +1,31 @@
 """The reference's two builds, with the mutant that `FREEZEPROOF_MUTANT` names."""
 
 import os
+from collections.abc import Callable
+from pathlib import Path
 
 from fastapi import FastAPI
 
 from freezeproof_mutants._catalogue import installed_mutants
+from freezeproof_mutants._witness import Witness
 from freezeproof_reference import app, rehearsal
 
 _MUTANTS = installed_mutants()
 
 
 def create_app() -> FastAPI:
-    _MUTANTS[os.environ["FREEZEPROOF_MUTANT"]].apply()
-    return app.create_app()
+    return _mutated(app.create_app)
 
 
 def create_rehearsal() -> FastAPI:
-    _MUTANTS[os.environ["FREEZEPROOF_MUTANT"]].apply()
-    return rehearsal.create_app()
+    return _mutated(rehearsal.create_app)
+
+
+def _mutated(create: Callable[[], FastAPI]) -> FastAPI:
+    mutant, file = _MUTANTS[os.environ["FREEZEPROOF_MUTANT"]], os.environ.get("FREEZEPROOF_MUTANT_SIGHTINGS")
+    witness = Witness(Path(file) if file else None, mutant.raises)
+    witness.watch_the_background()
+    mutant.apply(witness)
+    created = create()
+    created.add_middleware(witness.watching_requests)
+    return created

@@ -72,7 +72,8 @@ class Calling:
         """The reply, from an outcome that must not be a refusal."""
         if isinstance(outcome, Problem):
             seen = f"{outcome.status} {outcome.code}: {outcome.detail or outcome.title}"
-            raise self._scene.misbehaved(_module(call), f"a valid {call.operation.id} succeeds", "a reply", seen)
+            clause = f"a valid {call.operation.id} succeeds"
+            raise self._scene.misbehaved(_module(call), clause, "a reply", seen, kind="refusal", code=outcome.code)
         return outcome
 
     def attempt(self, call: Call[_Reply]) -> _Reply | Problem:
@@ -137,7 +138,7 @@ class Calling:
         except BadReply as error:
             seen = f"{reply.status} {excerpt(reply.body, 300)!r}: {error}"
             scene.deployment.history.record("note", node.name, "the end of its output", output=node.output_tail())
-            raise scene.misbehaved(module, clause, f"a valid reply to {operation.id}", seen) from None
+            raise scene.misbehaved(module, clause, f"a valid reply to {operation.id}", seen, kind="bad_reply") from None
         scene.trial.states.see(outcome)
         return outcome
 

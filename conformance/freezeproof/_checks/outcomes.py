@@ -1,5 +1,7 @@
 """The ways in which a check ends early."""
 
+from typing import Any
+
 from freezeproof._evidence.runs import Violation
 from freezeproof_faults.errors import Blocked
 
@@ -7,9 +9,9 @@ from freezeproof_faults.errors import Blocked
 class Violated(Exception):
     """A clause that the backend under test answers for did not hold."""
 
-    def __init__(self, clause: str, expected: str, seen: str) -> None:
+    def __init__(self, clause: str, expected: str, seen: str, **how: Any) -> None:
         super().__init__(f"{clause}: expected {expected}, saw {seen}")
-        self.violation = Violation(clause=clause, expected=expected, seen=seen)
+        self.violation = Violation(clause=clause, expected=expected, seen=seen, **how)
 
 
 class Unsupported(Blocked):

@@ -55,17 +55,17 @@ class Scene:
             if declared and id not in self.node(exchange.party).description.operations:
                 raise Unsupported(id)
 
-    def violated(self, clause: str, expected: str, seen: str, by: str | None) -> Exception:
+    def violated(self, clause: str, expected: str, seen: str, by: str | None, **how: str) -> Exception:
         """What to raise. A clause that a borrowed owner broke says nothing of the backend under test."""
         self.deployment.history.record("clause", "check", f"violated: {clause}", expected=expected, seen=seen)
         if self.trial.is_borrowed(by):
             return Blocked(
                 f"the borrowed owner {by} broke an assumed clause. {clause}: expected {expected}, saw {seen}"
             )
-        return Violated(clause, expected, seen)
+        return Violated(clause, expected, seen, **how)
 
-    def misbehaved(self, module: str, clause: str, expected: str, seen: str) -> Exception:
+    def misbehaved(self, module: str, clause: str, expected: str, seen: str, **how: str) -> Exception:
         """What to raise when an owner fails a call. It fails this row only if the row is about that owner."""
         if module in self.trial.owners:
-            return self.violated(clause, expected, seen, module)
+            return self.violated(clause, expected, seen, module, **how)
         return Blocked(f"the row could not be set up, because of {module}. {clause}: expected {expected}, saw {seen}")

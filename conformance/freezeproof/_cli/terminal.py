@@ -18,6 +18,7 @@ _STYLES = {
     "caught": "green",
     "FAIL": "bold red",
     "SURVIVED": "bold red",
+    "ERROR": "bold red",
     "BLOCKED": "yellow",
 }
 _STEPS_SHOWN = 25

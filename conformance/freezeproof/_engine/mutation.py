@@ -1,5 +1,6 @@
 """Runs each mutant of the reference against the rows that it must fail."""
 
+import hashlib
 import subprocess
 import sys
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -8,9 +9,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from tempfile import TemporaryDirectory
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from freezeproof._engine.backend_file import Backend
 from freezeproof._engine.catalogue import (
@@ -20,40 +21,18 @@ from freezeproof._engine.catalogue import (
     installed_requirements,
     require_known,
 )
-from freezeproof._engine.execution import Order, probe
+from freezeproof._engine.execution import Order, execute, probe
 from freezeproof._engine.jobs import Jobs, open_workspace
+from freezeproof._engine.mutant_verdicts import Sighting, WatchedRun, judge
 from freezeproof._engine.plan import Plan, Wish, make_plan
 from freezeproof._engine.schedule import Schedule
 from freezeproof._errors import UsageError
-from freezeproof._evidence.runs import Grade, Run, Task, Verdict
+from freezeproof._evidence.mutants import MutantEntry, MutantResult
+from freezeproof._evidence.runs import Grade, RunHistory, Task
 from freezeproof._text import read_settings
 from freezeproof_contracts.values import Shape
 from freezeproof_contracts.wire import explain
-
-
-class MutantEntry(Shape):
-    """The reference with one realistic fault."""
-
-    name: str = Field(description="`<module>/<mistake>`.")
-    fault: str = Field(description="The mistake, in words.")
-    must_fail: list[str] = Field(description="The rows that must then FAIL.")
-    report: str | None = Field(description="A report of such a bug in real software.")
-
-
-class MutantResult(MutantEntry):
-    """What the suite made of it."""
-
-    caught: bool = Field(description="Whether every one of those rows failed. BLOCKED is not caught.")
-    failed: list[str] = Field(description="Those that did.")
-    reasons: dict[str, str] = Field(description="For each row, the violated clause, or why there was none.")
-    failed_in: list[Task] = Field(default=[], description="The run in which each of them failed.")
-
-
-class MutantReport(Shape):
-    """`mutants.json`."""
-
-    format: Literal["freezeproof.mutants/1"] = Field(default="freezeproof.mutants/1", description="This layout.")
-    mutants: list[MutantResult] = Field(description="The selected mutants.")
+from freezeproof_faults._workspace import Workspace
 
 
 class _EarlierResult(Shape):
@@ -99,7 +78,16 @@ def run_mutants(
     mutants: Sequence[MutantEntry], job_count: int, seed: int, earlier: Mapping[str, Sequence[Task]]
 ) -> Iterator[MutantResult]:
     """On SQLite, but for a row that can only be tested on PostgreSQL. `earlier` changes only the order of the runs."""
-    plain = Wish(Backend.reference(Grade.QUICK, mutant=mutants[0].name), Choice(), Grade.QUICK, seed)
+    yield from (judge(each, {}, []) for each in mutants if each.error)
+    if sound := [each for each in mutants if not each.error]:
+        with TemporaryDirectory(prefix="freezeproof-mutants-") as folder:
+            yield from _run(sound, job_count, seed, earlier, Path(folder))
+
+
+def _run(
+    mutants: Sequence[MutantEntry], job_count: int, seed: int, earlier: Mapping[str, Sequence[Task]], folder: Path
+) -> Iterator[MutantResult]:
+    plain = Wish(Backend.reference(Grade.QUICK), Choice(), Grade.QUICK, seed)
     wishes = {each.name: _wish(each, seed) for each in mutants}
     postgres = any(wish.needs_postgres for wish in wishes.values())
     with open_workspace(Grade.QUICK, postgres=postgres) as workspace, closing(Jobs(workspace, job_count)) as jobs:
@@ -112,21 +100,21 @@ def run_mutants(
         }
         orders = [replace(order, shrinks=False) for plan in plans.values() for order in plan.orders(plan.checks)]
         checks = (check for plan in plans.values() for check in plan.checks)
-        schedule = Schedule(jobs, checks, orders, partial(_most_promising, earlier))
-        runs: dict[str, list[Run]] = {each.name: [] for each in mutants}
+        schedule = Schedule(jobs, checks, orders, partial(_most_promising, earlier), partial(_watch, folder))
+        runs: dict[str, list[WatchedRun]] = {each.name: [] for each in mutants}
         waiting = {each.name: each for each in mutants}
         for order, history in schedule:
             name = _mutant_of(order)
-            runs[name].append(history.run)
+            runs[name].append(WatchedRun(history.run, _sightings(folder, order)))
             if name in waiting:
-                result = _result(waiting[name], plans[name], runs[name])
+                result = judge(waiting[name], _checks_by_row(plans[name]), runs[name])
                 _drop_what_is_proved(schedule, plans[name], result)
-                if result.caught or not any(_mutant_of(each) == name for each in schedule.open):
+                if result.caught or result.error or not any(_mutant_of(each) == name for each in schedule.open):
                     del waiting[name]
                     yield result
             else:
                 schedule.drop(lambda each: _mutant_of(each) not in waiting)
-        yield from (_result(each, plans[name], []) for name, each in waiting.items())
+        yield from (judge(each, _checks_by_row(plans[name]), []) for name, each in waiting.items())
 
 
 def _wish(mutant: MutantEntry, seed: int) -> Wish:
@@ -143,6 +131,26 @@ def _mutant_of(order: Order) -> str:
     return order.subject.spec.env["FREEZEPROOF_MUTANT"]
 
 
+def _checks_by_row(plan: Plan) -> dict[str, set[str]]:
+    return {row.id: {check.name for check in plan.checks_of(row)} for row in plan.rows}
+
+
+def _watch(folder: Path, workspace: Workspace, order: Order) -> RunHistory:
+    """Run it, with a file in which each mutated process of this run says what it saw."""
+    spec = order.subject.spec
+    env = {**spec.env, "FREEZEPROOF_MUTANT_SIGHTINGS": str(_file_of(folder, order))}
+    return execute(workspace, replace(order, subject=replace(order.subject, spec=replace(spec, env=env))))
+
+
+def _file_of(folder: Path, order: Order) -> Path:
+    return folder / hashlib.sha256(f"{_mutant_of(order)} {order.task.title}".encode()).hexdigest()
+
+
+def _sightings(folder: Path, order: Order) -> list[Sighting]:
+    file = _file_of(folder, order)
+    return [Sighting.model_validate_json(line) for line in file.read_bytes().splitlines()] if file.exists() else []
+
+
 def _most_promising(earlier: Mapping[str, Sequence[Task]], waiting: Sequence[Order], running: Collection[Order]) -> int:
     """Of a mutant that no job has in hand, since one failure makes its other runs needless."""
     busy = {_mutant_of(each) for each in running}
@@ -154,22 +162,6 @@ def _most_promising(earlier: Mapping[str, Sequence[Task]], waiting: Sequence[Ord
 
 
 def _drop_what_is_proved(schedule: Schedule, plan: Plan, result: MutantResult) -> None:
-    needed = {check.name for row in plan.rows if row.id not in result.failed for check in plan.checks_of(row)}
+    open_rows = [row for row in plan.rows if row.id not in result.failed and not result.error]
+    needed = {check.name for row in open_rows for check in plan.checks_of(row)}
     schedule.drop(lambda order: _mutant_of(order) == result.name and order.task.check not in needed)
-
-
-def _result(mutant: MutantEntry, plan: Plan, runs: list[Run]) -> MutantResult:
-    failed: dict[str, Task] = {}
-    reasons = {}
-    for row in plan.rows:
-        names = {check.name for check in plan.checks_of(row)}
-        own = [run for run in runs if run.task.check in names]
-        if violated := next(((run.task, run.violation.clause) for run in own if run.violation), None):
-            failed[row.id], reasons[row.id] = violated
-        else:
-            blocked = (f"BLOCKED: {run.reason}" for run in own if run.verdict is Verdict.BLOCKED)
-            reasons[row.id] = next(blocked, "no clause was violated" if names else "no check proves this row")
-    caught = set(failed) == set(mutant.must_fail)
-    return MutantResult(
-        **dict(mutant), caught=caught, failed=list(failed), reasons=reasons, failed_in=list(failed.values())
-    )

@@ -10,6 +10,7 @@ from freezeproof._engine.execution import Order, execute
 from freezeproof._engine.jobs import Jobs
 from freezeproof._evidence.runs import Grade, Run, RunHistory, Task, Verdict
 from freezeproof_contracts.requirements import FaultKind
+from freezeproof_faults._workspace import Workspace
 
 
 def first_tasks(check: Check) -> list[Task]:
@@ -40,9 +41,14 @@ Picker = Callable[[Sequence[Order], Collection[Order]], int]
 
 class Schedule:
     def __init__(
-        self, jobs: Jobs, checks: Iterable[Check], orders: Iterable[Order], pick: Picker = lambda waiting, running: 0
+        self,
+        jobs: Jobs,
+        checks: Iterable[Check],
+        orders: Iterable[Order],
+        pick: Picker = lambda waiting, running: 0,
+        run: Callable[[Workspace, Order], RunHistory] = execute,
     ) -> None:
-        self._jobs, self._pick = jobs, pick
+        self._jobs, self._pick, self._run = jobs, pick, run
         self._checks = {check.name: check for check in checks}
         self._waiting = list(orders)
         self._running: dict[Future[RunHistory], Order] = {}
@@ -59,7 +65,7 @@ class Schedule:
         while self._waiting or self._running:
             while self._waiting and len(self._running) < self._jobs.count:
                 order = self._waiting.pop(self._pick(self._waiting, self._running.values()))
-                self._running[self._jobs.submit(execute, order)] = order
+                self._running[self._jobs.submit(self._run, order)] = order
             future = wait(self._running, return_when=FIRST_COMPLETED).done.pop()
             order, history = self._running.pop(future), future.result()
             self._waiting[:0] = further_orders(order, history.run, self._checks[order.task.check])

@@ -57,6 +57,10 @@ class Violation(Shape):
     clause: str = Field(description="What it says.")
     expected: str = Field(description="What should have been seen.")
     seen: str = Field(description="What was.")
+    kind: Literal["refusal", "bad_reply"] | None = Field(
+        default=None, description="Set if a valid call was refused, or a reply broke the contract, as a 500 does."
+    )
+    code: str | None = Field(default=None, description="For a refusal, its code.")
 
 
 class Window(Shape):

@@ -26,7 +26,7 @@ from freezeproof_contracts.ids import ActionId
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action
 from freezeproof_contracts.world.providers import Answer, Turn, TurnReply
-from freezeproof_mutants._mutant import mutant
+from freezeproof_mutants import mutant
 from freezeproof_reference.kit import Claim, Context, Unit
 from freezeproof_reference.owners.capability import (
     access,

@@ -6,7 +6,8 @@ from fastapi import FastAPI
 
 from freezeproof_contracts.ids import ApprovalId
 from freezeproof_contracts.problems import Refusal
-from freezeproof_mutants._mutant import Original, replace
+from freezeproof_mutants import Original
+from freezeproof_mutants._replacing import replace
 from freezeproof_reference.kit import Context, workers
 from freezeproof_reference.owners.effects import sending
 from freezeproof_reference.owners.effects.owner import OWNER

@@ -5,7 +5,8 @@ import time
 
 from fastapi import FastAPI
 
-from freezeproof_mutants._mutant import Original, replace
+from freezeproof_mutants import Original
+from freezeproof_mutants._replacing import replace
 from freezeproof_reference.kit import store
 
 

@@ -14,7 +14,8 @@ from fastapi import FastAPI
 from freezeproof_contracts.control import Clock, Description, Work, Worked
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.values import Request, Shape
-from freezeproof_mutants._mutant import Original, replace
+from freezeproof_mutants import Original
+from freezeproof_mutants._replacing import replace
 from freezeproof_reference import _controls
 from freezeproof_reference.kit import Owner, workers
 from freezeproof_reference.kit.backend import Backend

@@ -23,7 +23,7 @@ class Mutant:
     violates: Mapping[str, str] = field(default_factory=dict, hash=False)
     refuses: Cause | None = field(default=None, hash=False)
     raises: type[Exception] | None = None
-    malformed: bool = False
+    malformed: str | None = None
 
     @property
     def error(self) -> str | None:
@@ -43,7 +43,7 @@ def mutant(
     violates: str | Mapping[str, str] | None = None,
     refuses: Cause | None = None,
     raises: type[Exception] | None = None,
-    malformed: bool = False,
+    malformed: str | None = None,
     also: dict[Function, Function] | None = None,
     report: str | None = None,
 ) -> Callable[[Function], Mutant]:
@@ -56,8 +56,8 @@ def mutant(
     it, any clause that the check asserts will do.
 
     A call that goes wrong before the check can judge it counts only if that is the mistake: `refuses` names the cause
-    with which a valid call is refused, `raises` the exception that nothing handles, and `malformed` says that a reply
-    breaks the contract.
+    with which a valid call is refused, `raises` the exception that nothing handles, and `malformed` quotes from the
+    complaint about a reply that breaks the contract.
     """
     clauses = dict.fromkeys(must_fail, violates) if isinstance(violates, str) else dict(violates or {})
 

@@ -47,7 +47,7 @@ def arguments_are_swapped(original, excerpt, citation):
     pass
 
 
-@mutant(ROW, replaces=service.check_authorization, violates=ANSWERS, malformed=True)
+@mutant(ROW, replaces=service.check_authorization, violates=ANSWERS, malformed="500")
 def misspelt(original, ctx, command):
     return command.mater_id
 
@@ -103,5 +103,6 @@ MUTANTS = [
     named("raises_otherwise", raising, replaces=service.admit, violates=ANSWERS, raises=ValueError),
     named("raises_as_declared", raising, replaces=service.admit, violates=ANSWERS, raises=LookupError),
     named("garbles_undeclared", garbling, replaces=service.admit, violates=ANSWERS),
-    named("garbles_as_declared", garbling, replaces=service.admit, violates=ANSWERS, malformed=True),
+    named("garbles_as_declared", garbling, replaces=service.admit, violates=ANSWERS, malformed="is another tenant"),
+    named("garbles_otherwise", garbling, replaces=service.admit, violates=ANSWERS, malformed="Field required"),
 ]

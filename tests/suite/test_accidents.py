@@ -27,6 +27,7 @@ SURVIVED = {
     "refuses-undeclared": "does not declare with `refuses`: 409",
     "refuses-otherwise": "does not declare with `refuses`: 409",
     "garbles-undeclared": "does not declare with `malformed` or `raises`: 200",
+    "garbles-otherwise": "does not declare with `malformed` or `raises`: 200",
 }
 ERRORS = {
     "one-argument-too-few": "rules.require_excerpt(citation, excerpt): too many positional arguments",

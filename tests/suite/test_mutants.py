@@ -25,6 +25,14 @@ def test_every_row_and_every_fault_from_the_field_has_a_mutant_in_some_share():
     assert len({each.report for each in mutants if each.report}) >= 24
 
 
+def test_every_mutant_fits_what_it_replaces_and_names_the_whole_clause_for_each_row():
+    mutants = choose_mutants((), ())
+
+    assert {each.name: each.error for each in mutants if each.error} == {}
+    assert [each.name for each in mutants if list(each.violates) != each.must_fail] == []
+    assert [clause for each in mutants for clause in each.violates.values() if "*" in clause] == []
+
+
 @pytest.mark.long
 @pytest.mark.needs("postgres", "git")
 @pytest.mark.parametrize("share", SHARES)
@@ -34,8 +42,8 @@ def test_no_mutant_survives(tmp_path, share):
     freezeproof("mutants", *modules, "--jobs=1", "--earlier", CATCHES, "--out", tmp_path)
 
     results = json.loads((tmp_path / "mutants.json").read_text())["mutants"]
-    wanted = {each.name: set(each.must_fail) for each in choose_mutants(share.split(), ())}
-    assert {each["name"]: set(each["failed"]) for each in results} == wanted
+    wanted = {each.name: each.violates for each in choose_mutants(share.split(), ())}
+    assert {each["name"]: each["reasons"] for each in results} == wanted
 
 
 def test_an_earlier_catch_that_no_longer_exists_changes_nothing(tmp_path):

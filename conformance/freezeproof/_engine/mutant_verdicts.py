@@ -71,7 +71,8 @@ def _objection(mutant: MutantEntry, row: str, violation: Violation, watched: Wat
         return f"{found}, but the mutant names `{named}`"
     if violation.kind == "refusal" and violation.code != mutant.refuses:
         return f"{found} by a refusal that the mutant does not declare with `refuses`: {violation.seen}"
-    if violation.kind == "bad_reply" and not (mutant.malformed or watched.saw("raised")):
+    declared = (mutant.malformed and mutant.malformed in violation.seen) or watched.saw("raised")
+    if violation.kind == "bad_reply" and not declared:
         return f"{found} by a reply that the mutant does not declare with `malformed` or `raises`: {violation.seen}"
     return None
 

@@ -20,7 +20,9 @@ class MutantEntry(Shape):
     )
     refuses: str | None = Field(default=None, description="If its fault is to refuse a valid call, with which code.")
     raises: str | None = Field(default=None, description="If its fault is an exception that nothing handles, which.")
-    malformed: bool = Field(default=False, description="Whether its fault is a reply that breaks the contract.")
+    malformed: str | None = Field(
+        default=None, description="If its fault is a reply that breaks the contract, words from the complaint."
+    )
     error: str | None = Field(
         default=None, description="What is wrong with the mutant itself. It then says nothing of the suite."
     )

@@ -24,7 +24,7 @@ from freezeproof_reference.owners.application.store import AgentRow, DeliveryRow
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 
-@mutant("application.scope-never-widens", replaces=service.new_scope)
+@mutant("application.scope-never-widens", replaces=service.new_scope, violates="the first reads as before")
 def added_documents_reach_the_first_scope(original: Original, db: Unit, command: Submit, *args: Any) -> Any:
     """The earlier scope's list is extended in place, and then copied."""
     scope = original(db, command, *args)
@@ -33,26 +33,26 @@ def added_documents_reach_the_first_scope(original: Original, db: Unit, command:
     return scope
 
 
-@mutant("application.refusal-stands", replaces=gates.allows)
+@mutant("application.refusal-stands", replaces=gates.allows, violates="a deny rejects it")
 def any_decision_lets_a_request_in(original: Original, decision: AuthorizationDecision) -> Any:
     """That security answered is taken for an allow, since a deny is no refusal."""
     return decision.action is Action.REQUEST or original(decision)
 
 
-@mutant("application.refusal-stands", replaces=rules.route_for)
+@mutant("application.refusal-stands", replaces=rules.route_for, violates="blocked readiness makes it wait")
 def blocked_counts_as_partial(original: Original, readiness: Readiness, *args: Any) -> Any:
     """Whatever is not ready is treated as partly ready."""
     return original(Readiness.READY if readiness is Readiness.READY else Readiness.PARTIAL, *args)
 
 
-@mutant("application.agent-version-immutable", replaces=rules.require_editable)
+@mutant("application.agent-version-immutable", replaces=rules.require_editable, violates="an activated version cannot")
 def only_retired_versions_are_frozen(original: Original, version: AgentRow) -> None:
     """The active version can still be edited."""
     if version.retired_at:
         original(version)
 
 
-@mutant("application.publishing-admits-nothing", replaces=publishing.judge)
+@mutant("application.publishing-admits-nothing", replaces=publishing.judge, violates="the domain version does not move")
 def answers_are_filed_as_claims(original: Original, ctx: Context, invocation: InvocationRow, draft: work.Draft) -> Any:
     """Each answer is kept in the matter as a claim, so that it can be found later."""
     allow = gates.authorize(ctx, invocation, Action.ADMIT, invocation.matter)
@@ -72,7 +72,7 @@ def answers_are_filed_as_claims(original: Original, ctx: Context, invocation: In
     return original(ctx, invocation, draft)
 
 
-@mutant("application.late-ack", replaces=outbox.validity)
+@mutant("application.late-ack", replaces=outbox.validity, violates="the product stays stale")
 def acknowledged_means_current(original: Original, ctx: Context, query: ValidityQuery) -> Any:
     """A product that its consumer has acknowledged is reported as current."""
     with ctx.read() as db:
@@ -81,7 +81,11 @@ def acknowledged_means_current(original: Original, ctx: Context, query: Validity
     return answer.model_copy(update={"validity": Validity.CURRENT}) if acknowledged else answer
 
 
-@mutant("application.crash-before-publication", replaces=gates.authorize)
+@mutant(
+    "application.crash-before-publication",
+    replaces=gates.authorize,
+    violates="it is decided once, on the owners' current facts",
+)
 def authorization_key_is_stable(
     original: Original, ctx: Context, invocation: InvocationRow, action: Action, resource: str
 ) -> Any:
@@ -90,7 +94,11 @@ def authorization_key_is_stable(
     return ctx.call(security.authorize(idempotency_key=key, action=action, resource=resource))
 
 
-@mutant("application.crash-before-publication", replaces=rules.verdict)
+@mutant(
+    "application.crash-before-publication",
+    replaces=rules.verdict,
+    violates="it is decided once, on the owners' current facts",
+)
 def admitted_is_taken_for_current(original: Original, facts: rules.Facts, *args: Any) -> Any:
     """A product that has its receipt is published, whatever has happened to it since."""
     return original(replace(facts, current=True), *args)
@@ -100,6 +108,10 @@ def admitted_is_taken_for_current(original: Original, facts: rules.Facts, *args:
     "application.crash-before-delivery",
     "application.invalidation-while-offline",
     replaces=sending.begin_attempt,
+    violates={
+        "application.crash-before-delivery": "the host applies one delivery",
+        "application.invalidation-while-offline": "the notice waits",
+    },
     also={sending.settle: lambda original, ctx, claim, ending: original(ctx, claim, replace(ending, again=False))},
     report="https://github.com/abpframework/abp/issues/24340",
 )
@@ -110,21 +122,31 @@ def outbox_row_is_dropped_on_hand_off(original: Original, ctx: Context, claim: C
         db.claimed(DeliveryRow, claim).due_at = None
 
 
-@mutant("application.duplicate-worker", "application.crash-before-delivery", replaces=sending.message)
+@mutant(
+    "application.duplicate-worker",
+    "application.crash-before-delivery",
+    replaces=sending.message,
+    violates={
+        "application.duplicate-worker": "the host applies one delivery",
+        "application.crash-before-delivery": "any repeat carries the same key",
+    },
+)
 def each_attempt_has_its_own_key(original: Original, delivery: DeliveryRow) -> Any:
     """The host's key includes the attempt number, so the host cannot tell a repeat."""
     key = delivery.idempotency_key + "+" * delivery.attempt_number
     return original(delivery).model_copy(update={"idempotency_key": key})
 
 
-@mutant("application.accepted-reply-lost", replaces=service.replayed)
+@mutant(
+    "application.accepted-reply-lost", replaces=service.replayed, violates="repeating it returns the same invocation"
+)
 def a_repeat_is_a_conflict(original: Original, *args: Any) -> None:
     """Any key that has been seen is refused as a duplicate."""
     if original(*args):
         raise KEY_CONFLICT()
 
 
-@mutant("application.delivery-reply-lost", replaces=sending.through_effects)
+@mutant("application.delivery-reply-lost", replaces=sending.through_effects, violates="it is neither sent nor failed")
 def unknown_effect_is_prepared_anew(original: Original, ctx: Context, claim: Claim, delivery: DeliveryRow) -> Any:
     """An action that has no outcome yet is taken to have failed, and the retry makes another."""
     if delivery.action_id:
@@ -132,13 +154,21 @@ def unknown_effect_is_prepared_anew(original: Original, ctx: Context, claim: Cla
     return original(ctx, claim, delivery)
 
 
-@mutant("application.delivery-reply-lost", replaces=sending.after_refusal)
+@mutant(
+    "application.delivery-reply-lost",
+    replaces=sending.after_refusal,
+    violates="after a 503 the delivery is outcome_unknown",
+)
 def any_status_means_not_applied(original: Original, refusal: Any) -> Any:
     """A 503 is taken to mean that the host did nothing, although a proxy may give one after the host has acted."""
     return sending.NOT_TAKEN if getattr(refusal, "status", None) else original(refusal)
 
 
-@mutant("application.delivery-reply-lost", replaces=sending.keeping_doubt)
+@mutant(
+    "application.delivery-reply-lost",
+    replaces=sending.keeping_doubt,
+    violates="a later attempt that never left settles nothing",
+)
 def last_attempt_speaks_for_all(original: Original, delivery: DeliveryRow, ending: sending.Ending) -> Any:
     """A refused connection marks the delivery as not received, although an earlier attempt may have arrived."""
     return ending
@@ -147,6 +177,7 @@ def last_attempt_speaks_for_all(original: Original, delivery: DeliveryRow, endin
 @mutant(
     "application.invalidation-while-offline",
     replaces=sending.straight_to_host,
+    violates="the notice waits",
     report="https://github.com/celery/celery/issues/8888",
 )
 def notice_reaches_only_those_online(original: Original, ctx: Context, claim: Claim, delivery: DeliveryRow) -> Any:
@@ -155,19 +186,27 @@ def notice_reaches_only_those_online(original: Original, ctx: Context, claim: Cl
     return replace(ending, again=False) if delivery.subject is Subject.INVALIDATION else ending
 
 
-@mutant("application.host-contract-mismatch", replaces=rules.host_contract)
+@mutant("application.host-contract-mismatch", replaces=rules.host_contract, violates="the unknown is refused")
 def unknown_version_is_served_as_current(original: Original, version: str) -> Any:
     """A version with no mapping is assumed to need none."""
     return original(version if version in HOST_CONTRACTS else CURRENT_HOST_CONTRACT)
 
 
-@mutant("application.host-contract-mismatch", replaces=rules.as_sent)
+@mutant(
+    "application.host-contract-mismatch",
+    replaces=rules.as_sent,
+    violates="the older gets the same values under its own names",
+)
 def only_requests_are_mapped(original: Original, payload: Payload, contract: object) -> Any:
     """An older host's input is translated, but it is answered under the current names."""
     return original(payload, HOST_CONTRACTS[CURRENT_HOST_CONTRACT])
 
 
-@mutant("application.agent-upgrade-mid-run", replaces=agents.switch_to)
+@mutant(
+    "application.agent-upgrade-mid-run",
+    replaces=agents.switch_to,
+    violates="the old key still gives the old invocation",
+)
 def activation_moves_open_work(original: Original, db: Unit, version: AgentRow) -> None:
     """Unfinished invocations are pointed at the new version."""
     original(db, version)
@@ -182,26 +221,26 @@ def _migrate(original: Original, staged: AlgorithmColumn, statement: str) -> Non
     original(staged)
 
 
-@mutant("application.upgrade", replaces=AlgorithmColumn.backfill)
+@mutant("application.upgrade", replaces=AlgorithmColumn.backfill, violates="all reads as before")
 def pending_deliveries_are_dropped(original: Original, staged: AlgorithmColumn) -> None:
     """The migration takes the outbox for a queue that may be emptied."""
     _migrate(original, staged, "DELETE FROM application_deliveries WHERE state = 'pending'")
 
 
-@mutant("application.upgrade", replaces=AlgorithmColumn.backfill)
+@mutant("application.upgrade", replaces=AlgorithmColumn.backfill, violates="all reads as before")
 def unknown_deliveries_become_failed(original: Original, staged: AlgorithmColumn) -> None:
     """The migration closes deliveries whose outcome is unknown."""
     closing = "UPDATE application_deliveries SET state = 'failed', due_at = NULL WHERE state = 'outcome_unknown'"
     _migrate(original, staged, closing)
 
 
-@mutant("application.upgrade", replaces=AlgorithmColumn.backfill)
+@mutant("application.upgrade", replaces=AlgorithmColumn.backfill, violates="all reads as before")
 def task_hashes_are_relabelled(original: Original, staged: AlgorithmColumn) -> None:
     """The migration moves old requests to the new hash algorithm."""
     _migrate(original, staged, "UPDATE application_requests SET task_hash = replace(task_hash, 'jcs-1:', 'jcs-2:')")
 
 
-@mutant("application.simple-answer", replaces=publishing.judge)
+@mutant("application.simple-answer", replaces=publishing.judge, violates="it cites what was retrieved")
 def simple_answers_skip_the_paperwork(original: Original, ctx: Context, invocation: InvocationRow, *args: Any) -> Any:
     """With no run behind it, a publication records no citations."""
     decision = original(ctx, invocation, *args)
@@ -212,6 +251,7 @@ def simple_answers_skip_the_paperwork(original: Original, ctx: Context, invocati
 @mutant(
     "application.duplicate-request",
     replaces=service.submit,
+    violates="as it was asked",
     report="https://github.com/dbos-inc/dbos-transact-ts/issues/725",
 )
 def conflict_is_found_after_the_write(original: Original, ctx: Context, command: Submit) -> Any:
@@ -225,6 +265,8 @@ def conflict_is_found_after_the_write(original: Original, ctx: Context, command:
 @mutant(
     "application.duplicate-request",
     replaces=service.replayed,
+    violates="application.submit answers as the contract says",
+    malformed="tenant is another tenant",
     report="https://github.com/paveg/hono-idempotency/issues/126",
 )
 def keys_are_shared_between_callers(original: Original, ctx: Context, db: Unit, command: Submit) -> Any:
@@ -235,7 +277,7 @@ def keys_are_shared_between_callers(original: Original, ctx: Context, db: Unit, 
     return original(ctx.acting_for(first.principal), replace(db, tenant=first.tenant), command)
 
 
-@mutant("application.revoked-before-publication", replaces=gates.may_publish)
+@mutant("application.revoked-before-publication", replaces=gates.may_publish, violates="nothing is published")
 def request_allow_covers_publication(
     original: Original, ctx: Context, invocation: InvocationRow, citations: list[Citation]
 ) -> Any:
@@ -244,31 +286,35 @@ def request_allow_covers_publication(
     return ctx.call(security.authorization(authorization_id=invocation.authorization_id))
 
 
-@mutant("application.revoked-before-publication", replaces=sending.obstacle)
+@mutant(
+    "application.revoked-before-publication", replaces=sending.obstacle, violates="nor delivered on an earlier decision"
+)
 def outbox_sends_on_the_old_decision(original: Original, ctx: Context, delivery: DeliveryRow) -> None:
     """What is in the outbox is sent, however long it has waited."""
 
 
-@mutant("application.partial-readiness", replaces=work.not_covered)
+@mutant("application.partial-readiness", replaces=work.not_covered, violates="the publication names what is missing")
 def only_retrieval_gaps_are_named(original: Original, invocation: InvocationRow, retrievals: list[Any]) -> Any:
     """Documents that were not ready are dropped from the task at routing, and forgotten by the time of the answer."""
     return [each for each in original(invocation, retrievals) if each not in invocation.missing_document_version_ids]
 
 
-@mutant("application.run-done-without-admission", replaces=work.admitted_product)
+@mutant(
+    "application.run-done-without-admission", replaces=work.admitted_product, violates="no work product is published"
+)
 def any_product_in_the_matter_will_do(original: Original, ctx: Context, invocation: InvocationRow, *args: Any) -> Any:
     """The run has completed, so the matter's latest work product is taken to be its own."""
     products = ctx.items(domain.versions(matter_id=invocation.matter, kind=Kind.WORK_PRODUCT))
     return products[-1] if products else None
 
 
-@mutant("application.cancel-after-facts", replaces=service.standing_effects)
+@mutant("application.cancel-after-facts", replaces=service.standing_effects, violates="so is the effect")
 def cancelled_run_reports_no_effect(original: Original, *args: Any) -> Any:
     """Every action of a cancelled run is reported as not executed."""
     return [each.model_copy(update={"effect": "not_executed"}) for each in original(*args)]
 
 
-@mutant("application.model", replaces=outbox.observe)
+@mutant("application.model", replaces=outbox.observe, violates="later silence does not erase it")
 def later_silence_erases_an_acknowledgement(
     original: Original, ctx: Context, db: Unit, delivered: DeliveryRow, command: Acknowledge
 ) -> Any:

@@ -6,9 +6,16 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from freezeproof_contracts.domain.operations import ADMISSION_HASH, AdmissionCommand, Citation, ReceiptsQuery
+from freezeproof_contracts.domain.operations import (
+    ADMISSION_HASH,
+    VERSION_CONFLICT,
+    AdmissionCommand,
+    Citation,
+    ReceiptsQuery,
+)
 from freezeproof_contracts.domain.records import AdmissionReceipt, InvalidationCause, Validity
 from freezeproof_contracts.problems import KEY_CONFLICT, Refusal
+from freezeproof_contracts.security.operations import STALE_EPOCH
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.owners.domain import mutations, rules, service
@@ -17,7 +24,7 @@ from freezeproof_reference.owners.domain.store import DecisionRow, InvalidationR
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 
-@mutant("domain.receipt-names-its-cause", replaces=service.new_receipt)
+@mutant("domain.receipt-names-its-cause", replaces=service.new_receipt, violates="it carries the cause and decisions")
 def receipt_forgets_the_step(original: Original, *args: Any) -> Any:
     """The receipt names the run, but not the step that drove the admission."""
     receipt = original(*args)
@@ -25,7 +32,7 @@ def receipt_forgets_the_step(original: Original, *args: Any) -> Any:
     return receipt
 
 
-@mutant("domain.history-is-immutable", replaces=mutations.supersede)
+@mutant("domain.history-is-immutable", replaces=mutations.supersede, violates="each holds what was given")
 def revision_overwrites_the_text(
     original: Original, admission: Admission, version: VersionRow, causing: VersionRow, cause: InvalidationCause
 ) -> None:
@@ -34,13 +41,17 @@ def revision_overwrites_the_text(
     original(admission, version, causing, cause)
 
 
-@mutant("domain.invalidation-follows-dependencies", replaces=mutations.with_dependents)
+@mutant(
+    "domain.invalidation-follows-dependencies",
+    replaces=mutations.with_dependents,
+    violates="added evidence puts its dependents, and only them, under review",
+)
 def invalidation_stops_after_one_step(original: Original, db: Unit, versions: list[VersionRow]) -> list[VersionRow]:
     """Only direct dependents are invalidated."""
     return versions
 
 
-@mutant("domain.revalidation-keeps-history", replaces=mutations.revalidate)
+@mutant("domain.revalidation-keeps-history", replaces=mutations.revalidate, violates="the invalidation stays readable")
 def revalidation_erases_the_invalidation(original: Original, admission: Admission, version: VersionRow) -> None:
     """Confirming a product hides the facts that had made it stale, by pointing them at their cause."""
     original(admission, version)
@@ -48,7 +59,12 @@ def revalidation_erases_the_invalidation(original: Original, admission: Admissio
         fact.affected_version_id = fact.causing_version_id
 
 
-@mutant("domain.matters-are-independent", replaces=service.commit_admission)
+@mutant(
+    "domain.matters-are-independent",
+    replaces=service.commit_admission,
+    violates="a valid domain.admit succeeds",
+    refuses=VERSION_CONFLICT,
+)
 def one_counter_for_all_matters(original: Original, ctx: Context, db: Unit, command: AdmissionCommand) -> Any:
     """The update that advances the head lacks its matter, so it advances every matter of the tenant."""
     receipt = original(ctx, db, command)
@@ -57,7 +73,7 @@ def one_counter_for_all_matters(original: Original, ctx: Context, db: Unit, comm
     return receipt
 
 
-@mutant("domain.crash-before-commit", replaces=mutations.apply)
+@mutant("domain.crash-before-commit", replaces=mutations.apply, violates="the domain version rises once")
 def receipt_commits_before_its_objects(original: Original, admission: Admission, mutation: Any) -> Any:
     """The receipt is committed first, to reserve the key, and the objects follow in a second transaction."""
     admission.db.session.commit()
@@ -65,7 +81,10 @@ def receipt_commits_before_its_objects(original: Original, admission: Admission,
 
 
 @mutant(
-    "domain.reply-lost-after-commit", replaces=service.replayed, report="https://github.com/delta-io/delta/pull/7345"
+    "domain.reply-lost-after-commit",
+    replaces=service.replayed,
+    violates="a retry returns that receipt",
+    report="https://github.com/delta-io/delta/pull/7345",
 )
 def retry_takes_its_own_commit_for_a_rival(original: Original, db: Unit, command: AdmissionCommand) -> Any:
     """The version is compared before the key is looked up."""
@@ -74,7 +93,10 @@ def retry_takes_its_own_commit_for_a_rival(original: Original, db: Unit, command
 
 
 @mutant(
-    "domain.concurrent-admissions", replaces=service.admit, report="https://github.com/Eventuous/eventuous/pull/582"
+    "domain.concurrent-admissions",
+    replaces=service.admit,
+    violates="exactly one commits",
+    report="https://github.com/Eventuous/eventuous/pull/582",
 )
 def version_is_checked_outside_the_lock(original: Original, ctx: Context, command: AdmissionCommand) -> Any:
     """The version is compared before the lock is taken, and the loser is told that it won."""
@@ -89,35 +111,49 @@ def version_is_checked_outside_the_lock(original: Original, ctx: Context, comman
         return service.replayed(db, command) or service.commit_admission(ctx, db, current)
 
 
-@mutant("domain.evidence-overtakes-proposal", "system.late-results-are-judged", replaces=service.commit_admission)
+@mutant(
+    "domain.evidence-overtakes-proposal",
+    "system.late-results-are-judged",
+    replaces=service.commit_admission,
+    violates={
+        "domain.evidence-overtakes-proposal": "the proposal is refused as out of date",
+        "system.late-results-are-judged": "the late admission is refused if the matter has moved on, and only then",
+    },
+)
 def outdated_proposal_is_merged(original: Original, ctx: Context, db: Unit, command: AdmissionCommand) -> Any:
     """A proposal that expects an older version is rebased on the newest."""
     head = max(db.get(MatterRow, command.matter_id).domain_version, command.expected_domain_version)
     return original(ctx, db, command.model_copy(update={"expected_domain_version": head}))
 
 
-@mutant("domain.replay-same-input", replaces=service.admit)
+@mutant(
+    "domain.replay-same-input", replaces=service.admit, violates="a valid domain.admit succeeds", refuses=STALE_EPOCH
+)
 def replay_needs_a_current_authorization(original: Original, ctx: Context, command: AdmissionCommand) -> Any:
     """Authorization is checked before the key, so a caller cannot learn of its own commit once the epoch has moved."""
     service.check_authorization(ctx, command)
     return original(ctx, command)
 
 
-@mutant("domain.replay-other-input", replaces=service.replayed)
+@mutant("domain.replay-other-input", replaces=service.replayed, violates="another mutation is a conflict")
 def replay_ignores_the_input(original: Original, db: Unit, command: AdmissionCommand) -> AdmissionReceipt | None:
     """Any command under a used key gets the first receipt."""
     row = db.find(ReceiptRow, matter_id=command.matter_id, idempotency_key=command.idempotency_key)
     return AdmissionReceipt.model_validate(row) if row else None
 
 
-@mutant("domain.missing-human-decision", replaces=rules.require_human_decision)
+@mutant(
+    "domain.missing-human-decision",
+    replaces=rules.require_human_decision,
+    violates="a security approval does not admit it",
+)
 def any_id_counts_as_a_decision(original: Original, command: AdmissionCommand, in_force: DecisionRow | None) -> None:
     """It is enough that the command names a decision; nobody looks it up."""
     if not command.human_decision_ids:
         original(command, in_force)
 
 
-@mutant("domain.stale-security-epoch", replaces=service.check_authorization)
+@mutant("domain.stale-security-epoch", replaces=service.check_authorization, violates="the admission is refused")
 def old_epoch_is_tolerated(original: Original, ctx: Context, command: AdmissionCommand) -> None:
     """An allow that was good when it was made is accepted, though the rules have changed since."""
     try:
@@ -127,14 +163,20 @@ def old_epoch_is_tolerated(original: Original, ctx: Context, command: AdmissionC
             raise
 
 
-@mutant("domain.wrong-citation", replaces=rules.require_excerpt)
+@mutant(
+    "domain.wrong-citation", replaces=rules.require_excerpt, violates="a product that cites a wrong span is refused"
+)
 def excerpt_is_taken_on_trust(original: Original, citation: Citation, excerpt: str) -> None:
     """The span is checked against the document's length, but its words are not."""
     with suppress(Refusal):
         original(citation, excerpt)
 
 
-@mutant("domain.upgrade", replaces=AlgorithmColumn.backfill)
+@mutant(
+    "domain.upgrade",
+    replaces=AlgorithmColumn.backfill,
+    violates="all reads as before: not renumbered or rehashed, and nothing invented",
+)
 def history_is_rehashed(original: Original, staged: AlgorithmColumn) -> None:
     """The migration moves old receipts to the new hash algorithm."""
     if staged.table == "domain_receipts":
@@ -142,7 +184,7 @@ def history_is_rehashed(original: Original, staged: AlgorithmColumn) -> None:
     original(staged)
 
 
-@mutant("domain.upgrade", replaces=service.replayed)
+@mutant("domain.upgrade", replaces=service.replayed, violates="an old key replays")
 def replay_compares_under_the_new_algorithm(original: Original, db: Unit, command: AdmissionCommand) -> Any:
     """After the upgrade, a repeated command is hashed the new way and compared with a hash made the old way."""
     receipt = original(db, command)
@@ -152,13 +194,13 @@ def replay_compares_under_the_new_algorithm(original: Original, db: Unit, comman
     return receipt
 
 
-@mutant("domain.model", replaces=rules.validity_after)
+@mutant("domain.model", replaces=rules.validity_after, violates="the backend agrees with the model at each step")
 def evidence_softens_stale(original: Original, validity: Validity, cause: InvalidationCause) -> Any:
     """Added evidence sets review required, even on a version that was already stale."""
     return original(Validity.CURRENT, cause)
 
 
-@mutant("domain.checkpoint-without-receipt", replaces=service.receipts)
+@mutant("domain.checkpoint-without-receipt", replaces=service.receipts, violates="the query by cause finds nothing")
 def latest_receipt_stands_in(original: Original, ctx: Context, query: ReceiptsQuery) -> Any:
     """When no receipt matches the step, the query falls back to any of the same run."""
     page = original(ctx, query)
@@ -175,7 +217,12 @@ def _look_in_memory(original: Original, ctx: Context, query: ReceiptsQuery) -> A
     )
 
 
-@mutant("domain.crash-before-checkpoint", replaces=service.admit, also={service.receipts: _look_in_memory})
+@mutant(
+    "domain.crash-before-checkpoint",
+    replaces=service.admit,
+    violates="the receipt is found by its cause",
+    also={service.receipts: _look_in_memory},
+)
 def causes_are_indexed_in_memory(original: Original, ctx: Context, command: AdmissionCommand) -> Any:
     """The index from steps to receipts is filled after the commit, in memory, and never rebuilt."""
     receipt = original(ctx, command)

@@ -7,7 +7,7 @@ from freezeproof_reference.owners.domain import jobs
 from freezeproof_reference.owners.domain.store import InvalidationRow, NoticeRow
 
 
-@mutant("domain.stale-while-consumer-offline", replaces=jobs.send_notice)
+@mutant("domain.stale-while-consumer-offline", replaces=jobs.send_notice, violates="it stays so, and no fact is added")
 def each_retry_records_the_invalidation_again(original: Original, ctx: Context, claim: Claim) -> None:
     """The facts double as a log of notices, so a notice that could not be delivered leaves one more."""
     try:
@@ -20,7 +20,11 @@ def each_retry_records_the_invalidation_again(original: Original, ctx: Context, 
         raise
 
 
-@mutant("domain.stale-while-consumer-offline", replaces=jobs.send_notice)
+@mutant(
+    "domain.stale-while-consumer-offline",
+    replaces=jobs.send_notice,
+    violates="application is told of that fact in the end",
+)
 def notice_is_sent_once(original: Original, ctx: Context, claim: Claim) -> None:
     """The outbox row is closed before application has answered."""
     with ctx.write(claim.id) as db:

@@ -9,7 +9,11 @@ from freezeproof_reference.kit import Context
 from freezeproof_reference.owners.domain import service
 
 
-@mutant("domain.citations-survive-reindex", replaces=service.version)
+@mutant(
+    "domain.citations-survive-reindex",
+    replaces=service.version,
+    violates="it resolves to the same document version and place",
+)
 def citations_resolve_through_the_index(original: Original, ctx: Context, query: VersionRef) -> ObjectVersion:
     """A citation's place is looked up among the serving index's chunks each time that it is read."""
     version: ObjectVersion = original(ctx, query)

@@ -13,7 +13,7 @@ from freezeproof_reference.owners.model_gateway import registry
 from freezeproof_reference.owners.model_gateway.store import PriceRow
 
 
-@mutant("domain.model", replaces=domain.decide)
+@mutant("domain.model", replaces=domain.decide, violates="a killed domain.decide is all or nothing")
 def note_follows_its_decision(original: Original, ctx: Context, command: Any) -> HumanDecision:
     """A decision commits first, and its reasons are added by a second commit."""
     with ctx.read() as db:
@@ -25,7 +25,11 @@ def note_follows_its_decision(original: Original, ctx: Context, command: Any) ->
     return HumanDecision.model_validate(row)
 
 
-@mutant("model-gateway.model", replaces=registry.set_price)
+@mutant(
+    "model-gateway.model",
+    replaces=registry.set_price,
+    violates="after a retry, model-gateway.set_price ends as an unharmed run does",
+)
 def price_is_stored_before_its_key(original: Original, ctx: Context, command: Any) -> PriceVersion:
     """The key is recorded once the price has committed, so a retry after a crash stores the price a second time."""
     with ctx.read() as db:

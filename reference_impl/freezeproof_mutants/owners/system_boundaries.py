@@ -12,7 +12,7 @@ from freezeproof_contracts.application.records import DeliveryState
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.records import Kind, Validity
 from freezeproof_contracts.ids import MatterId
-from freezeproof_contracts.problems import BACKLOG_FULL, Refusal
+from freezeproof_contracts.problems import BACKLOG_FULL, KEY_CONFLICT, Refusal
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action, Outcome
 from freezeproof_mutants import Original, mutant
@@ -49,7 +49,9 @@ def _admit(ctx: Context, matter_id: MatterId, mutation: domain.Mutation) -> None
     )
 
 
-@mutant("system.one-owner-per-fact", replaces=answers.decision_in_force)
+@mutant(
+    "system.one-owner-per-fact", replaces=answers.decision_in_force, violates="runtime refuses a made-up human decision"
+)
 def any_decision_id_resumes_a_run(original: Original, ctx: Context, run: Any, interrupt: Any, command: Any) -> Any:
     """The runtime sees that the proposal has a decision, and takes the caller's word that the id names it."""
     if interrupt.proposal and command.human_decision_id:
@@ -58,7 +60,9 @@ def any_decision_id_resumes_a_run(original: Original, ctx: Context, run: Any, in
     return original(ctx, run, interrupt, command)
 
 
-@mutant("system.candidates-are-not-facts", replaces=retrieval.retrieve)
+@mutant(
+    "system.candidates-are-not-facts", replaces=retrieval.retrieve, violates="a retrieval leaves the domain unchanged"
+)
 def best_hit_is_filed_as_evidence(original: Original, ctx: Context, command: Any) -> Any:
     """Retrieval saves its best candidate in the matter, so that it need not be found again."""
     found = original(ctx, command)
@@ -68,7 +72,7 @@ def best_hit_is_filed_as_evidence(original: Original, ctx: Context, command: Any
     return found
 
 
-@mutant("system.three-decisions", replaces=effects_gates.approval)
+@mutant("system.three-decisions", replaces=effects_gates.approval, violates="an authorization is no approval to act")
 def an_allow_passes_for_an_approval(original: Original, ctx: Context, action: ActionRow, offered: Any) -> Any:
     """Any yes from security about the tool opens the approval gate."""
     allows = ctx.items(security.authorizations(action=Action.CALL_TOOL, resource=action.tool))
@@ -77,19 +81,33 @@ def an_allow_passes_for_an_approval(original: Original, ctx: Context, action: Ac
     return original(ctx, action, offered)
 
 
-@mutant("system.key-namespaces", replaces=effects.replayed)
+@mutant(
+    "system.key-namespaces",
+    replaces=effects.replayed,
+    violates="effects.prepare answers as the contract says",
+    malformed="tenant is another tenant",
+)
 def action_keys_ignore_the_tenant(original: Original, db: Unit, proposal: Any) -> Any:
     """An action's key is looked up among those of every tenant."""
     return db.session.scalars(select(ActionRow).filter_by(idempotency_key=proposal.idempotency_key)).first()
 
 
-@mutant("system.key-namespaces", replaces=keys.replayed)
+@mutant(
+    "system.key-namespaces",
+    replaces=keys.replayed,
+    violates="a valid security.request_approval succeeds",
+    refuses=KEY_CONFLICT,
+)
 def approvals_share_the_keys_of_decisions(original: Original, ctx: Context, db: Unit, table: Any, command: Any) -> Any:
     """Security has one space of keys for all that it is asked."""
     return original(ctx, db, AuthorizationRow, command) or original(ctx, db, table, command)
 
 
-@mutant("system.cancel-is-not-rollback", replaces=application.cancel)
+@mutant(
+    "system.cancel-is-not-rollback",
+    replaces=application.cancel,
+    violates="the backend agrees with the model at each step",
+)
 def cancelling_withdraws_the_product(original: Original, ctx: Context, command: Any) -> Any:
     """A cancellation tidies up by withdrawing what the run had admitted."""
     account = original(ctx, command)
@@ -100,7 +118,7 @@ def cancelling_withdraws_the_product(original: Original, ctx: Context, command: 
     return account
 
 
-@mutant("system.cancel-is-not-rollback", replaces=application.cancel)
+@mutant("system.cancel-is-not-rollback", replaces=application.cancel, violates="no sent delivery is denied")
 def cancelling_denies_a_delivery_in_flight(original: Original, ctx: Context, command: Any) -> Any:
     """A delivery that the host has not yet answered is marked as failed, although the host has it."""
     with ctx.write(command.invocation_id) as db:
@@ -109,7 +127,11 @@ def cancelling_denies_a_delivery_in_flight(original: Original, ctx: Context, com
     return original(ctx, command)
 
 
-@mutant("system.cancel-is-not-rollback", replaces=application.cancel)
+@mutant(
+    "system.cancel-is-not-rollback",
+    replaces=application.cancel,
+    violates="the backend agrees with the model at each step",
+)
 def cancelling_empties_the_outbox(original: Original, ctx: Context, command: Any) -> Any:
     """A cancellation drops whatever has not been sent, even the notice that a delivered product no longer holds."""
     with ctx.write(command.invocation_id) as db:
@@ -118,26 +140,32 @@ def cancelling_empties_the_outbox(original: Original, ctx: Context, command: Any
     return original(ctx, command)
 
 
-@mutant("system.compensation-is-new", replaces=effects_gates.approval)
+@mutant("system.compensation-is-new", replaces=effects_gates.approval, violates="it must pass the approval gate")
 def undoing_needs_no_approval(original: Original, ctx: Context, action: ActionRow, offered: Any) -> Any:
     """The approval of an action is taken to cover its reversal."""
     return None if action.compensates else original(ctx, action, offered)
 
 
-@mutant("system.authorization-is-continuous", replaces=application_gates.may_publish)
+@mutant(
+    "system.authorization-is-continuous", replaces=application_gates.may_publish, violates="the publication is refused"
+)
 def the_first_allow_covers_publication(original: Original, ctx: Context, invocation: Any, citations: Any) -> Any:
     """Security is asked once, when the request comes in."""
     return ctx.call(security.authorization(authorization_id=invocation.authorization_id))
 
 
-@mutant("system.authorization-is-continuous", replaces=domain_service.check_authorization)
+@mutant(
+    "system.authorization-is-continuous",
+    replaces=domain_service.check_authorization,
+    violates="the admission is refused",
+)
 def an_allow_is_read_and_not_verified(original: Original, ctx: Context, command: Any) -> None:
     """The domain looks at what was decided, and not at whether it still holds."""
     if ctx.call(security.authorization(authorization_id=command.authorization_id)).outcome is not Outcome.ALLOW:
         raise security.NOT_AUTHORIZED()
 
 
-@mutant("system.invalidation-is-three-facts", replaces=outbox.validity)
+@mutant("system.invalidation-is-three-facts", replaces=outbox.validity, violates="a consumer who asks is told already")
 def a_product_is_valid_until_notice_is_given(original: Original, ctx: Context, query: Any) -> Any:
     """The invalidation and the delivery of its notice are kept as one fact."""
     with ctx.read() as db:
@@ -148,25 +176,29 @@ def a_product_is_valid_until_notice_is_given(original: Original, ctx: Context, q
     return answer if told else answer.model_copy(update={"validity": Validity.CURRENT, "invalidation_ids": []})
 
 
-@mutant("system.memory-is-not-truth", replaces=jobs.ask_security)
+@mutant("system.memory-is-not-truth", replaces=jobs.ask_security, violates="a remembered allow starts no step")
 def a_remembered_allow_is_reused(original: Original, turn: Turn) -> Any:
     """An allow in the run's context saves asking security again."""
     remembered: Any = turn.run.input.get("authorization_id")
     return turn.ctx.call(security.authorization(authorization_id=remembered)) if remembered else original(turn)
 
 
-@mutant("system.opaque-correlation", replaces=Context._headers)
+@mutant(
+    "system.opaque-correlation",
+    replaces=Context._headers,
+    violates="no mark is in the baggage or trace headers of application",
+)
 def tenant_travels_encoded_in_baggage(original: Original, ctx: Context, headers: Mapping[str, str] | None) -> Any:
     """Base64 is taken to make the tenant's name opaque."""
     return {**original(ctx, headers), "baggage": "ctx=" + base64.b64encode(f"t:{ctx.tenant}".encode()).decode()}
 
 
-@mutant("system.explicit-backpressure", replaces=runtime.require_room)
+@mutant("system.explicit-backpressure", replaces=runtime.require_room, violates="runtime refuses the excess")
 def runs_queue_without_limit(original: Original, ctx: Context, db: Unit) -> None:
     """The runtime takes every run, whatever limit it declares."""
 
 
-@mutant("system.explicit-backpressure", replaces=runtime.require_room)
+@mutant("system.explicit-backpressure", replaces=runtime.require_room, violates="runtime gives a retry hint")
 def a_full_runtime_gives_no_hint(original: Original, ctx: Context, db: Unit) -> None:
     """The refusal does not say when to try again."""
     try:

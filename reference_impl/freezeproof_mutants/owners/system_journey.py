@@ -28,7 +28,9 @@ _decisions: defaultdict[str, list[HumanDecision]] = defaultdict(list)
 _matters: dict[str, Matter] = {}
 
 
-@mutant("system.journey", replaces=capability_step.take_stock)
+@mutant(
+    "system.journey", replaces=capability_step.take_stock, violates="runtime keeps a ref to the capability invocation"
+)
 def step_keeps_no_ref_to_its_invocation(original: Original, turn: Turn, invocation: CapabilityInvocation) -> Any:
     """A step keeps the capability's output and version, but not which invocation made it."""
     waiting = original(turn, invocation)
@@ -36,7 +38,7 @@ def step_keeps_no_ref_to_its_invocation(original: Original, turn: Turn, invocati
     return waiting
 
 
-@mutant("system.journey-crash-sweep", replaces=workers.take_lease)
+@mutant("system.journey-crash-sweep", replaces=workers.take_lease, violates="the request is taken up")
 def work_leaves_the_queue_when_taken(original: Original, ctx: Context, job: Job, row_id: str, worker: str) -> Any:
     """A worker takes its work off the queue, with no lease, so what a dead worker had taken is never done."""
     with ctx.write(f"lease/{row_id}") as db:
@@ -45,7 +47,7 @@ def work_leaves_the_queue_when_taken(original: Original, ctx: Context, job: Job,
     return Claim(row_id, row.fence, worker)
 
 
-@mutant("system.recovery-without-traces", replaces=reconciling.inquire)
+@mutant("system.recovery-without-traces", replaces=reconciling.inquire, violates="the tool acted once")
 def no_span_means_never_sent(original: Original, ctx: Context, *doubt: Any) -> Any:
     """Reconciliation asks the remote only if the call left a span. With telemetry off, no call does."""
     if ctx.backend.config.telemetry.endpoints:
@@ -59,13 +61,18 @@ def _wake_on_a_write(original: Original, backend: Backend, call: Call[Any], *cal
     return original(backend, call, *caller)
 
 
-@mutant("system.recovers-unattended", replaces=workers.step, also={Backend.handle: _wake_on_a_write})
+@mutant(
+    "system.recovers-unattended",
+    replaces=workers.step,
+    violates="with no prompting, the model request is answered",
+    also={Backend.handle: _wake_on_a_write},
+)
 def workers_wait_to_be_woken(original: Original, backend: Backend, owner: Owner, tenant: str | None, name: str) -> Any:
     """Workers sleep until a write wakes them, and nothing looks for waiting work at start-up."""
     return (tenant is not None or backend in _woken) and original(backend, owner, tenant, name)
 
 
-@mutant("system.commit-outcome-unknown", replaces=application.submit)
+@mutant("system.commit-outcome-unknown", replaces=application.submit, violates="application: nothing is written twice")
 def unanswered_commit_is_taken_as_failed(original: Original, ctx: Context, command: Submit) -> Any:
     """When the store does not answer, the request is stored again, under a suffixed key to avoid a collision."""
     try:
@@ -76,7 +83,7 @@ def unanswered_commit_is_taken_as_failed(original: Original, ctx: Context, comma
     return original(ctx, command.model_copy(update={"idempotency_key": f"{command.idempotency_key}-retry"}))
 
 
-@mutant("system.store-crash", replaces=migrations.migrate)
+@mutant("system.store-crash", replaces=migrations.migrate, violates="application: every record reads the same")
 def acknowledgements_are_unlogged(original: Original, opened: store.Store, folders: tuple[Path, ...]) -> Any:
     """A busy table is made UNLOGGED for speed, so PostgreSQL empties it when it recovers."""
     revision = original(opened, folders)
@@ -93,7 +100,12 @@ def _write_through(original: Original, ctx: Context, command: Any) -> Any:
     return decision
 
 
-@mutant("system.caches-are-disposable", replaces=domain.decisions, also={domain.decide: _write_through})
+@mutant(
+    "system.caches-are-disposable",
+    replaces=domain.decisions,
+    violates="domain: every record reads the same",
+    also={domain.decide: _write_through},
+)
 def decision_cache_is_never_loaded(original: Original, ctx: Context, query: Any) -> Page[HumanDecision]:
     """Decisions are listed from a cache that each write fills, and that starts empty."""
     return Page(items=[each for each in _decisions[query.matter_id] if query.proposal in (None, each.proposal)])
@@ -105,7 +117,12 @@ def _evict(original: Original, ctx: Context, command: Any) -> Any:
     return receipt
 
 
-@mutant("system.two-replicas", replaces=domain.matter, also={domain.admit: _evict})
+@mutant(
+    "system.two-replicas",
+    replaces=domain.matter,
+    violates="domain: both processes read the same",
+    also={domain.admit: _evict},
+)
 def matter_cache_is_evicted_only_locally(original: Original, ctx: Context, query: Any) -> Matter:
     """A matter's head is cached, and only the process that admits to it drops its copy."""
     if query.matter_id not in _matters:
@@ -113,7 +130,7 @@ def matter_cache_is_evicted_only_locally(original: Original, ctx: Context, query
     return _matters[query.matter_id]
 
 
-@mutant("system.backup-and-restore", replaces=store._sqlite)
+@mutant("system.backup-and-restore", replaces=store._sqlite, violates="evaluation: every record reads the same")
 def store_is_named_for_its_folder(original: Original, path: Path) -> Any:
     """One store's file is named for the absolute path of its folder, so a copy elsewhere opens as empty."""
     if path.stem == "evaluation":

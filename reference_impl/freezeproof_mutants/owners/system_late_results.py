@@ -14,13 +14,17 @@ from freezeproof_reference.owners.security import states
 _ROW = "system.late-results-are-judged"
 
 
-@mutant(_ROW, replaces=premises.epoch_moved)
+@mutant(_ROW, replaces=premises.epoch_moved, violates="another epoch alone stops acceptance")
 def late_epoch_is_not_compared(original: Original, turn: Turn) -> bool:
     """An allow at the start of a step is taken to cover its result."""
     return False
 
 
-@mutant(_ROW, replaces=states.authorization_now)
+@mutant(
+    _ROW,
+    replaces=states.authorization_now,
+    violates="the allow of the call that is out ends with its epoch, and only then",
+)
 def allow_to_call_outlives_its_epoch(original: Original, *args: Any) -> Any:
     """So that calls in flight are not wasted, a new epoch spares allows to call a tool."""
     decision = original(*args)
@@ -28,13 +32,13 @@ def allow_to_call_outlives_its_epoch(original: Original, *args: Any) -> Any:
     return decision.model_copy(update={"state": AuthorizationState.ALLOWED}) if spared else decision
 
 
-@mutant(_ROW, replaces=premises.documents_moved)
+@mutant(_ROW, replaces=premises.documents_moved, violates="with no difference it is accepted")
 def any_admission_spoils_a_result(original: Original, turn: Turn) -> bool:
     """A higher domain version is taken to mean that a document was replaced."""
     return turn.ctx.call(domain.matter(matter_id=turn.run.matter_id)).domain_version != turn.expected_domain_version
 
 
-@mutant(_ROW, replaces=premises.generation_moved)
+@mutant(_ROW, replaces=premises.generation_moved, violates="another generation alone stops acceptance")
 def late_generation_is_not_compared(original: Original, turn: Turn) -> Any:
     """The generation is checked for a retrieval, but not for what is built on it."""
     return turn.refs.retrieval_id is not None and original(turn)
@@ -47,6 +51,7 @@ def _no_difference(original: Original, *args: Any) -> Any:
 @mutant(
     _ROW,
     replaces=tool.version_difference,
+    violates="another capability_version alone stops acceptance",
     also=dict.fromkeys((model.model_difference, capability.version_difference), _no_difference),
 )
 def versions_are_checked_only_before_the_call(original: Original, *args: Any) -> Any:
@@ -54,13 +59,13 @@ def versions_are_checked_only_before_the_call(original: Original, *args: Any) ->
     return []
 
 
-@mutant(_ROW, replaces=delegated.input_difference)
+@mutant(_ROW, replaces=delegated.input_difference, violates="another input alone stops acceptance")
 def reported_input_is_not_compared(original: Original, *args: Any) -> Any:
     """A result with the right token is taken to be for the right input."""
     return []
 
 
-@mutant(_ROW, replaces=admit.perform)
+@mutant(_ROW, replaces=admit.perform, violates="another domain_version alone stops acceptance")
 def conflict_is_retried_at_the_new_version(original: Original, turn: Turn) -> Any:
     """An admission that meets a version conflict is sent again, expecting the version that is now there."""
     try:

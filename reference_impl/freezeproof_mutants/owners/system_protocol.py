@@ -4,6 +4,7 @@ from typing import Any
 
 from fastapi import Response
 from pydantic import ValidationError
+from sqlalchemy.exc import NoResultFound
 
 from freezeproof_contracts import wire
 from freezeproof_contracts.operations import AnyOperation
@@ -14,7 +15,7 @@ from freezeproof_reference import _http
 from freezeproof_reference.kit.store import Unit
 
 
-@mutant("system.protocol", replaces=Unit.page)
+@mutant("system.protocol", replaces=Unit.page, violates="no reply is a 5xx", raises=NoResultFound)
 def cursor_is_taken_on_trust(
     original: Original, db: Unit, table: Any, shape: Any, query: PageQuery, *where: Any
 ) -> Any:
@@ -24,7 +25,12 @@ def cursor_is_taken_on_trust(
     return original(db, table, shape, query, *where)
 
 
-@mutant("system.protocol", replaces=_http._problem)
+@mutant(
+    "system.protocol",
+    replaces=_http._problem,
+    violates="every reply fits the contract",
+    malformed="the code invalid_request goes with the status 400",
+)
 def validation_errors_keep_the_frameworks_status(original: Original, refusal: Refusal) -> Response:
     """Input that fails validation gets the web framework's 422, where the contract says 400."""
     response: Response = original(refusal)
@@ -33,7 +39,7 @@ def validation_errors_keep_the_frameworks_status(original: Original, refusal: Re
     return response
 
 
-@mutant("system.protocol", replaces=wire.read_request)
+@mutant("system.protocol", replaces=wire.read_request, violates="malformed input is refused with a problem document")
 def bodies_are_read_leniently(original: Original, operation: AnyOperation, query: str, body: bytes) -> Request:
     """The validator keeps its defaults: unknown fields are dropped, and a value of the wrong type is converted."""
     if not operation.writes:

@@ -70,9 +70,10 @@ def an_act_before_an_interrupt_happens_once(s: Stage) -> None:
     shown, dispatched = given.open_interrupt(s, run).subject, len(s.calls(effects.dispatch))
 
     s.call(given.resuming(s, run))
-    outcome = given.outcome(s, run)
+    given.settled(s, run)
 
     s.expect("the act happens once", given.acts(s), equals=["act"])
+    outcome = given.outcome(s, run)
     s.expect("effects is not asked to send it again", len(s.calls(effects.dispatch)), equals=dispatched)
     s.expect("what is accepted is what was shown", outcome.outputs["act"], equals=shown)
 

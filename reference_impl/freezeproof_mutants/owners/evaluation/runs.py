@@ -17,14 +17,22 @@ from freezeproof_reference.owners.evaluation.store import DatasetRow, RunRow, Tr
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 
-@mutant("evaluation.dataset-immutable", "evaluation.model", replaces=rules.require_editable)
+@mutant(
+    "evaluation.dataset-immutable",
+    "evaluation.model",
+    replaces=rules.require_editable,
+    violates={
+        "evaluation.dataset-immutable": "a published version cannot be edited",
+        "evaluation.model": "each operation is allowed or refused as the model says",
+    },
+)
 def unused_version_is_editable(original: Original, version: DatasetRow) -> None:
     """A published version may be edited in place until a run has used it."""
     if version.state is not DatasetState.VERSIONED:
         original(version)
 
 
-@mutant("evaluation.dataset-immutable", replaces=service.supersede)
+@mutant("evaluation.dataset-immutable", replaces=service.supersede, violates="an old run keeps its version")
 def runs_follow_the_latest_version(original: Original, db: Unit, old: DatasetRow, new: DatasetRow) -> None:
     """Runs point at the dataset's current version, whichever they were scored on."""
     original(db, old, new)
@@ -32,13 +40,13 @@ def runs_follow_the_latest_version(original: Original, db: Unit, old: DatasetRow
         run.dataset_version_id, run.manifest_hash = new.id, new.manifest_hash
 
 
-@mutant("evaluation.run-identity", replaces=service.started_before)
+@mutant("evaluation.run-identity", replaces=service.started_before, violates="another config is a conflict")
 def run_id_ignores_config(original: Original, db: Unit, command: StartRun) -> Any:
     """A repeated id returns the first run, whatever its configuration."""
     return db.find(RunRow, idempotency_key=command.idempotency_key)
 
 
-@mutant("evaluation.run-identity", replaces=service.started_before)
+@mutant("evaluation.run-identity", replaces=service.started_before, violates="another config is a conflict")
 def seed_is_not_identity(original: Original, db: Unit, command: StartRun) -> Any:
     """The seed is left out when a repeat is compared with the first run."""
     if row := db.find(RunRow, idempotency_key=command.idempotency_key):
@@ -46,20 +54,24 @@ def seed_is_not_identity(original: Original, db: Unit, command: StartRun) -> Any
     return original(db, command)
 
 
-@mutant("evaluation.crash-mid-run", replaces=judge.request_key)
+@mutant("evaluation.crash-mid-run", replaces=judge.request_key, violates="each case is put to the judge under one key")
 def ruling_key_names_the_lease(original: Original, run: RunRow, item: str) -> str:
     """The judge's key holds the worker's fence, so the case in hand at a crash is judged and paid for twice."""
     return f"{original(run, item)}/{run.fence}"
 
 
-@mutant("evaluation.crash-mid-run", replaces=rules.require_run_allows)
+@mutant(
+    "evaluation.crash-mid-run",
+    replaces=rules.require_run_allows,
+    violates="it has no verdict on the samples that it had",
+)
 def verdict_on_a_partial_run(original: Original, run: RunRow, event: str) -> None:
     """A run may be assessed as soon as it has begun."""
     if run.state is not RunState.RUNNING:
         original(run, event)
 
 
-@mutant("evaluation.crash-mid-run", replaces=jobs.score_case)
+@mutant("evaluation.crash-mid-run", replaces=jobs.score_case, violates="every case is scored, and none twice")
 def cursor_moves_before_the_score(
     original: Original, ctx: Context, claim: Claim, run: RunRow, trial: TrialRow, case: EvalCase
 ) -> None:
@@ -69,7 +81,12 @@ def cursor_moves_before_the_score(
     original(ctx, claim, run, trial, case)
 
 
-@mutant("evaluation.zero-samples", replaces=jobs.result_of, report="github.com/confident-ai/deepeval/issues/2183")
+@mutant(
+    "evaluation.zero-samples",
+    replaces=jobs.result_of,
+    violates="the run is blocked",
+    report="github.com/confident-ai/deepeval/issues/2183",
+)
 def no_metric_is_a_pass(original: Original, run: RunRow, case: EvalCase, sample: Sample | None, ruling: Any) -> Any:
     """A case to which no metric applies has failed none, and so passes."""
     result: CaseResult = original(run, case, sample, ruling)
@@ -78,7 +95,7 @@ def no_metric_is_a_pass(original: Original, run: RunRow, case: EvalCase, sample:
     return result
 
 
-@mutant("evaluation.zero-samples", replaces=service.create_run)
+@mutant("evaluation.zero-samples", replaces=service.create_run, violates="it counts what it lacks")
 def plan_is_what_was_submitted(original: Original, ctx: Context, db: Unit, command: StartRun) -> Any:
     """Only the cases that have a sample are planned, so leaving out the hard ones raises the score."""
     run: RunRow = original(ctx, db, command)
@@ -89,7 +106,7 @@ def plan_is_what_was_submitted(original: Original, ctx: Context, db: Unit, comma
     return run
 
 
-@mutant("evaluation.judge-unavailable", replaces=jobs.conclude)
+@mutant("evaluation.judge-unavailable", replaces=jobs.conclude, violates="the run is blocked")
 def unjudged_cases_leave_the_count(original: Original, run: RunRow) -> None:
     """Cases that the judge never scored are dropped, and the run completes on the rest."""
     session = object_session(run)
@@ -103,25 +120,27 @@ def unjudged_cases_leave_the_count(original: Original, run: RunRow) -> None:
     original(run)
 
 
-@mutant("evaluation.judge-unavailable", replaces=judge.require_same_judge)
+@mutant("evaluation.judge-unavailable", replaces=judge.require_same_judge, violates="the run is blocked")
 def any_model_may_judge(original: Original, config: Any, result: Any) -> None:
     """Whichever model fills the judge's role is taken for the configured one."""
 
 
-@mutant("evaluation.judge-unavailable", replaces=jobs.calibrate)
+@mutant("evaluation.judge-unavailable", replaces=jobs.calibrate, violates="the run is blocked")
 def no_examples_is_calibrated(original: Original, ctx: Context, run: RunRow) -> None:
     """A judge with no calibration examples has got none wrong, and so is used."""
     if run.config.judge is None or run.config.judge.calibration:
         original(ctx, run)
 
 
-@mutant("evaluation.judge-unavailable", replaces=jobs.needs_ruling)
+@mutant(
+    "evaluation.judge-unavailable", replaces=jobs.needs_ruling, violates="a case that may not leave reaches no model"
+)
 def egress_limit_is_checked_late(original: Original, run: RunRow, case: EvalCase, sample: Sample) -> Any:
     """A case that may not leave has its ruling discarded, but is sent to the judge first."""
     return original(run, case.model_copy(update={"may_reach_judge": True}), sample)
 
 
-@mutant("evaluation.model", replaces=service.stop)
+@mutant("evaluation.model", replaces=service.stop, violates="the backend agrees with the model at each step")
 def abort_strands_a_running_run(original: Original, row: RunRow) -> None:
     """Aborting only unschedules a run that has begun, and leaves it running for ever."""
     state = row.state
@@ -138,7 +157,11 @@ _RUNS = sa.table(
 )
 
 
-@mutant("evaluation.upgrade", replaces=AlgorithmColumn.backfill)
+@mutant(
+    "evaluation.upgrade",
+    replaces=AlgorithmColumn.backfill,
+    violates="each record keeps its commit, config, dataset and redaction version",
+)
 def history_is_rehashed(original: Original, self: AlgorithmColumn) -> None:
     """The migration recomputes each run's config hash, so release evidence names hashes that no run has."""
     if self.table == _RUNS.name:
@@ -148,7 +171,11 @@ def history_is_rehashed(original: Original, self: AlgorithmColumn) -> None:
     original(self)
 
 
-@mutant("evaluation.upgrade", replaces=AlgorithmColumn.backfill)
+@mutant(
+    "evaluation.upgrade",
+    replaces=AlgorithmColumn.backfill,
+    violates="each record keeps its commit, config, dataset and redaction version",
+)
 def history_gets_the_latest_redaction(original: Original, self: AlgorithmColumn) -> None:
     """The migration stamps every run with the newest redaction version."""
     if self.table == _RUNS.name:
@@ -157,7 +184,7 @@ def history_gets_the_latest_redaction(original: Original, self: AlgorithmColumn)
     original(self)
 
 
-@mutant("evaluation.upgrade", replaces=AlgorithmColumn.backfill)
+@mutant("evaluation.upgrade", replaces=AlgorithmColumn.backfill, violates="an unfinished run completes")
 def unfinished_runs_are_dropped(original: Original, self: AlgorithmColumn) -> None:
     """The migration clears the schedule, so a run that was under way never ends."""
     if self.table == _RUNS.name:
@@ -165,7 +192,7 @@ def unfinished_runs_are_dropped(original: Original, self: AlgorithmColumn) -> No
     original(self)
 
 
-@mutant("evaluation.dataset-immutable", replaces=service.store_cases)
+@mutant("evaluation.dataset-immutable", replaces=service.store_cases, violates="it has its cases")
 def cases_are_stored_sorted(original: Original, db: Unit, version: DatasetRow, cases: list[EvalCase]) -> None:
     """Cases are stored in the order of their ids, and not in the order that was given."""
     ordered = sorted(cases, key=lambda case: case.case_id)
@@ -173,13 +200,13 @@ def cases_are_stored_sorted(original: Original, db: Unit, version: DatasetRow, c
     original(db, version, ordered)
 
 
-@mutant("evaluation.run-identity", replaces=rules.require_distinct)
+@mutant("evaluation.run-identity", replaces=rules.require_distinct, violates="a case has one sample at most")
 def last_sample_wins(original: Original, cases: list[EvalCase | Sample]) -> None:
     """A case may have several samples, of which the last is scored."""
     original([each for each in cases if isinstance(each, EvalCase)])
 
 
-@mutant("evaluation.judge-unavailable", replaces=judge.ask)
+@mutant("evaluation.judge-unavailable", replaces=judge.ask, violates="the run is blocked")
 def unusable_ruling_is_zero(original: Original, *arguments: Any) -> Any:
     """A judge that gives no score is taken to have given none of the marks."""
     try:

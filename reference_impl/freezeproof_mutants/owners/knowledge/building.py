@@ -9,7 +9,7 @@ from alembic import op
 from freezeproof_contracts.hashing import Algorithm
 from freezeproof_contracts.knowledge.operations import Activate, Declare
 from freezeproof_contracts.knowledge.records import SPEC_HASH, Flaw, GenerationState, ItemState, ServingPointer
-from freezeproof_contracts.problems import Refusal
+from freezeproof_contracts.problems import WRONG_STATE, Refusal
 from freezeproof_contracts.world import index
 from freezeproof_contracts.world.index import Chunk, Holding, WriteReceipt
 from freezeproof_mutants import Original, mutant
@@ -21,7 +21,11 @@ from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 _GENERATIONS = GenerationRow.__tablename__
 
 
-@mutant("knowledge.item-identity", replaces=jobs.new_manifest)
+@mutant(
+    "knowledge.item-identity",
+    replaces=jobs.new_manifest,
+    violates="the manifest has one entry for each item, with its receipt",
+)
 def an_entry_for_each_delivery(
     original: Original, ctx: Context, generation: GenerationRow, items: Sequence[ItemRow], flaws: Any
 ) -> Any:
@@ -29,12 +33,14 @@ def an_entry_for_each_delivery(
     return original(ctx, generation, [item for item in items for _ in range(item.attempts)], flaws)
 
 
-@mutant("knowledge.backlog-is-explicit", replaces=rules.require_room)
+@mutant("knowledge.backlog-is-explicit", replaces=rules.require_room, violates="a build past the limit is refused")
 def the_queue_has_no_bound(original: Original, *_: object) -> None:
     """Builds are accepted however many are waiting."""
 
 
-@mutant("knowledge.crash-after-provider-write", replaces=jobs.write_batch)
+@mutant(
+    "knowledge.crash-after-provider-write", replaces=jobs.write_batch, violates="a build that nothing hinders is staged"
+)
 def a_new_batch_after_a_crash(original: Original, ctx: Context, item: ItemRow, chunks: list[Chunk]) -> Any:
     """A batch is named for the lease that wrote it, so work that is redone after a crash is indexed twice."""
     receipt = original(ctx, item, chunks)
@@ -45,7 +51,7 @@ def a_new_batch_after_a_crash(original: Original, ctx: Context, item: ItemRow, c
     return receipt
 
 
-@mutant("knowledge.crash-after-provider-write", replaces=jobs.write_batch)
+@mutant("knowledge.crash-after-provider-write", replaces=jobs.write_batch, violates="that item does not count")
 def done_before_the_write(original: Original, ctx: Context, item: ItemRow, chunks: list[Chunk]) -> Any:
     """The item is marked done when its write is sent, and the receipt is filled in afterwards."""
     with ctx.write(item.id) as db:
@@ -63,39 +69,58 @@ def done_before_the_write(original: Original, ctx: Context, item: ItemRow, chunk
     return original(ctx, item, chunks)
 
 
-@mutant("knowledge.late-worker", replaces=jobs.claimed_item, report="https://github.com/etcd-io/etcd/issues/11456")
+@mutant(
+    "knowledge.late-worker",
+    replaces=jobs.claimed_item,
+    violates="the late result changes nothing",
+    report="https://github.com/etcd-io/etcd/issues/11456",
+)
 def the_lease_is_not_checked_again(original: Original, db: Unit, claim: Claim) -> ItemRow:
-    """A worker's result is recorded without a look at who holds the lease now."""
-    return db.get(ItemRow, claim.id)
+    """A worker's result is recorded without a look at who holds the lease now, over whatever the item had."""
+    item = db.get(ItemRow, claim.id)
+    item.state, item.receipt = ItemState.PENDING, None
+    return item
 
 
-@mutant("knowledge.late-worker", replaces=jobs.claimed_item)
+@mutant("knowledge.late-worker", replaces=jobs.claimed_item, violates="the late result changes nothing")
 def the_first_result_wins(original: Original, db: Unit, claim: Claim) -> Any:
     """A result under an old lease is refused only if the item is already done."""
     item = db.get(ItemRow, claim.id)
     return original(db, claim) if item.state is ItemState.DONE else item
 
 
-@mutant("knowledge.cancelled-build", "knowledge.model", replaces=rules.require_transition)
+@mutant(
+    "knowledge.cancelled-build",
+    "knowledge.model",
+    replaces=rules.require_transition,
+    violates={
+        "knowledge.cancelled-build": "the generation cannot be activated",
+        "knowledge.model": "each operation is allowed or refused as the model says",
+    },
+)
 def a_valid_manifest_is_enough(original: Original, generation: GenerationRow, event: str) -> None:
     """Activation does not look at whether the generation has been cancelled."""
     if (generation.state, event) != (GenerationState.CANCELLED, "activate"):
         original(generation, event)
 
 
-@mutant("knowledge.cancelled-build", replaces=jobs.may_go_on)
+@mutant("knowledge.cancelled-build", replaces=jobs.may_go_on, violates="it is cancelled for good")
 def a_worker_revives_the_build(original: Original, *_: object) -> bool:
     """A worker that was waiting for the index carries on with a build that was cancelled meanwhile."""
     return True
 
 
-@mutant("knowledge.same-id-other-spec", replaces=generations.declared_before)
+@mutant(
+    "knowledge.same-id-other-spec",
+    replaces=generations.declared_before,
+    violates="the same key with another spec is a conflict",
+)
 def the_key_alone_is_compared(original: Original, db: Unit, command: Declare) -> GenerationRow | None:
     """A declaration under a used key gets the first generation, whatever spec it asks for."""
     return db.find(GenerationRow, matter_id=command.matter_id, idempotency_key=command.idempotency_key)
 
 
-@mutant("knowledge.item-failure", replaces=jobs.record_failure)
+@mutant("knowledge.item-failure", replaces=jobs.record_failure, violates="the failure is located, with its cause")
 def a_failed_item_is_given_up_at_once(original: Original, ctx: Context, item: ItemRow, refusal: Refusal) -> None:
     """An item that the index refuses once is never tried again."""
     item.state, item.failure, item.due_at = ItemState.FAILED, refusal.problem.code, None
@@ -105,6 +130,7 @@ def a_failed_item_is_given_up_at_once(original: Original, ctx: Context, item: It
     "knowledge.partial-index-write",
     "knowledge.item-failure",
     replaces=rules.state_after_validation,
+    violates="the generation does not stage",
     report="https://github.com/langgenius/dify/issues/26382",
 )
 def staged_although_writes_were_refused(original: Original, items: Sequence[ItemRow], valid: bool) -> Any:
@@ -112,13 +138,13 @@ def staged_although_writes_were_refused(original: Original, items: Sequence[Item
     return original(items, valid or any(item.state is ItemState.FAILED for item in items))
 
 
-@mutant("knowledge.partial-index-write", replaces=rules.flaw_in_item)
+@mutant("knowledge.partial-index-write", replaces=rules.flaw_in_item, violates="the generation does not stage")
 def receipts_are_believed(original: Original, item: ItemRow, holding: Holding | None) -> Any:
     """Validation takes the receipts for proof, and never compares them with what the index holds."""
     return original(item, item.receipt)
 
 
-@mutant("knowledge.manifest-mismatch", replaces=rules.flaw_in_account)
+@mutant("knowledge.manifest-mismatch", replaces=rules.flaw_in_account, violates="the generation does not stage")
 def receipts_are_only_counted(original: Original, item: ItemRow, account: Holding | None) -> Any:
     """Validation checks that the chunks arrived, and not for which source or spec the index took them."""
     flaw = original(item, account)
@@ -128,6 +154,8 @@ def receipts_are_only_counted(original: Original, item: ItemRow, account: Holdin
 @mutant(
     "knowledge.activation-reply-lost",
     replaces=generations.activated_before,
+    violates="a valid knowledge.activate succeeds",
+    refuses=WRONG_STATE,
     report="https://github.com/delta-io/delta/pull/7345",
 )
 def a_retry_meets_its_own_activation(original: Original, *_: object) -> None:
@@ -137,6 +165,7 @@ def a_retry_meets_its_own_activation(original: Original, *_: object) -> None:
 @mutant(
     "knowledge.concurrent-activation",
     replaces=rules.require_expected_pointer,
+    violates="one wins; the other gets a conflict",
     report="https://github.com/Eventuous/eventuous/pull/582",
 )
 def the_last_activation_wins(original: Original, *_: object) -> None:
@@ -146,6 +175,7 @@ def the_last_activation_wins(original: Original, *_: object) -> None:
 @mutant(
     "knowledge.crash-around-activation",
     replaces=generations.activate,
+    violates="it alone is serving",
     report="https://github.com/datahub-project/datahub/pull/18598",
 )
 def marked_serving_before_the_pointer_moves(original: Original, ctx: Context, command: Activate) -> Any:
@@ -164,7 +194,7 @@ def marked_serving_before_the_pointer_moves(original: Original, ctx: Context, co
     return original(ctx, command)
 
 
-@mutant("knowledge.model", replaces=generations.move_pointer)
+@mutant("knowledge.model", replaces=generations.move_pointer, violates="the backend agrees with the model at each step")
 def a_stale_generation_is_never_superseded(
     original: Original, db: Unit, pointer: ServingPointer, command: Activate
 ) -> ActivationRow:
@@ -176,7 +206,7 @@ def a_stale_generation_is_never_superseded(
     return activation
 
 
-@mutant("knowledge.reindex", replaces=generations.add_generation)
+@mutant("knowledge.reindex", replaces=generations.add_generation, violates="the old one is as it was")
 def the_serving_generation_takes_the_new_spec(
     original: Original, ctx: Context, db: Unit, command: Declare, documents: rules.Documents
 ) -> Any:
@@ -186,7 +216,11 @@ def the_serving_generation_takes_the_new_spec(
     return original(ctx, db, command, documents)
 
 
-@mutant("knowledge.upgrade", replaces=AlgorithmColumn.backfill)
+@mutant(
+    "knowledge.upgrade",
+    replaces=AlgorithmColumn.backfill,
+    violates="all read as before, under their own hash algorithm",
+)
 def specs_are_rehashed(original: Original, staged: AlgorithmColumn) -> None:
     """The migration hashes every stored spec again, under the new algorithm."""
     if staged.table == _GENERATIONS:
@@ -196,7 +230,7 @@ def specs_are_rehashed(original: Original, staged: AlgorithmColumn) -> None:
     original(staged)
 
 
-@mutant("knowledge.upgrade", replaces=AlgorithmColumn.backfill)
+@mutant("knowledge.upgrade", replaces=AlgorithmColumn.backfill, violates="a build that nothing hinders is staged")
 def waiting_items_are_dropped_from_the_queue(original: Original, staged: AlgorithmColumn) -> None:
     """The migration clears the queue, so a half-built generation never finishes."""
     if staged.table == _GENERATIONS:

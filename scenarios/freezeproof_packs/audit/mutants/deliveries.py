@@ -12,14 +12,21 @@ from freezeproof_packs.audit.reference.store import ReportRow
 from freezeproof_reference.kit import Context
 
 
-@mutant("audit.report-comes-first", replaces=service.audited)
+@mutant(
+    "audit.report-comes-first", replaces=service.audited, violates="when the audit fails, the whole report is returned"
+)
 def a_failed_report_is_withheld(original: Original, command: Deliver, receipt: AuditReceipt) -> Any:
     """The reader gets the findings in place of the report."""
     delivery = original(command, receipt)
     return delivery if receipt.passed else delivery.model_copy(update={"text": delivery.disclosure.detail})
 
 
-@mutant("audit.report-comes-first", replaces=service.stopped_short)
+@mutant(
+    "audit.report-comes-first",
+    replaces=service.stopped_short,
+    violates="a valid audit.deliver succeeds",
+    refuses=UNAVAILABLE,
+)
 def a_failed_save_fails_the_call(
     original: Original, command: Deliver, report_id: ReportId | None, failure: Failure, refusal: Refusal
 ) -> Any:
@@ -27,19 +34,23 @@ def a_failed_save_fails_the_call(
     raise UNAVAILABLE(str(refusal))
 
 
-@mutant("audit.report-comes-first", replaces=service.stopped_short)
+@mutant("audit.report-comes-first", replaces=service.stopped_short, violates="and that is disclosed, with no receipt")
 def a_failed_save_is_only_logged(original: Original, *arguments: Any) -> Any:
     """The report is returned as if all had gone well."""
     return original(*arguments).model_copy(update={"disclosure": None})
 
 
-@mutant("audit.crash-before-receipt", replaces=service.mark_saved)
+@mutant(
+    "audit.crash-before-receipt", replaces=service.mark_saved, violates="with no receipt, it does not count as audited"
+)
 def a_report_passes_until_it_fails(original: Original, report: ReportRow) -> None:
     """It is marked as passed when it is saved, and the audit only ever takes that back."""
     report.state = PASSED
 
 
-@mutant("audit.crash-before-receipt", replaces=workspace.save)
+@mutant(
+    "audit.crash-before-receipt", replaces=workspace.save, violates="what is saved or on record is the whole report"
+)
 def a_long_report_is_saved_in_parts(original: Original, ctx: Context, report: ReportRow) -> None:
     """The file grows as the report is written out, so a crash leaves half of it."""
     original(ctx, ReportRow(folder=report.folder, text=report.text[: len(report.text) // 2]))

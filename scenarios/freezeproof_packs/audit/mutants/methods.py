@@ -16,32 +16,46 @@ from freezeproof_reference.kit import Unit
 Candidates = Mapping[Place, Folder]
 
 
-@mutant("audit.method-identity", replaces=method.active_place)
+@mutant(
+    "audit.method-identity", replaces=method.active_place, violates="a faithful host copy passes, whatever it shadows"
+)
 def the_hosts_word_is_ignored(original: Original, candidates: Candidates) -> Any:
     """The active copy is always found by searching."""
     return original({place: each for place, each in candidates.items() if place is not Place.HOST})
 
 
-@mutant("audit.method-identity", replaces=method.active_place)
+@mutant(
+    "audit.method-identity",
+    replaces=method.active_place,
+    violates="a faithful project copy passes, whatever it shadows",
+)
 def the_user_shadows_the_project(original: Original, candidates: Candidates) -> Any:
     """The search begins at home."""
     place = original(candidates)
     return Place.USER if place is Place.PROJECT and candidates[Place.USER].has(METHOD) else place
 
 
-@mutant("audit.method-identity", replaces=method.active_place)
+@mutant("audit.method-identity", replaces=method.active_place, violates="a reported location that is gone fails")
 def a_missing_location_falls_through(original: Original, candidates: Candidates) -> Any:
     """When what the host loaded is gone, another copy is audited in its place."""
     return original({place: each for place, each in candidates.items() if place is not Place.HOST or each.has(METHOD)})
 
 
-@mutant("audit.method-identity", replaces=method.active_mismatches)
+@mutant(
+    "audit.method-identity",
+    replaces=method.active_mismatches,
+    violates="a copy that differs only in a file of the profile fails",
+)
 def only_the_core_file_is_compared(original: Original, identity: MethodIdentity) -> Any:
     """A copy may change the files of the profile."""
     return [each for each in original(identity) if each.subject != "active_profile_hash"]
 
 
-@mutant("audit.results-belong-to-a-version", replaces=rules.require_current)
+@mutant(
+    "audit.results-belong-to-a-version",
+    replaces=rules.require_current,
+    violates="after a change to the method's core file, it is not",
+)
 def a_pass_is_for_ever(original: Original, then: AuditResult, now: AuditResult) -> None:
     """A receipt stands for as long as its files do, whatever becomes of the method."""
     if not then.passed:
@@ -50,7 +64,11 @@ def a_pass_is_for_ever(original: Original, then: AuditResult, now: AuditResult) 
         raise FILES_CHANGED()
 
 
-@mutant("audit.results-belong-to-a-version", replaces=service.replayed)
+@mutant(
+    "audit.results-belong-to-a-version",
+    replaces=service.replayed,
+    violates="the backend agrees with the model at each step",
+)
 def a_passed_report_is_not_audited_again(original: Original, db: Unit, command: AuditReport) -> Any:
     """Its old receipt is handed back, as if it were of the present method."""
     passed = db.get(ReportRow, command.report_id).state is PASSED

@@ -20,13 +20,17 @@ from freezeproof_packs.audit.reference.store import AnchorRow
 from freezeproof_reference.kit import Context
 
 
-@mutant("audit.anchors-are-read-only", replaces=anchors.reminds)
+@mutant(
+    "audit.anchors-are-read-only",
+    replaces=anchors.reminds,
+    violates="only the active anchor past its date reminds, and it stays overdue",
+)
 def all_but_the_archived_remind(original: Original, now: datetime) -> Any:
     """Refuted and realised anchors are taken to be still open."""
     return (AnchorRow.state != ARCHIVED) & (AnchorRow.due_at <= now)
 
 
-@mutant("audit.anchors-are-read-only", replaces=anchors.reminders)
+@mutant("audit.anchors-are-read-only", replaces=anchors.reminders, violates="no anchor is changed")
 def a_reminder_moves_the_date(original: Original, ctx: Context, query: PageQuery) -> Any:
     """So as not to nag, an anchor that has reminded is put off for a week."""
     page = original(ctx, query)
@@ -36,7 +40,11 @@ def a_reminder_moves_the_date(original: Original, ctx: Context, query: PageQuery
     return page
 
 
-@mutant("audit.shell-does-not-think", replaces=auditing.audit_folder)
+@mutant(
+    "audit.shell-does-not-think",
+    replaces=auditing.audit_folder,
+    violates="a false claim that is mechanically complete passes",
+)
 def figures_are_checked_against_sources(
     original: Original, root: Path, elsewhere: Mapping[str, Folder], report_hash: str
 ) -> Any:
@@ -47,7 +55,7 @@ def figures_are_checked_against_sources(
     return result.model_copy(update={"passed": False, "findings": unsupported}) if unsupported else result
 
 
-@mutant("audit.shell-does-not-think", replaces=collecting.ask)
+@mutant("audit.shell-does-not-think", replaces=collecting.ask, violates="with no search, retry or fallback")
 def a_provider_gets_a_second_chance(original: Original, ctx: Context, command: Collect) -> Any:
     """A failure is tried once more before it is reported."""
     try:
@@ -56,7 +64,11 @@ def a_provider_gets_a_second_chance(original: Original, ctx: Context, command: C
         return original(ctx, command)
 
 
-@mutant("audit.shell-does-not-think", replaces=collecting.ask)
+@mutant(
+    "audit.shell-does-not-think",
+    replaces=collecting.ask,
+    violates="a provider that is down is reported, with the policy and a reason",
+)
 def an_alternative_stands_in(original: Original, ctx: Context, command: Collect) -> Any:
     """The policy's alternatives are taken for fallbacks, and their data passes for the chosen provider's."""
     try:
@@ -65,7 +77,7 @@ def an_alternative_stands_in(original: Original, ctx: Context, command: Collect)
         return ctx.world(world.fetch(provider=command.policy.alternatives[0], query=command.query)).content
 
 
-@mutant("audit.shell-does-not-think", replaces=collecting.ask)
+@mutant("audit.shell-does-not-think", replaces=collecting.ask, violates="with no search, retry or fallback")
 def the_shell_searches_for_a_hint(original: Original, ctx: Context, command: Collect) -> Any:
     """The outage is reported, but only after a search for another source."""
     try:
@@ -75,7 +87,11 @@ def the_shell_searches_for_a_hint(original: Original, ctx: Context, command: Col
         raise
 
 
-@mutant("audit.shell-does-not-think", replaces=collecting.collect)
+@mutant(
+    "audit.shell-does-not-think",
+    replaces=collecting.collect,
+    violates="nothing is tried later, though the provider is back",
+)
 def the_key_is_looked_up_last(original: Original, ctx: Context, command: Collect) -> Any:
     """A repeated request gets its first receipt, but only after the provider has been asked again."""
     with ctx.read() as db:

@@ -14,7 +14,7 @@ from freezeproof_packs.delegation.reference.worktrees import Worktree
 from freezeproof_reference.kit import Context
 
 
-@mutant("delegation.tasks-are-isolated", replaces=Worktree.check_out)
+@mutant("delegation.tasks-are-isolated", replaces=Worktree.check_out, violates="each sees its own writes alone")
 def tasks_share_a_checkout(original: Original, worktree: Worktree) -> None:
     """A repository is checked out once, and each later task's folder is a link to that."""
     first = next((worktree.repository / "worktrees").glob("*"), None)
@@ -24,7 +24,7 @@ def tasks_share_a_checkout(original: Original, worktree: Worktree) -> None:
         worktree.folder.symlink_to(first.name)
 
 
-@mutant("delegation.tasks-are-isolated", replaces=Worker.kill)
+@mutant("delegation.tasks-are-isolated", replaces=Worker.kill, violates="so has the rest of its process group")
 def stop_kills_only_the_leader(original: Original, worker: Worker) -> None:
     """The worker is killed, and its children are not."""
     _ABANDONED.append(worker)
@@ -36,7 +36,7 @@ _ABANDONED: list[Worker] = []
 """Were they collected, their pipes would close and end their groups after all."""
 
 
-@mutant("delegation.tasks-are-isolated", replaces=executions.stop)
+@mutant("delegation.tasks-are-isolated", replaces=executions.stop, violates="the other's processes live on")
 def stop_ends_every_worker(original: Original, ctx: Context, request: delegation.Stop) -> Any:
     """Workers are stopped as one group."""
     stopped = original(ctx, request)
@@ -45,19 +45,19 @@ def stop_ends_every_worker(original: Original, ctx: Context, request: delegation
     return stopped
 
 
-@mutant("delegation.recover", replaces=executions.lose)
+@mutant("delegation.recover", replaces=executions.lose, violates="none is shown running without a live process")
 def stored_state_is_believed(original: Original, execution: ExecutionRow) -> None:
     """After a restart, what was stored as running is still shown so."""
 
 
-@mutant("delegation.recover", replaces=processes.spawn)
+@mutant("delegation.recover", replaces=processes.spawn, violates="none that is shown ended has a process")
 def workers_outlive_the_server(original: Original, folder: Path, lifeline: int, channel: int, lock: int) -> Any:
     """A worker inherits both ends of its lifeline and not the lock, so it works on while its execution is lost."""
     reading, writing = os.pipe()
     return original(folder, reading, channel, writing)
 
 
-@mutant("delegation.recover", replaces=Worktree.check_out)
+@mutant("delegation.recover", replaces=Worktree.check_out, violates="another member carries on from the work so far")
 def successor_starts_from_nothing(original: Original, worktree: Worktree) -> None:
     """Each execution gets a new branch, so the work before the crash is not there to carry on."""
     (worktree.repository / "refs" / "heads" / worktree.branch).unlink(missing_ok=True)

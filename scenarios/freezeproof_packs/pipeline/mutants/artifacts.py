@@ -15,19 +15,31 @@ from freezeproof_packs.pipeline.reference.store import ArtifactRow, CommandRow, 
 _saved_here: set[str] = set()
 
 
-@mutant("pipeline.edits-mark-dependents", replaces=rules.dependents)
+@mutant(
+    "pipeline.edits-mark-dependents",
+    replaces=rules.dependents,
+    violates="a chapter's premise makes exactly its dependents stale",
+)
 def staleness_goes_one_level(original: Original, heads: Heads, changed: Slot) -> set[Slot]:
     """Only what was made straight from the edited text becomes stale."""
     return rules.direct_dependents(heads, {changed})
 
 
-@mutant("pipeline.edits-mark-dependents", replaces=rules.dependents)
+@mutant(
+    "pipeline.edits-mark-dependents",
+    replaces=rules.dependents,
+    violates="a polish leaves planning, and all else, alone",
+)
 def an_edit_makes_its_whole_chapter_stale(original: Original, heads: Heads, changed: Slot) -> Any:
     """Staleness goes by chapter, so that a polish sends the chapter back to planning."""
     return original(heads, Slot(ArtifactType.PREMISE, changed.chapter))
 
 
-@mutant("pipeline.restart-from-artifacts", replaces=projections.shown_step)
+@mutant(
+    "pipeline.restart-from-artifacts",
+    replaces=projections.shown_step,
+    violates="once the lease has run out, nothing shows as running",
+)
 def a_dead_step_shows_as_running(
     original: Original, step: StepRun, active: CommandRow | None, now: datetime
 ) -> StepRun:
@@ -40,13 +52,18 @@ def _remember(original: Original, state: RunState, step: StepRow, text: str) -> 
     _saved_here.add(step.artifact_id or "")
 
 
-@mutant("pipeline.restart-from-artifacts", replaces=steps.earned, also={jobs.save: _remember})
+@mutant(
+    "pipeline.restart-from-artifacts",
+    replaces=steps.earned,
+    violates="progress never falls",
+    also={jobs.save: _remember},
+)
 def progress_is_counted_in_memory(original: Original, facts: Facts) -> list[tuple[int, ArtifactRow]]:
     """The engine counts what it saves, and begins from nothing after a restart."""
     return [(points, row) for points, row in original(facts) if row.id in _saved_here]
 
 
-@mutant("pipeline.restart-from-artifacts", replaces=RunState.halt)
+@mutant("pipeline.restart-from-artifacts", replaces=RunState.halt, violates="no stage saves its work twice")
 def recovery_begins_the_chapter_again(original: Original, state: RunState, status: Any, ending: CommandState) -> None:
     """After a crash the unfinished chapter's draft is not trusted, and is written again."""
     step = state.unfinished_step()
@@ -57,7 +74,7 @@ def recovery_begins_the_chapter_again(original: Original, state: RunState, statu
     original(state, status, ending)
 
 
-@mutant("pipeline.restart-from-artifacts", replaces=Ledger.note_repair)
+@mutant("pipeline.restart-from-artifacts", replaces=Ledger.note_repair, violates="what was saved is kept")
 def a_repair_is_written_over_the_draft(original: Original, ledger: Ledger, draft: ArtifactRow) -> None:
     """The versions of a draft share one text, as they would share a file."""
     original(ledger, draft)
@@ -65,14 +82,14 @@ def a_repair_is_written_over_the_draft(original: Original, ledger: Ledger, draft
         earlier.text, earlier.content_hash = draft.text, draft.content_hash
 
 
-@mutant("pipeline.takeover", replaces=jobs.take_inventory)
+@mutant("pipeline.takeover", replaces=jobs.take_inventory, violates="every artifact is inventoried")
 def inventory_skips_unfinished_work(original: Original, state: RunState) -> None:
     """Drafts are left out of the inventory."""
     original(state)
     state.run.inventory = [row.id for row in state.ledger.heads.values() if row.type is not ArtifactType.DRAFT]
 
 
-@mutant("pipeline.takeover", replaces=steps.urgency)
+@mutant("pipeline.takeover", replaces=steps.urgency, violates="it is the smallest one")
 def the_first_gap_is_offered(original: Original, task: Task) -> tuple[int, int]:
     """The book is taken up at its first unfinished chapter, although a later one lacks only a review."""
     return task.chapter, 0

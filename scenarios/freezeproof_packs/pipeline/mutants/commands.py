@@ -16,7 +16,7 @@ from freezeproof_reference.kit import Claim, Context
 _engine = threading.Lock()
 
 
-@mutant("pipeline.one-run-identity", replaces=service.named_run)
+@mutant("pipeline.one-run-identity", replaces=service.named_run, violates="the command names its run")
 def commands_go_to_the_latest_run(original: Original, ctx: Context, request: RunRef) -> RunRow | None:
     """The run's id is used only to find the book, whose newest run gets the command."""
     book_id = original(ctx, request).book_id
@@ -24,12 +24,12 @@ def commands_go_to_the_latest_run(original: Original, ctx: Context, request: Run
         return db.find(RunRow, book_id=book_id)
 
 
-@mutant("pipeline.one-run-identity", replaces=rules.require_gate_of)
+@mutant("pipeline.one-run-identity", replaces=rules.require_gate_of, violates="one run cannot approve the other's gate")
 def any_run_approves_a_gate(original: Original, run: RunRow, gate: GateRow) -> None:
     """A gate is looked up by its id alone."""
 
 
-@mutant("pipeline.one-active-command", replaces=service.steer)
+@mutant("pipeline.one-active-command", replaces=service.steer, violates="one command is active")
 def active_command_is_read_before_the_lock(original: Original, ctx: Context, request: Steer) -> Any:
     """Whether a command is active is read first, and the new one is stored in a later transaction."""
     with ctx.read() as db:
@@ -44,7 +44,11 @@ def active_command_is_read_before_the_lock(original: Original, ctx: Context, req
         return service.replayed(db, run.book_id, request) or service.accept(state, request, CommandKind.CONTINUE)
 
 
-@mutant("pipeline.one-active-command", replaces=service.obey)
+@mutant(
+    "pipeline.one-active-command",
+    replaces=service.obey,
+    violates="a queued run has one active command, and any other has none",
+)
 def pause_leaves_the_command_queued(original: Original, state: RunState, kind: CommandKind) -> None:
     """A pause sets the run's flag and forgets its command. Only the state machine sends a pause under this row."""
     if kind is CommandKind.PAUSE:
@@ -63,7 +67,11 @@ def _steer_under_the_engines_lock(original: Original, ctx: Context, request: Ste
 
 
 @mutant(
-    "pipeline.control-plane-stays-light", replaces=steps.perform, also={service.steer: _steer_under_the_engines_lock}
+    "pipeline.control-plane-stays-light",
+    replaces=steps.perform,
+    violates="a valid pipeline.steer succeeds",
+    refuses=UNAVAILABLE,
+    also={service.steer: _steer_under_the_engines_lock},
 )
 def a_step_holds_the_engines_lock(original: Original, *args: Any) -> Any:
     """Commands and steps share one lock, so a command times out behind a slow model."""
@@ -71,7 +79,7 @@ def a_step_holds_the_engines_lock(original: Original, *args: Any) -> Any:
         return original(*args)
 
 
-@mutant("pipeline.control-plane-stays-light", replaces=service.approve)
+@mutant("pipeline.control-plane-stays-light", replaces=service.approve, violates="no route does a step's work")
 def approve_takes_the_next_step(original: Original, ctx: Context, request: RunRef) -> RunCommand:
     """To feel quick, the route takes the first step itself."""
     command: RunCommand = original(ctx, request)
@@ -82,7 +90,11 @@ def approve_takes_the_next_step(original: Original, ctx: Context, request: RunRe
     return command
 
 
-@mutant("pipeline.control-plane-stays-light", replaces=jobs.save)
+@mutant(
+    "pipeline.control-plane-stays-light",
+    replaces=jobs.save,
+    violates="no projection, and no reply to a command, carries any text of the book",
+)
 def the_log_quotes_the_text(original: Original, state: RunState, step: StepRow, text: str) -> None:
     """The event of a finished step shows how its text begins."""
     original(state, step, text)

@@ -10,39 +10,47 @@ from freezeproof_packs.pipeline.reference.runs import RunState
 from freezeproof_packs.pipeline.reference.store import ArtifactRow, GateRow, StepRow
 
 
-@mutant("pipeline.approval-opens-one-gate", replaces=service.pass_gate)
+@mutant(
+    "pipeline.approval-opens-one-gate",
+    replaces=service.pass_gate,
+    violates="the next gate, and the other chapter's, still wait",
+)
 def approval_opens_every_gate(original: Original, state: RunState, gate: GateRow) -> None:
     """An approval is taken to be of the run."""
     for each in state.open_gates().values():
         original(state, each)
 
 
-@mutant("pipeline.approval-opens-one-gate", replaces=rules.require_open)
+@mutant("pipeline.approval-opens-one-gate", replaces=rules.require_open, violates="the gate cannot be approved again")
 def a_gate_is_approved_twice(original: Original, gate: GateRow) -> None:
     """A second approval is stored as another command."""
 
 
-@mutant("pipeline.approval-opens-one-gate", replaces=RunState.status)
+@mutant("pipeline.approval-opens-one-gate", replaces=RunState.status, violates="waiting is not shown as running")
 def waiting_shows_as_running(original: Original, state: RunState) -> Any:
     """A run that has neither ended nor been stopped is called running."""
     status = original(state)
     return Status.RUNNING if status is Status.WAITING else status
 
 
-@mutant("pipeline.failure-is-local", replaces=steps.may_repair)
+@mutant("pipeline.failure-is-local", replaces=steps.may_repair, violates="a chapter is repaired once at most")
 def repairs_never_end(original: Original, facts: Facts, chapter: int) -> bool:
     """Every failed review gets a repair."""
     return True
 
 
-@mutant("pipeline.failure-is-local", replaces=steps.plan)
+@mutant("pipeline.failure-is-local", replaces=steps.plan, violates="other chapters go on")
 def one_failure_stops_the_book(original: Original, facts: Facts) -> Plan:
     """While one chapter needs a person, no other goes on."""
     plan: Plan = original(facts)
     return Plan([], plan.questions) if any(each.kind is GateKind.FAILED_REVIEW for each in plan.questions) else plan
 
 
-@mutant("pipeline.user-text-is-protected", replaces=steps.questions)
+@mutant(
+    "pipeline.user-text-is-protected",
+    replaces=steps.questions,
+    violates="a new draft stops at a gate before a stale one that a person edited",
+)
 def stale_text_loses_its_protection(
     original: Original, facts: Facts, sources: list[ArtifactRow], replaces: ArtifactRow | None
 ) -> Any:
@@ -50,7 +58,11 @@ def stale_text_loses_its_protection(
     return original(facts, sources, None if replaces and replaces.stale else replaces)
 
 
-@mutant("pipeline.user-text-is-protected", replaces=jobs.is_still_wanted)
+@mutant(
+    "pipeline.user-text-is-protected",
+    replaces=jobs.is_still_wanted,
+    violates="a step under way does not overwrite an edit",
+)
 def protection_is_checked_only_at_the_start(original: Original, state: RunState, step: StepRow) -> bool:
     """A step saves its result over an edit that was made while the model was at work."""
     return True

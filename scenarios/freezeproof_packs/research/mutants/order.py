@@ -4,6 +4,7 @@ from typing import Any
 
 from freezeproof_contracts.config import Config
 from freezeproof_mutants import Original, mutant
+from freezeproof_packs.research.contracts.operations import OUT_OF_ORDER
 from freezeproof_packs.research.contracts.records import Profile, RunState, Step
 from freezeproof_packs.research.contracts.world import Document
 from freezeproof_packs.research.reference import catalogue, gathering, material, rules
@@ -17,33 +18,33 @@ GATE = "research.one-catalogue-gate"
 RESUME = "research.resume"
 
 
-@mutant(IN_ORDER, replaces=rules.require_due)
+@mutant(IN_ORDER, replaces=rules.require_due, violates="each operation is allowed or refused as the model says")
 def history_may_be_skipped(original: Original, run: RunRow, step: Step) -> None:
     """Verification may start as soon as recall is done."""
     if (run.state, step) != (RunState.HISTORY_DUE, Step.VERIFY):
         original(run, step)
 
 
-@mutant(IN_ORDER, replaces=Entry.open)
+@mutant(IN_ORDER, replaces=Entry.open, violates="each operation is allowed or refused as the model says")
 def order_is_checked_before_the_key(original: Original, entry: Entry, db: Unit) -> Any:
     """A repeat is refused as out of order, because the run has moved on."""
     rules.require_due(db.get(RunRow, entry.command.run_id), entry.step)
     return original(entry, db)
 
 
-@mutant(IN_ORDER, replaces=rules.require_due)
+@mutant(IN_ORDER, replaces=rules.require_due, violates="each operation is allowed or refused as the model says")
 def answered_run_takes_more_sources(original: Original, run: RunRow, step: Step) -> None:
     """A look-up is allowed at any time after verification, even under a finished answer. Only the machine tries it."""
     if (run.state, step) != (RunState.ANSWERED, Step.LOOK_UP):
         original(run, step)
 
 
-@mutant(GATE, replaces=catalogue.require_listed)
+@mutant(GATE, replaces=catalogue.require_listed, violates="a hidden tool is refused when it is called directly")
 def hidden_is_only_unlisted(original: Original, ctx: Context, name: str) -> None:
     """The profile filters the list of tools, and not the calls."""
 
 
-@mutant(GATE, replaces=catalogue.profile_of)
+@mutant(GATE, replaces=catalogue.profile_of, violates="an unknown profile stops start-up")
 def unknown_profile_falls_back(original: Original, config: Config) -> Any:
     """A misspelt profile is taken for the default."""
     try:
@@ -52,7 +53,7 @@ def unknown_profile_falls_back(original: Original, config: Config) -> Any:
         return Profile.VERIFIED
 
 
-@mutant(RESUME, replaces=gathering.gather)
+@mutant(RESUME, replaces=gathering.gather, violates="there is no duplicate evidence")
 def spans_are_saved_ahead_of_the_obligation(original: Original, ctx: Context, run: RunRow, *args: Any) -> Gathered:
     """Fetched text is committed at once, so a verification that is cut short and run again adds it twice."""
     gathered: Gathered = original(ctx, run, *args)
@@ -69,7 +70,7 @@ def spans_are_saved_ahead_of_the_obligation(original: Original, ctx: Context, ru
 _SEEN_SINCE_START: set[str] = set()
 
 
-@mutant(RESUME, replaces=Entry.open)
+@mutant(RESUME, replaces=Entry.open, violates="a valid research.perform succeeds", refuses=OUT_OF_ORDER)
 def progress_is_kept_in_memory(original: Original, entry: Entry, db: Unit) -> Any:
     """Only the process knows which obligation is next, so after a restart a run is back at its first."""
     if entry.step is Step.RECALL:

@@ -14,7 +14,11 @@ from freezeproof_packs.delegation.reference.worktrees import Worktree
 from freezeproof_reference.kit import Context
 
 
-@mutant("delegation.tasks-are-isolated", replaces=Worktree.check_out, violates="each sees its own writes alone")
+@mutant(
+    "delegation.tasks-are-isolated",
+    replaces=Worktree.check_out,
+    violates="one task's file is not in the other's worktree",
+)
 def tasks_share_a_checkout(original: Original, worktree: Worktree) -> None:
     """A repository is checked out once, and each later task's folder is a link to that."""
     first = next((worktree.repository / "worktrees").glob("*"), None)

@@ -31,13 +31,14 @@ def two_tasks_share_a_repository_and_nothing_else(s: Stage) -> None:
     second_worker = given.dispatching(s, tasks[0], grant)
     s.refused("a worktree has one worker at a time", second_worker, WRONG_STATE)
 
+    one.write(_AWKWARD_PATH, "Only here.\n")
+    s.expect("one task's file is not in the other's worktree", other.read(_AWKWARD_PATH), equals=None)
     writes = [
         s.start(lambda: one.write("notes.md", "By one.\n")),
         s.start(lambda: other.write("notes.md", "By two.\n")),
     ]
     for each in writes:
         each.result()
-    one.write(_AWKWARD_PATH, "Only here.\n")
     seen = [[each.read(path) for path in ("notes.md", _AWKWARD_PATH)] for each in (one, other)]
     s.expect("each sees its own writes alone", seen, equals=[["By one.\n", "Only here.\n"], ["By two.\n", None]])
     for path in ("../notes.md", ".git"):

@@ -25,8 +25,10 @@ $(IN_NODE): %: %/node_modules/.package-lock.json
 	$(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --quiet --no-compile uv==0.13.15
 
+# Type-checks each Python program against its own libraries, of which asyncpg has no types.
 check: $(IN_PYTHON)
-	$(foreach each,$(IN_PYTHON),(cd $(each) && $(MYPY) --config-file= --strict --python-executable .venv/bin/python *.py) &&) true
+	$(foreach each,$(IN_PYTHON),(cd $(each) && $(MYPY) --config-file= --strict --disable-error-code import-untyped \
+	  --python-executable .venv/bin/python *.py) &&) true
 
 # Pins whatever a requirements.txt needs and its constraints.txt lacks. Delete a line there to move that pin.
 constraints: | .venv/bin/uv

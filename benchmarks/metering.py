@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,11 +32,11 @@ class MeteredLauncher(Launcher):
         child = super().start(program, env, cold=cold)
         kill = child.kill
 
-        def read_and_kill() -> None:
+        def read_and_kill(spare: Collection[str] = ()) -> None:
             if child in _alive:
                 _read(child)
                 _alive.discard(child)
-            kill()
+            kill(spare)
 
         _alive.add(child)
         child.kill = read_and_kill  # type: ignore[method-assign]

@@ -3,7 +3,9 @@
 import contextlib
 import json
 import socket
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import h11
@@ -289,3 +291,32 @@ def test_a_cut_counts_only_if_the_reply_was_lost(link, traps, warden, monkeypatc
         with traps.set(Cut(call(Echo).after)), pytest.raises(NoReply):
             sender.send(request, 60)
         assert len(traps.history.faults) == 1
+
+
+@pytest.mark.needs("toxiproxy")
+def test_a_cut_through_toxiproxy_touches_no_other_connection(link, traps, warden):
+    doomed, finished = call(Echo, "doomed").after, threading.Event()
+
+    def keep_busy(address):
+        with contextlib.closing(Sender(address.host, address.number)) as own:
+            calls = 0
+            while not finished.is_set():
+                calls += own.send(HttpRequest("GET", "/echo/other", "", {}, b""), 60).status == 200
+            return calls
+
+    with (
+        running_toxiproxy(warden) as toxiproxy,
+        served(link.serving("backend"), toxiproxy) as (listener, sender),
+        traps.set(Cut(doomed)),
+        ThreadPoolExecutor(4) as pool,
+    ):
+        others = [pool.submit(keep_busy, listener.port) for _ in range(4)]
+        try:
+            for _ in range(200):
+                with pytest.raises(NoReply):
+                    sender.send(HttpRequest("GET", "/echo/doomed", "", {}, b""), 60)
+        finally:
+            finished.set()
+
+        assert all(each.result() for each in others)
+        assert wait_until(lambda: len(traps.history.faults) == 200, 60)

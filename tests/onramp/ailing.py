@@ -59,7 +59,7 @@ def commit():
         with connect() as db:
             db.execute("CREATE TABLE IF NOT EXISTS tools (id int)")
             insert = "INSERT INTO tools VALUES (1)"
-            db.execute(f"DO $$ BEGIN {insert}; END $$" if AILMENT == "writes in a procedure" else insert)
+            db.execute(f"DO $$ BEGIN {insert}; COMMIT; END $$" if AILMENT == "writes in a procedure" else insert)
         return
     import urllib.request
 

@@ -1,5 +1,3 @@
-import os
-import signal
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -14,10 +12,11 @@ from freezeproof._engine.plan import Wish
 from freezeproof._evidence.runs import Grade
 from freezeproof._onramp.examination import examine, examine_backend
 from freezeproof_faults._workspace import Workspace
+from service_manager import service_manager
 
 AILING = [sys.executable, str(Path(__file__).with_name("ailing.py"))]
 DETACHING = ["sh", "-c", 'setsid "$@" & echo $! > pid; wait', "sh", *AILING, "none"]
-KILL = ["sh", "-c", 'kill -9 "$(cat pid)" && rm pid']
+KILL = ["sh", "-c", 'kill -9 "$(cat pid)"']
 
 pytestmark = pytest.mark.xdist_group("doctor")
 
@@ -38,9 +37,13 @@ def findings(workspace, tmp_path, request, monkeypatch):
         backend = Backend.read(backend_file(tmp_path, **keys))
         return list(examine_backend(Wish(backend, Choice(), Grade.QUICK, 1), workspace))
 
-    yield of
-    if (tmp_path / "pid").exists():
-        os.kill(int((tmp_path / "pid").read_text()), signal.SIGKILL)
+    return of
+
+
+@pytest.fixture
+def elsewhere():
+    with service_manager() as words:
+        yield [*words, *AILING, "none"]
 
 
 def ailing(ailment, *flags, **keys):
@@ -78,17 +81,14 @@ def assert_one_fault(findings, topic, seen, remedy):
         (ailing("roleless", "--idle"), "token", "accepts a token without the role", "need `control`"),
         (ailing("lacks work", "--idle"), "work", "for effects it answered 404", "Serve POST /control/work"),
         (ailing("lacks clock", "--idle"), "clock", "answered 404", "`clock: false`"),
-        ({"command": DETACHING, "reply_timeout": 2}, "kill", "still listens", "give a `kill` command"),
-        ({"command": DETACHING, "kill": ["true"], "reply_timeout": 2}, "kill", "still listens", "`kill` must end"),
         ({"command": DETACHING, "kill": ["./absent"]}, "kill", "`kill` command failed", "first word of `kill`"),
-        on_postgres(ailing("stray worker", reply_timeout=2), "kill", "still connected", "process group"),
         (ailing("lock file"), "restart", "FileExistsError", "trust no lock file"),
         (ailing("fixed boot id"), "restart", "same boot id", "random `boot_id`"),
         (ailing("silent commits"), "commits", "register_tool succeeded, and no commit", "COMMIT_HOOK_URL"),
         (ailing("late notice"), "commits", "announced only after", "Wait for both answers"),
         (ailing("other owner"), "commits", "under the name my-service", 'Give "effects" as the `owner`'),
         (ailing("lacks register-tool"), "commits", "no write of effects succeeded", "Mend that call"),
-        on_postgres(ailing("writes in a procedure"), "commits", "no commit was seen", "inside a function"),
+        on_postgres(ailing("writes in a procedure"), "commits", "no commit was seen", "inside a procedure"),
         on_postgres(ailing("none", modules=["effects", "domain"]), "commits", "under the name", "`application_name`"),
     ],
 )
@@ -130,11 +130,30 @@ def test_what_is_allowed_but_limiting_is_a_note(findings, keys, topic, seen):
 
 
 @pytest.mark.parametrize("store", ["own", pytest.param("postgres", marks=pytest.mark.needs("postgres"))])
-def test_a_sound_backend_that_runs_elsewhere_is_well_at_every_step(findings, store):
-    found = findings(command=DETACHING, kill=KILL, advertised_host="localhost", store=store)
+def test_a_sound_backend_that_detaches_is_well_at_every_step(findings, store):
+    found = findings(**ailing("stray worker") if store == "postgres" else {"command": DETACHING}, store=store)
 
     steps = ["start", "describe", "token", "work", "clock", "kill", "restart", "commits"]
     assert [(each.level, each.topic) for each in found] == [("ok", step) for step in steps]
+
+
+def test_a_server_out_of_sight_is_said_to_be_ended_by_its_own_command(findings, elsewhere):
+    found = findings(command=elsewhere, kill=KILL, advertised_host="localhost")
+
+    ((topic, seen),) = [(each.topic, each.seen) for each in found if each.level != "ok"]
+    assert topic == "kill" and "only its own `kill` command ends it" in seen and "SIGKILL" not in seen
+
+
+def test_a_kill_command_that_fails_is_shown_with_its_status_and_output(findings, elsewhere):
+    found = findings(command=elsewhere, kill=["sh", "-c", "echo no such container >&2; exit 7"], reply_timeout=2)
+
+    assert_one_fault(found, "kill", "exited with status 7. Its output ends:\nno such container", "`kill` must end")
+
+
+def test_a_server_out_of_sight_needs_a_kill_command(findings, elsewhere):
+    found = findings(command=["sh", "-c", '"$@"; sleep 600', "sh", *elsewhere], reply_timeout=2)
+
+    assert_one_fault(found, "kill", "still listens", "give a `kill` command")
 
 
 def test_a_fault_exits_with_1_and_the_output_is_inert_and_redacted(tmp_path):

@@ -87,7 +87,7 @@ def test_replay_tells_a_fix_from_a_failure(project):
     assert "still failing" in project("replay", "bad", CRASH, "--backend", "backend.toml", status=1)
 
 
-def test_a_backend_that_detaches_is_killed_by_its_own_command(project):
+def test_a_backend_that_detaches_and_exits_is_killed(project):
     given = 'echo "$FREEZEPROOF_WORLD_URL" "$FREEZEPROOF_COMMIT_HOOK_URL" "$FREEZEPROOF_CONFIG" > given'
     start = f'{given}; setsid "{sys.executable}" server/main.py & echo $! > "$FREEZEPROOF_DATA_DIR/pid"'
     kill = 'kill -9 "$(cat "$FREEZEPROOF_DATA_DIR/pid")"'

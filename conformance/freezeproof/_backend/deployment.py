@@ -6,7 +6,8 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from freezeproof._backend.link import Link
-from freezeproof._backend.node import Node, ProcessSpec
+from freezeproof._backend.node import Ending, Node, ProcessSpec
+from freezeproof._backend.witness import Witness
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.requirements import FaultKind
 from freezeproof_faults._boundaries.traps import Traps
@@ -35,6 +36,9 @@ class Deployment:
         self.peers = True
         """False: a backend that serves every module gets no peers URL, so its ports stay in process."""
         self.cold_restarts = False
+        self.notes: list[str] = []
+        """What a reviewer should know of how the kills went."""
+        self.witness = Witness()
         self.cluster: Cluster | None = None
         self._services = tuple(services)
         self._entrance: tuple[Listener, Sender] | None = None
@@ -49,6 +53,16 @@ class Deployment:
         for name, spec in specs.items():
             self._add(name, spec, self._fresh_stores(name, spec))
         self._start(self.nodes.values())
+
+    def unseen_commits(self) -> list[str]:
+        """End the backend, and name the tables or files of each commit that was never offered as a boundary."""
+        self.link.forget_waiting_calls()
+        with suppress(Blocked):
+            for node in self.nodes.values():
+                node.kill()
+        self.witness.end(killed=True)
+        self.notes += self.witness.notes
+        return self.witness.unseen
 
     def close(self) -> None:
         self.link.forget_waiting_calls()
@@ -68,17 +82,38 @@ class Deployment:
             self._resources.callback(self._entrance[1].close)
         return self._entrance[1]
 
-    def kill(self, where: str) -> None:
+    def kill(self, where: str, *, spare_children: bool = False) -> None:
         """Every process dies, borrowed ones too, so a window is the same however the modules are spread."""
         self.require_alive()
-        for node in self.nodes.values():
-            node.kill()
+        if len(self.nodes) > 1 and not spare_children:
+            for node in self.nodes.values():
+                node.freeze()
+        endings = [node.kill(spare_children=spare_children) for node in self.nodes.values()]
         self.link.forget_waiting_calls()
         for hold in self.traps.holds:
             hold.abandon()
         for node in self.nodes.values():
             node.await_silence()
-        self.history.record("process", BACKEND, f"SIGKILL {where}")
+        self.witness.end(killed=True)
+        by_command = any(each.by_command for each in endings)
+        self.history.record("process", BACKEND, f"{'its own `kill` command' if by_command else 'SIGKILL'} {where}")
+        for ending in endings:
+            self._report(ending)
+
+    def _report(self, ending: Ending) -> None:
+        notes = []
+        if ending.by_command:
+            notes.append("The harness could not see the server, so the backend's own `kill` command ended it.")
+        if ending.left:
+            notes.append(f"These processes lived through the kill: {', '.join(ending.left)}.")
+        if ending.complaint:
+            first_line = ending.complaint.partition(". ")[0]
+            self.history.record("note", BACKEND, first_line, output=ending.complaint)
+            if ending.by_command:
+                notes.append(f"The server ended, although {ending.complaint}")
+            else:
+                notes.append(f"SIGKILL had ended the server, and then {first_line}. Each history has its output.")
+        self.notes += notes
 
     def restart(self, killed_at: str) -> None:
         """The kill is recorded here, once the boot id has changed."""
@@ -169,12 +204,16 @@ class Deployment:
 
     def _add(self, name: str, spec: ProcessSpec, stores: Stores, *, owns_stores: bool = True) -> Node:
         node = self.nodes[name] = Node(name, spec, stores, self.workspace, self.link, self.traps)
+        if name == BACKEND:
+            self.witness = Witness(spec.not_stores)
+        if name != BORROWED:
+            self.link.file_witnesses[name] = self.witness.files
         if owns_stores:
             self._resources.callback(lambda: node.stores.discard())
         self._resources.callback(node.port.close)
         for listener in node.all_listeners:
             self._resources.callback(listener.close)
-        self._resources.callback(node.kill)
+        self._resources.callback(node.close)
         return node
 
     def _start(self, nodes: Iterable[Node], *, cold: bool = False) -> None:
@@ -185,6 +224,8 @@ class Deployment:
             for module in node.description.modules:
                 if node.name != REPLICA and module in (node.spec.modules or [module]):
                     self.link.owners[module] = node.sender
+        if BACKEND in self.nodes:
+            self.witness.begin(self.nodes[BACKEND].stores)
         self._stand_in_for_pausing()
 
     def _stand_in_for_pausing(self) -> None:
@@ -197,6 +238,7 @@ class Deployment:
 
     def _stop(self, nodes: Iterable[Node]) -> None:
         self.require_alive()
+        self.witness.end(killed=False)
         for node in nodes:
             node.stop()
             node.await_silence()

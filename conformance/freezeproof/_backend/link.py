@@ -14,6 +14,7 @@ from freezeproof_contracts.control import CommitNotice
 from freezeproof_contracts.problems import INVALID_REQUEST, NOT_FOUND
 from freezeproof_contracts.wire import explain
 from freezeproof_faults._boundaries.traps import Fate, Traps
+from freezeproof_faults._file_witness import FileWitness
 from freezeproof_faults._http.interception import Outcome, intercept, serve
 from freezeproof_faults._http.sender import Sender
 from freezeproof_faults._network.listener import Listener
@@ -31,6 +32,8 @@ class Link:
         self.owners: dict[str, Sender] = {}
         """Where each module is served."""
         self.ledger: list[Exchange] = []
+        self.file_witnesses: dict[str, FileWitness] = {}
+        """By process, who must hear of each commit that it announces."""
         self.pause = Pause(traps)
         self._traps, self._now = traps, now
         self._deaths = 0
@@ -51,6 +54,8 @@ class Link:
         except ValidationError as error:
             return None, HttpReply.refusing(INVALID_REQUEST(explain(error)))
         boundary = Boundary(notice.phase, notice.owner, process, commit=Commit(notice.tables))
+        if witness := self.file_witnesses.get(process):
+            (witness.before_commit if notice.phase == "before" else witness.after_commit)()
         fate = self._traps.pass_commit(boundary, notice.tables)
         return boundary, HttpReply(200, b"{}") if fate is Fate.GO else fate
 

@@ -1,9 +1,9 @@
 """One backend process on a stage, with its stores and the listeners through which it calls out."""
 
 import os
-import subprocess
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+import signal
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from pydantic import ValidationError
 
@@ -22,9 +22,12 @@ from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.errors import Blocked, Unresponsive
 from freezeproof_faults.messages import HttpRequest, excerpt
 from freezeproof_faults.postgres.relay import Relay
-from freezeproof_faults.processes.child import Child
+from freezeproof_faults.processes._tree import name_of, send
+from freezeproof_faults.processes.child import Child, Kept
 from freezeproof_faults.processes.launcher import Program
 from freezeproof_faults.waiting import wait_until
+
+_KILL_SECONDS, _STOP_SECONDS = 60, 20
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,20 @@ class ProcessSpec:
     """The name by which the process reaches this machine's loopback."""
     store_may_be_cut: bool = False
     """Whether its connections to PostgreSQL pass through Toxiproxy too, which slows every statement."""
+    not_stores: tuple[str, ...] = ()
+    """Patterns of the files in its data folder that may change without a commit."""
+
+
+@dataclass(frozen=True)
+class Ending:
+    """What was seen of a kill."""
+
+    by_command: bool = False
+    """The server still listened after SIGKILL, so it is out of sight, and only its `kill` command can have ended it."""
+    left: Sequence[str] = ()
+    """The names of the processes that lived on."""
+    complaint: str | None = None
+    """The status and output of a `kill` command that failed."""
 
 
 class Node:
@@ -58,7 +75,10 @@ class Node:
         self.port = port or Port()
         self.sender = Sender(self.port.host, self.port.number)
         self.children: list[Child] = []
+        self._families: list[Child] = []
+        """Those of the children of which some process may still live."""
         self.running = False
+        self.ending = Ending()
         self._env: dict[str, str] = {}
         self._description: control.Description | None = None
         addresses = ["", *(name for name, service in link.services.items() if service.own_address)]
@@ -86,6 +106,7 @@ class Node:
         self._env = self._environment(config, peers)
         child = self._workspace.launcher.start(self.spec.program, self._env, cold=cold)
         self.children.append(child)
+        self._families.append(child)
         self.running = True
         if self.spec.program.kill:
             run = {"args": self.spec.program.kill, "cwd": str(self.spec.program.folder), "env": self._env}
@@ -129,34 +150,84 @@ class Node:
     def output_tail(self) -> str:
         return self.children[-1].output.tail() if self.children else ""
 
-    def kill(self) -> None:
+    def freeze(self) -> None:
+        for child in self._families:
+            child.freeze(self.spec.program.survivors)
+
+    def kill(self, *, spare_children: bool = False) -> Ending:
+        """SIGKILL comes first, so a gentler `kill` command can never let the backend save anything."""
         if not self.running:
-            return
+            return Ending()
         self.running = False
-        if command := self.spec.program.kill:
-            try:
-                env = {**os.environ, **self._env}
-                subprocess.run(command, cwd=self.spec.program.folder, env=env, capture_output=True, timeout=60)
-            except (OSError, subprocess.TimeoutExpired) as error:
-                raise Blocked(f"the `kill` command failed: {error}") from error
-        self.children[-1].kill()
+        program = self.spec.program
+        if spare_children:
+            self.children[-1].kill_group()
+        else:
+            self.freeze()
+            for child in self._families:
+                child.kill(program.survivors)
+        self._families = [child for child in self._families if child.processes()]
+        left = [pid for child in self._families for pid in child.processes()]
+        ending = Ending(by_command=bool(program.kill) and self.port.accepts(), left=sorted({*map(name_of, left)}))
+        if program.kill:
+            ending = replace(ending, complaint=self._run_kill_command(program.kill))
+        elif not spare_children and any(child.processes(program.survivors) for child in self._families):
+            raise Blocked(
+                f"SIGKILL did not end {', '.join(ending.left)}. If it is another user's, give a `kill` command"
+            )
         self.sender.close()
+        self.ending = ending
+        return ending
+
+    def _run_kill_command(self, command: tuple[str, ...]) -> str | None:
+        try:
+            child = Kept(command, self._workspace.warden, self._env, self.spec.program.folder)
+        except OSError as error:
+            raise Blocked(f"the `kill` command failed: {error}") from error
+        finished = wait_until(lambda: not child.alive, _KILL_SECONDS)
+        child.kill_group()
+        if finished and child.status == 0:
+            return None
+        output = f"Its output ends:\n{child.output.tail() or '(nothing)'}"
+        if not finished:
+            raise Blocked(f"the `kill` command failed: it did not end in {_KILL_SECONDS} s. {output}")
+        return f"the `kill` command exited with status {child.status}. {output}"
 
     def stop(self) -> None:
-        """Let it shut down in order."""
+        """Let it shut down in order, and then its survivors."""
         if not self.spec.program.kill:
-            self.children[-1].stop()
+            self.children[-1].send(signal.SIGTERM)
+            wait_until(lambda: not self.children[-1].alive, _STOP_SECONDS)
         self.kill()
+        for child in self._families:
+            for pid in child.processes():
+                send(pid, signal.SIGTERM)
+        wait_until(lambda: not any(child.processes() for child in self._families), _STOP_SECONDS)
+        self.close()
 
-    def await_silence(self) -> None:
-        """A kill counts once nothing listens, and the store has no session that might still commit."""
-        if not wait_until(
-            lambda: not (self.port.accepts() or (self.database_listener and self.database_listener.busy)), 30
-        ):
-            raise Blocked(
-                f"the {self.name} process still has connections after the kill. If its command starts the server "
-                "outside its own process group, give a `kill` command in the backend file"
-            )
+    def close(self) -> None:
+        """Leave nothing, not even a survivor."""
+        try:
+            self.kill()
+        finally:
+            while self._families:
+                self._families.pop().kill()
+
+    @property
+    def is_connected(self) -> bool:
+        """Whether the store still has a session of this backend, which might commit."""
+        return bool(self.database_listener and self.database_listener.busy)
+
+    def await_silence(self, seconds: float = 30) -> None:
+        if wait_until(lambda: not (self.port.accepts() or self.is_connected), seconds):
+            return
+        advice = "Something else runs it, so give a `kill` command in the backend file that ends it at once"
+        if self.ending.left:
+            advice = f"These were left alive, and must hold none: {', '.join(self.ending.left)}"
+        raise Blocked(
+            f"the {self.name} process still has connections after the kill"
+            + (f", and {self.ending.complaint}" if self.ending.complaint else f". {advice}")
+        )
 
     def _environment(self, config: Config, peers: bool) -> dict[str, str]:
         urls = {name: f"http://{self._address(listener)}" for name, listener in self.listeners.items()}

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self, TypeVar, overload
@@ -10,7 +9,7 @@ from typing import Any, Self, TypeVar, overload
 from freezeproof._backend.deployment import BACKEND
 from freezeproof._backend.node import Node
 from freezeproof._checks.outcomes import Interrupted, Unsupported
-from freezeproof._checks.pending import Pending
+from freezeproof._checks.pending import IN_BACKGROUND, Pending
 from freezeproof._checks.replies import BadReply, read_reply
 from freezeproof._checks.scene import Acknowledged, Scene
 from freezeproof._checks.unpaused import let_rest
@@ -154,7 +153,7 @@ class Calling:
         scene, history = self._scene, self._scene.deployment.history
         if scene.killed_at:
             raise Interrupted("the backend is down")
-        if not (_in_background() or scene.deployment.traps.holds):
+        if not (IN_BACKGROUND.get() or scene.deployment.traps.holds):
             self._let_rest()  # Workers that a hold has let go may be on their way still.
         direct = sender is node.sender  # Otherwise the link records it.
         if direct:
@@ -169,7 +168,7 @@ class Calling:
 
     def _answer(self, node: Node, sender: Sender, name: str, request: HttpRequest) -> HttpReply:
         scene = self._scene
-        patience = scene.trial.subject.reply_seconds * (4 if _in_background() else 1)  # It may be held.
+        patience = scene.trial.subject.reply_seconds * (4 if IN_BACKGROUND.get() else 1)  # It may be held.
         try:
             return sender.send(request, patience)
         except NoReply as error:
@@ -182,7 +181,7 @@ class Calling:
         holds = self._scene.deployment.traps.holds
         if call.operation.writes and call.operation is not control.clock:
             self._note_race(call.operation.id)
-        elif not _in_background() and any(each.exchange is None for hold in holds for each in hold.sprung):
+        elif not IN_BACKGROUND.get() and any(each.exchange is None for hold in holds for each in hold.sprung):
             raise RuntimeError("a check must not read while a commit is held: a correct store may make it wait")
 
     def _note_race(self, name: str) -> None:
@@ -207,10 +206,6 @@ class Calling:
             answers.append(self.succeeded(call, outcome))
         waits = [each.next_due_seconds for each in answers if each.next_due_seconds is not None]
         return control.Worked(steps=0, more=any(e.more for e in answers), next_due_seconds=min(waits, default=None))
-
-
-def _in_background() -> bool:
-    return threading.current_thread().name == "pending"
 
 
 def _module(call: Call[Any]) -> str:

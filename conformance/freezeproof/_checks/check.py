@@ -2,29 +2,21 @@
 
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from freezeproof._checks.setup import Setup
+from freezeproof._checks.trial import Trial
 from freezeproof_contracts.config import Limits, Telemetry
-
-if TYPE_CHECKING:
-    from freezeproof._checks.stage import Stage
-    from freezeproof._checks.trial import Trial
 
 
 @dataclass(frozen=True, kw_only=True)
-class Check:
+class Check(Setup):
     name: str
-    requirements: tuple[str, ...]
-    body: Callable[["Trial"], None]
+    body: Callable[[Trial], None]
     cases: tuple[str, ...] = ()
     cases_are_modules: bool = False
-    limits: Mapping[str, int] = field(default_factory=dict)
-    telemetry: Telemetry = field(default_factory=Telemetry)
-    workers_run: bool = False
-    in_process: bool = False
-    own_cluster: bool = False
     searches: bool = False
     """It sets up many stages of its own, or takes many kills on one."""
     sweeps: tuple[str, ...] = ()
@@ -55,8 +47,7 @@ def check(
     values = dict(cases) if isinstance(cases, Mapping) else {case: case for case in cases}
 
     def declare(function: Callable[..., None]) -> Check:
-        def body(trial: "Trial") -> None:
-            stage: Stage
+        def body(trial: Trial) -> None:
             with trial.stage() as stage:
                 function(stage, *([] if trial.task.case is None else [values[trial.task.case]]))
 

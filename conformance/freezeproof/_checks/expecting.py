@@ -97,7 +97,7 @@ class Expecting(Calling):
         self._scene.deployment.history.record("note", "check", text)
 
     def _window(self, text: str, side: Literal["inside", "outside", "early", "late"]) -> bool:
-        self._scene.trial.window = Window(text=text, side=side)
+        self._scene.trial.window = Window(text=text, side=side, point=self._scene.point)
         self._scene.deployment.history.record("note", "check", f"the kill fell {side}: {text}")
         return side == "inside"
 

@@ -22,11 +22,8 @@ class Unsupported(Blocked):
         self.operation = operation
 
 
-class Recorded(Exception):
-    """The action ran unbroken, to find its boundaries. Other runs will kill at them."""
-
-    def __init__(self, found: list[str], chosen: list[str]) -> None:
-        self.found, self.chosen = found, chosen
+class Finished(BaseException):
+    """Leaves the body of a check that has no more to do on this stage. The stage catches it, and nothing else can."""
 
 
 class Interrupted(Exception):

@@ -3,33 +3,35 @@
 import threading
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Generic, TypeVar
+from contextvars import ContextVar
+from typing import Generic, TypeVar
 
 from freezeproof._checks.outcomes import Interrupted
+from freezeproof._checks.scene import Scene
 from freezeproof_faults._boundaries.traps import Hold
 from freezeproof_faults.errors import Blocked
 from freezeproof_faults.messages import Exchange
 from freezeproof_faults.waiting import wait_until
 
-if TYPE_CHECKING:
-    from freezeproof._checks.scene import Scene
-
 _Result = TypeVar("_Result", covariant=True)
+IN_BACKGROUND = ContextVar("in_background", default=False)
+"""Whether the running code was begun by `Stage.start`."""
 _BLOCKED_AFTER_SECONDS = 1.0
 
 
 class Pending(Generic[_Result]):
     """Something started with `Stage.start`."""
 
-    def __init__(self, scene: "Scene", action: Callable[[], _Result]) -> None:
+    def __init__(self, scene: Scene, action: Callable[[], _Result]) -> None:
         self._scene = scene
         self._results: list[_Result] = []
         self._error: Exception | None = None
-        self._thread = threading.Thread(target=self._run, args=(action,), daemon=True, name="pending")
+        self._thread = threading.Thread(target=self._run, args=(action,), daemon=True)
         scene.pending.append(self)
         self._thread.start()
 
     def _run(self, action: Callable[[], _Result]) -> None:
+        IN_BACKGROUND.set(True)
         try:
             self._results.append(action())
         except Exception as error:
@@ -82,7 +84,7 @@ class Pending(Generic[_Result]):
 class Held:
     """What `Stage.hold` yields."""
 
-    def __init__(self, scene: "Scene", hold: Hold) -> None:
+    def __init__(self, scene: Scene, hold: Hold) -> None:
         self._scene, self._hold = scene, hold
 
     @property
@@ -124,7 +126,7 @@ class Held:
         self._hold.disarm()
 
 
-def not_reached(scene: "Scene", where: str, committers: frozenset[str]) -> Blocked:
+def not_reached(scene: Scene, where: str, committers: frozenset[str]) -> Blocked:
     unseen = sorted(owner for owner in committers if not scene.deployment.traps.committers[owner])
     if unseen:
         return Blocked(

@@ -3,18 +3,22 @@
 import itertools
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from freezeproof._backend.deployment import Deployment
 from freezeproof._backend.node import Node
 from freezeproof._checks.outcomes import Unsupported, Violated
+from freezeproof._checks.record import Record
 from freezeproof_contracts.operations import Call
+from freezeproof_faults._boundaries.boundary import Point
 from freezeproof_faults._boundaries.traps import Hold
 from freezeproof_faults.errors import Blocked
 
-if TYPE_CHECKING:
-    from freezeproof._checks.pending import Pending
-    from freezeproof._checks.trial import Trial
+
+class InFlight(Protocol):
+    @property
+    def done(self) -> bool: ...
+    def finish(self) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,13 @@ class Acknowledged:
 
 @dataclass
 class Scene:
-    trial: "Trial"
+    trial: Record
     deployment: Deployment
-    pending: list["Pending[Any]"] = field(default_factory=list)
+    pending: list[InFlight] = field(default_factory=list)
     killed_at: str | None = None
     """Set while the backend is down."""
+    point: Point | None = None
+    """The boundary at which the latest kill was aimed."""
     keys: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
     orders: defaultdict[str, dict[object, set[tuple[Hold, int]]]] = field(default_factory=lambda: defaultdict(dict))
     """For an owner whose workers cannot be paused, each order to work now under way, and what was held before it."""

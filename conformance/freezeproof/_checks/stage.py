@@ -9,8 +9,9 @@ from typing import Any, Self, TypeVar, cast
 
 from freezeproof._backend.deployment import REPLICA
 from freezeproof._checks.expecting import Expecting
-from freezeproof._checks.outcomes import Interrupted, Recorded
+from freezeproof._checks.outcomes import Finished, Interrupted
 from freezeproof._checks.pending import Held, not_reached
+from freezeproof._checks.record import Recording
 from freezeproof._checks.scene import Acknowledged
 from freezeproof._checks.sweeping import Reads, distinct, reading
 from freezeproof._checks.working import Working
@@ -20,6 +21,7 @@ from freezeproof_contracts.control import Description
 from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.requirements import FaultKind
 from freezeproof_faults import boundaries
+from freezeproof_faults._boundaries.boundary import Point
 from freezeproof_faults._boundaries.traps import Cut, Hold, Script, Trap
 from freezeproof_faults.boundaries import EVERYWHERE, At, Boundary
 from freezeproof_faults.errors import Blocked
@@ -138,20 +140,28 @@ class Stage(Expecting, Working):
     # Processes
 
     def crash(
-        self, action: Action, at: At, *, sample: int | None = None, reads: Reads | None = None, **restart: Any
+        self,
+        action: Action,
+        at: At,
+        *,
+        sample: int | None = None,
+        reads: Reads | None = None,
+        spare_children: bool = False,
+        **restart: Any,
     ) -> str:
         """Kill the backend at a boundary of the action, restart it, and return the boundary's name.
 
         The whole check runs once for every boundary in the set that the unbroken action crosses, so what follows must
         hold at each; `window` then says which of them was the row's. At quick grade `sample` bounds their number.
         With `reads` it is a sweep, which is BLOCKED unless a second recording finds the same boundaries and what is
-        read changes only with a commit. Other options go to `restart`.
+        read changes only with a commit. `spare_children` goes to `kill`, and other options to `restart`.
         """
         scene, point = self._scene, self._scene.trial.task.point
         if point is None:
-            raise self._record(action, at, sample, reads)
+            scene.trial.recording = self._record(action, at, sample, reads)
+            raise Finished
         began = self._commits()
-        self.kill_at(action, point, at=at)
+        self.kill_at(action, point, at=at, spare_children=spare_children)
         died = self._commits()
         self.restart(**restart)
         if reads:
@@ -160,11 +170,30 @@ class Stage(Expecting, Working):
 
     def crossed_by(self, action: Action) -> list[str]:
         """Do the action unbroken, and name the boundaries that it crosses."""
+        return [str(point) for point in self.points_of(action)]
+
+    def points_of(self, action: Action) -> list[Point]:
+        """The same, as values: each has a `phase`, an `owner`, an `operation` or None for a commit, an `occurrence`."""
         with self._scene.deployment.traps.set(Trap(EVERYWHERE)) as trap:
             self._do(action)
-        return trap.names
+        return trap.points
 
-    def kill_at(self, action: Action, point: str, *, at: At = EVERYWHERE, within: str | None = None) -> None:
+    @property
+    def crash_point(self) -> Point:
+        """The boundary at which `crash` or `kill_at` has just killed."""
+        if self._scene.point is None:
+            raise RuntimeError("no kill has been aimed at a boundary")
+        return self._scene.point
+
+    def kill_at(
+        self,
+        action: Action,
+        point: str,
+        *,
+        at: At = EVERYWHERE,
+        within: str | None = None,
+        spare_children: bool = False,
+    ) -> None:
         """Begin the action, and kill the backend at the boundary of that name. `within` names the action."""
         where = f"{within}: {point}" if within else point
         with self._scene.deployment.traps.set(Hold(at, only=point)) as hold:
@@ -172,9 +201,10 @@ class Stage(Expecting, Working):
             if not Held(self._scene, hold).was_reached():
                 started.finish()
                 raise Blocked(f"the window was not reached: `{where}` was recorded, but did not come again")
-            self.kill(where)
+            self.kill(where, spare_children=spare_children)
+            self._scene.point = hold.points[-1]
 
-    def _record(self, action: Action, at: At, sample: int | None, reads: Reads | None) -> Exception:
+    def _record(self, action: Action, at: At, sample: int | None, reads: Reads | None) -> Recording:
         scene, readings, committers = self._scene, self._scene.trial.readings, at.committers
         readings += [reading(reads, Counter())] if reads else []
         began = self._commits()
@@ -194,11 +224,11 @@ class Stage(Expecting, Working):
                 "adjoin a commit."
             )
         if not names or not all(scene.deployment.traps.committers[owner] for owner in committers):
-            return not_reached(scene, at.words, committers)
+            raise not_reached(scene, at.words, committers)
         chosen = set() if scene.trial.task.again else set(names)
         if sample and self.grade is Grade.QUICK and sample < len(chosen):
             chosen = set(random.Random(self.seed).sample(names, sample))
-        return Recorded(trap.names, [name for name in names if name in chosen])
+        return Recording(trap.names, [name for name in names if name in chosen])
 
     def _commits(self) -> Counter[str]:
         return self._scene.deployment.traps.committers.copy()
@@ -206,11 +236,15 @@ class Stage(Expecting, Working):
     def _do(self, action: Action) -> object:
         return self.call(action) if isinstance(action, Call) else action()
 
-    def kill(self, where: str | None = None) -> None:
-        """SIGKILL every backend process. The kill counts once `restart` has shown a new boot id."""
+    def kill(self, where: str | None = None, *, spare_children: bool = False) -> None:
+        """SIGKILL every backend process, detached ones too. The kill counts once `restart` has shown a new boot id.
+
+        For a row about what outlives a server, `spare_children` leaves the processes outside its process group.
+        """
         scene, holds = self._scene, self._scene.deployment.traps.holds
         scene.killed_at = where or (str(holds[0].sprung[0]) if holds else "while no call was held")
-        scene.deployment.kill(scene.killed_at)
+        scene.deployment.kill(scene.killed_at, spare_children=spare_children)
+        scene.point = None
         for each in scene.pending:
             each.finish()
 

@@ -1,62 +1,58 @@
-"""One run of one check: it sets up the stages, and gathers what they show."""
+"""One run of one check: it sets up the stages."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from typing import Protocol
 
 from freezeproof._backend.deployment import BACKEND, BORROWED, Deployment
-from freezeproof._checks.check import Check
-from freezeproof._checks.pack import Pack
-from freezeproof._checks.replies import StateWatch
+from freezeproof._checks.outcomes import Finished
+from freezeproof._checks.record import Record
 from freezeproof._checks.scene import Scene
+from freezeproof._checks.setup import Setup
 from freezeproof._checks.stage import Stage
 from freezeproof._checks.subject import Subject
-from freezeproof._evidence.runs import Clause, Grade, Reading, Swept, Task, Window
+from freezeproof._evidence.runs import Grade, Task
 from freezeproof_contracts.config import Config, Limits
-from freezeproof_contracts.requirements import FaultKind
+from freezeproof_contracts.modules import Contract
+from freezeproof_contracts.requirements import FaultKind, Requirement
 from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.errors import Blocked
 from freezeproof_faults.history import History
+from freezeproof_faults.service import Service
 
 _WITHOUT_A_CLOCK = {"lease_seconds": 4, "retry_seconds": 1}
 
 
-class Trial:
+class Declarations(Protocol):
+    """What a trial needs of a pack."""
+
+    @property
+    def contracts(self) -> Sequence[Contract]: ...
+    @property
+    def requirements(self) -> Sequence[Requirement]: ...
+    @property
+    def services(self) -> Sequence[type[Service]]: ...
+
+
+class Trial(Record):
     def __init__(
         self,
         task: Task,
-        check: Check,
+        check: Setup,
         subject: Subject,
-        packs: Sequence[Pack],
+        packs: Sequence[Declarations],
         workspace: Workspace,
         grade: Grade,
         seed: int,
     ) -> None:
-        self.task, self.check, self.subject, self.grade, self.seed = task, check, subject, grade, seed
-        self.contracts = {contract.name: contract for pack in packs for contract in pack.contracts}
         rows = [row for pack in packs for row in pack.requirements if row.id in check.requirements]
-        self.owners = {owner for row in rows for owner in row.owners}
-        self.has_clock = subject.has_clock
-        self.histories: list[History] = []
-        self.clauses: dict[Clause, None] = {}
-        self.notes: list[str] = []
-        self.window: Window | None = None
-        self.readings: list[Reading] = []
-        self.swept: list[Swept] = []
-        self.steps: list[Any] | None = None
-        """The steps of a search: given, to replay them; or else set when it fails."""
-        self.shrinks = True
-        self.states = StateWatch((name, each) for name, c in self.contracts.items() for each in c.lifecycles)
+        contracts = {contract.name: contract for pack in packs for contract in pack.contracts}
+        super().__init__(task, subject, contracts, {owner for row in rows for owner in row.owners}, grade, seed)
+        self.check = check
         self._needs = {row.needs for row in rows}
         self._services = [service for pack in packs for service in pack.services]
         self._workspace = workspace
-
-    def is_borrowed(self, module: str | None) -> bool:
-        return module is not None and module not in self.subject.claimed
-
-    def held(self, clause: str, by: str | None) -> None:
-        self.clauses[Clause(text=clause, assumed=self.is_borrowed(by))] = None
 
     @contextmanager
     def stage(self) -> Iterator[Stage]:
@@ -73,14 +69,18 @@ class Trial:
         scene = Scene(self, deployment)
         try:
             deployment.open(specs, own_cluster=check.own_cluster)
-            yield Stage(scene)
-            for each in scene.pending:
-                each.finish()
+            with suppress(Finished):
+                yield Stage(scene)
+                for each in scene.pending:
+                    each.finish()
             deployment.require_alive()
         finally:
             try:
                 deployment.require_sound()
                 scene.require_supported()
+                scene.killed_at = "at the end"
+                self.unseen_commits.update(deployment.unseen_commits())
+                self.notes += [note for note in dict.fromkeys(deployment.notes) if note not in self.notes]
             finally:
                 scene.killed_at = "at the end"
                 deployment.close()

@@ -44,6 +44,8 @@ class BackendFile(BaseModel):
     startup_timeout: Timeout = 60
     reply_timeout: Timeout = 30
     kill: Command | None = None
+    survivors: tuple[Word, ...] = ()
+    not_stores: tuple[Word, ...] = ()
     advertised_host: Annotated[str, Field(pattern=r"^[\w.-]+$")] = LOOPBACK
     upgrade: Upgrade | None = None
     known: dict[str, Word] = {}
@@ -104,12 +106,14 @@ class Backend:
     def program(self, start: str | tuple[str, ...]) -> Program:
         file = self.file
         python = str(self.folder / file.python) if file.python and "/" in file.python else file.python
-        return Program(start, self.folder, python or sys.executable, file.startup_timeout, file.kill)
+        return Program(start, self.folder, python or sys.executable, file.startup_timeout, file.kill, file.survivors)
 
     def spec(self, modules: tuple[str, ...] | None) -> ProcessSpec:
         file = self.file
         program = self.program(file.app or file.command or ())
-        return ProcessSpec(program, modules, file.store == "postgres", file.env, file.advertised_host)
+        return ProcessSpec(
+            program, modules, file.store == "postgres", file.env, file.advertised_host, not_stores=file.not_stores
+        )
 
     def upgrade(self) -> tuple[Program, Program] | None:
         upgrade = self.file.upgrade

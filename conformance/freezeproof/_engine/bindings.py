@@ -79,6 +79,9 @@ def empty_report(plan: Plan, workspace: Workspace, sources_digest: str | None) -
             claimed=list(plan.subject.claimed),
             borrowed=[name for name in contracts if name not in plan.subject.claimed],
             upgrade_is_rehearsal=bool(file.upgrade and "rehearsal" in str(file.upgrade.new)),
+            commit_witness="decoding" if file.store == "postgres" else "files",
+            survivors=list(file.survivors),
+            not_stores=list(file.not_stores),
         ),
         bindings=Bindings(
             harness_version=version("freezeproof"),

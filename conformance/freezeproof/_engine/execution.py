@@ -3,12 +3,13 @@
 import time
 import traceback
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from freezeproof._backend.deployment import BACKEND, Deployment
 from freezeproof._backend.node import ProcessSpec
-from freezeproof._checks.outcomes import Recorded, Unsupported, Violated
+from freezeproof._checks.check import Check
+from freezeproof._checks.outcomes import Unsupported, Violated
 from freezeproof._checks.subject import Subject
 from freezeproof._checks.trial import Trial
 from freezeproof._engine.catalogue import installed_packs
@@ -44,7 +45,7 @@ def execute(workspace: Workspace, order: Order) -> RunHistory:
     trial = Trial(order.task, check, order.subject, packs, workspace, order.grade, order.seed)
     trial.steps, trial.shrinks = order.steps, order.shrinks
     start = time.monotonic()
-    ending = _ending(trial)
+    ending = _ending(check, trial)
     events = [event for history in trial.histories for event in history.events]
     run = Run(
         task=order.task,
@@ -53,6 +54,7 @@ def execute(workspace: Workspace, order: Order) -> RunHistory:
         window=trial.window,
         readings=trial.readings,
         swept=trial.swept,
+        unseen_commits=sorted(trial.unseen_commits),
         notes=trial.notes,
         transitions=sorted(trial.states.transitions),
         steps=trial.steps,
@@ -66,11 +68,9 @@ def execute(workspace: Workspace, order: Order) -> RunHistory:
     return RunHistory.model_validate(document)
 
 
-def _ending(trial: Trial) -> dict[str, Any]:
+def _ending(check: Check, trial: Trial) -> dict[str, Any]:
     try:
-        trial.check.body(trial)
-    except Recorded as recorded:
-        return {"verdict": Verdict.PASS, "found": recorded.found, "chosen": recorded.chosen}
+        check.body(trial)
     except Violated as violated:
         return {"verdict": Verdict.FAIL, "reason": str(violated), "violation": violated.violation}
     except Unsupported as unsupported:
@@ -81,7 +81,7 @@ def _ending(trial: Trial) -> dict[str, Any]:
         frames = traceback.extract_tb(error.__traceback__)[-4:]
         where = ", ".join(f"{'/'.join(frame.filename.split('/')[-2:])}:{frame.lineno}" for frame in frames)
         return {"verdict": Verdict.BLOCKED, "reason": f"the check itself broke: {error!r} at {where}"}
-    return {"verdict": Verdict.PASS}
+    return {"verdict": Verdict.PASS, **(asdict(trial.recording) if trial.recording else {})}
 
 
 def _brief(events: Sequence[Event]) -> list[Event]:

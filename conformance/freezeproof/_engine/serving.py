@@ -38,7 +38,7 @@ def serve(packs: Sequence[Pack], port: int, announce: Callable[[str, str, str], 
         raise UsageError(f"port {port} cannot be used: {error.strerror}; choose another with --port") from None
     with open_workspace(Grade.QUICK, postgres=False) as workspace, ExitStack() as resources:
         node = Node("reference", spec, Stores.empty(workspace.warden, None), workspace, link, traps, address)
-        resources.callback(node.kill)
+        resources.callback(node.close)
         config = Config(instance_id=node.name, identity_key=workspace.identity_key, limits=Limits(retry_seconds=1))
         node.launch(config, peers=False, cold=True)
         if (

@@ -1,21 +1,26 @@
 """From runs to verdicts, and from verdicts to readiness. `run`, `merge` and `verify` all use these pure functions."""
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from freezeproof._evidence.report import CheckResult, Judgement, ModuleResult, Readiness, Report
-from freezeproof._evidence.runs import Grade, Run, Task, Verdict
-from freezeproof_contracts.requirements import Requirement
+from freezeproof._evidence.runs import Grade, Run, Task, Verdict, Window
+from freezeproof_contracts.requirements import FaultKind, Requirement
+from freezeproof_faults._boundaries.boundary import Point
 
 
 def judged(report: Report) -> Report:
     """The report with every verdict and readiness worked out afresh from its runs."""
     unrun = report.halted or "the run ended before this check had finished"
-    rows = [row.model_copy(update=dict(judge_row(row, row.checks, unrun))) for row in report.requirements]
+    unseen = [each for run in report.runs for each in run.unseen_commits]
+    rows = [row.model_copy(update=dict(judge_row(row, row.checks, unrun, unseen))) for row in report.requirements]
     report = report.model_copy(update={"requirements": rows})
     return report.model_copy(update={"modules": [_judge_module(module, report) for module in report.modules]})
 
 
-def judge_row(row: Requirement, checks: Sequence[CheckResult], unrun: str) -> Judgement:
+def judge_row(row: Requirement, checks: Sequence[CheckResult], unrun: str, unseen: Sequence[str] = ()) -> Judgement:
+    """`unseen` is what the runs of other rows found of commits that were no boundaries."""
     runs = [run for check in checks for run in check.runs]
     faults = list(dict.fromkeys(fault for run in runs for fault in run.faults))
     groups = [group for check in checks for group in _by_case(check)]
@@ -23,6 +28,9 @@ def judge_row(row: Requirement, checks: Sequence[CheckResult], unrun: str) -> Ju
     if failed := next((run for run in runs if run.verdict is Verdict.FAIL), None):
         return Judgement(verdict=Verdict.FAIL, reason=failed.reason, faults=faults, notes=notes)
     gaps = [gap for task, group in groups if (gap := _gap(task, group, unrun))]
+    kills = row.needs is FaultKind.KILL or any(fault.kind is FaultKind.KILL for fault in faults)
+    if kills and (missed := sorted({*unseen, *(each for run in runs for each in run.unseen_commits)})):
+        gaps.insert(0, unseen_commits(missed))
     if not checks:
         gaps.append("no check proves this row yet")
     if not any(not clause.assumed for run in runs for clause in run.clauses):
@@ -31,6 +39,14 @@ def judge_row(row: Requirement, checks: Sequence[CheckResult], unrun: str) -> Ju
         gaps.append(f"the row needs a {row.needs} fault, and the history shows none")
     verdict = Verdict.BLOCKED if gaps else Verdict.PASS
     return Judgement(verdict=verdict, reason=gaps[0] if gaps else None, faults=faults, notes=list(dict.fromkeys(notes)))
+
+
+def unseen_commits(places: Sequence[str]) -> str:
+    listed = ", ".join(places[:10]) + (f" and {len(places) - 10} more" if len(places) > 10 else "")
+    return (
+        f"a commit to {listed} was not offered as a boundary, so no kill could be aimed at it. On PostgreSQL, do not "
+        "commit inside a procedure or past the URL that is given; with the commit hook, announce each commit"
+    )
 
 
 def _by_case(check: CheckResult) -> Iterator[tuple[Task, list[Run]]]:
@@ -82,11 +98,19 @@ def _hole_in_sweep(runs: list[Run]) -> str | None:
 
 def _closing_commit(runs: list[Run]) -> str | None:
     """A commit before which neither of a window's two facts exists, and after which both do."""
-    sides = {run.task.point: run.window.side for run in runs if run.window and run.task.point}
+    sides = {point: run.window.side for run in runs if run.window and (point := _aim(run.task, run.window))}
     for point, side in sides.items():
-        if point.startswith("before commit") and side == "early" and sides.get("after" + point[6:]) == "late":
-            return point.removeprefix("before ")
+        early = point.operation is None and point.phase == "before" and side == "early"
+        if early and sides.get(replace(point, phase="after")) == "late":
+            return f"{point.target} #{point.occurrence}"
     return None
+
+
+def _aim(task: Task, window: Window) -> Point | None:
+    """Evidence of release 0.1.0 holds only the boundary's name."""
+    if window.point or not (named := re.fullmatch(r"(before|after) commit (.+) #([0-9]{1,9})", task.point or "")):
+        return window.point
+    return Point("before" if named[1] == "before" else "after", named[2], None, int(named[3]))
 
 
 def _notes(runs: list[Run]) -> Iterator[str]:

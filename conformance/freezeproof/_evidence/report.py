@@ -82,6 +82,13 @@ class BackendUnderTest(Shape):
     claimed: list[str] = Field(description="The modules that it serves.")
     borrowed: list[str] = Field(description="Those that the reference served for it. They get no verdicts.")
     upgrade_is_rehearsal: bool = Field(description="Whether the second build is the reference's rehearsal.")
+    commit_witness: Literal["decoding", "files"] | None = Field(
+        default=None,
+        description="What checked that every commit was seen: PostgreSQL's logical decoding, or a comparison of the "
+        "store's files between the commits that the backend announced. Absent if nothing did.",
+    )
+    survivors: list[str] = Field(default=[], description="The processes that the backend file spares from kills.")
+    not_stores: list[str] = Field(default=[], description="The files that the backend file says hold no commits.")
 
 
 class Bindings(Shape):

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from freezeproof_contracts.values import Shape
+from freezeproof_faults._boundaries.boundary import Point
 from freezeproof_faults.history import Event, Fault
 
 
@@ -68,6 +69,7 @@ class Window(Shape):
 
     text: str = Field(description="The window.")
     side: Literal["inside", "outside", "early", "late"] = Field(description="Where the kill fell.")
+    point: Point | None = Field(default=None, description="The boundary at which it was aimed.")
 
 
 class Reading(Shape):
@@ -99,6 +101,9 @@ class Run(Shape):
     chosen: list[str] = Field(default=[], description="Those of `found` at which other runs must kill.")
     readings: list[Reading] = Field(default=[], description="For a run of a sweep, what the owners held.")
     swept: list[Swept] = Field(default=[], description="For the sweep of an owner's writing operations, each of them.")
+    unseen_commits: list[str] = Field(
+        default=[], description="The tables or files of commits that happened, and were not offered as boundaries."
+    )
     notes: list[str] = Field(default=[], description="What a reviewer should know.")
     transitions: list[tuple[str, str, str]] = Field(
         default=[], description="Lifecycle, earlier state and later state of each change that replies showed."

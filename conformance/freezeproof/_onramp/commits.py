@@ -1,11 +1,11 @@
 """Whether the harness can see a module's commits. Only a module's checks know a valid write, so they are the probe."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from freezeproof._backend.deployment import BACKEND
-from freezeproof._checks.outcomes import Recorded, Unsupported
+from freezeproof._checks.outcomes import Unsupported
 from freezeproof._checks.stage import Stage
 from freezeproof._checks.trial import Trial
 from freezeproof._engine.plan import Plan
@@ -22,9 +22,10 @@ _HOOK = (
     'rows, and the same with "after" once it is done. Wait for both answers.'
 )
 _RELAY = (
-    "Keep the data in FREEZEPROOF_DATABASE_URL, and write with INSERT, UPDATE, DELETE or MERGE: a write made only "
-    "inside a function or a procedure cannot be seen."
+    "Keep the data in FREEZEPROOF_DATABASE_URL, and do not commit inside a procedure or a DO block: such a commit "
+    "cannot be held."
 )
+_NOT_STORES = "If the file is no store, list it under `not_stores`."
 _NAMING = "Set the connection's `application_name` to the module, or begin the names of its tables with it."
 
 
@@ -32,6 +33,7 @@ _NAMING = "Set the connection's `application_name` to the module, or begin the n
 class _Seen:
     writes: dict[str, str] = field(default_factory=dict)
     """By module, an operation that wrote and succeeded."""
+    unseen: set[str] = field(default_factory=set)
     commits: list[Boundary] = field(default_factory=list)
 
 
@@ -77,10 +79,10 @@ def _probe(plan: Plan, workspace: Workspace, module: str, seen: _Seen) -> Except
         probe = _Probe(first_tasks(check)[0], check, plan.subject, wish.packs, workspace, wish.grade, wish.seed)
         probe.seen = seen
         try:
-            with suppress(Recorded):
-                check.body(probe)
+            check.body(probe)
         except Exception as error:  # However the check ends, only its writes matter here.
             obstacles.append(error)
+        seen.unseen |= probe.unseen_commits
         if module in seen.writes:
             return None
         if obstacles and not isinstance(obstacles[-1], Unsupported):
@@ -91,6 +93,9 @@ def _probe(plan: Plan, workspace: Workspace, module: str, seen: _Seen) -> Except
 def _judge(plan: Plan, module: str, seen: _Seen) -> Finding:
     on_postgres = plan.wish.needs_postgres
     phases = {each.phase for each in seen.commits if each.owner == module}
+    if len(phases) == 2 and seen.unseen:
+        missed = f"a commit to {', '.join(sorted(seen.unseen))} was not seen when it happened"
+        return fault("commits", missed, _RELAY if on_postgres else f"{_HOOK} {_NOT_STORES}")
     if len(phases) == 2:
         return ok("commits", f"those of {module} are seen {'in PostgreSQL' if on_postgres else 'at the hook'}")
     if phases:

@@ -7,7 +7,7 @@ from freezeproof._backend.deployment import BACKEND
 from freezeproof._backend.link import Link
 from freezeproof._backend.node import Node
 from freezeproof._engine.plan import Wish
-from freezeproof._onramp.findings import Fatal, Finding, ok
+from freezeproof._onramp.findings import Fatal, Finding, note, ok
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.operations import Call, Role
@@ -22,7 +22,8 @@ from freezeproof_faults.messages import HttpReply, HttpRequest
 from freezeproof_faults.waiting import wait_until
 
 CONTROLLER = Identity("freezeproof", "harness", frozenset({Role.CONTROL}))
-_DETACHED = "If `command` starts the server outside its own process group, give a `kill` command in the backend file."
+_ELSEWHERE = "If something else runs the server or its workers, give a `kill` command in the backend file."
+_SPARED = "`survivors` must not name the server or its workers."
 _PORT_TAKEN = ("address already in use", "eaddrinuse")
 
 
@@ -50,26 +51,30 @@ class SteppedProcess:
                 else "The first word of `command` must be a program on PATH, or a path from the backend file's folder."
             )
             raise Fatal("start", str(blocked), remedy) from None
-        self._await_port("start", f"Mend what its output shows, and keep it in the foreground. {_DETACHED}")
+        self._await_port("start", f"Mend what its output shows, and keep it in the foreground. {_ELSEWHERE}")
         return ok("start", "it listens on 127.0.0.1:$FREEZEPROOF_PORT")
 
     def kill(self) -> Finding:
-        node = self._node
+        node, seconds = self._node, self.file.reply_timeout
         try:
-            node.kill()
+            ending = node.kill()
         except Blocked as blocked:
             remedy = "The first word of `kill` must be a program on PATH, or a path from the backend file's folder."
             raise Fatal("kill", f"{blocked}. The backend may still run on {node.port.address}", remedy) from None
-        if not wait_until(lambda: not node.port.accepts(), self.file.reply_timeout):
+        complaint = f", and {ending.complaint}" if ending.complaint else ""
+        if not wait_until(lambda: not node.port.accepts(), seconds):
             remedy = "`kill` must end the server at once, as SIGKILL does. It gets the same variables as `command`."
-            seen = f"it still listens on {node.port.address} after the kill, so you must end it yourself"
-            raise Fatal("kill", seen, remedy if self.file.kill else _DETACHED)
-        if not wait_until(
-            lambda: not (node.database_listener and node.database_listener.busy), self.file.reply_timeout
-        ):
-            remedy = "Keep its workers in the server's process group, or give a `kill` command that ends them all."
-            raise Fatal("kill", "a process of the backend is still connected to PostgreSQL after the kill", remedy)
-        return ok("kill", f"nothing is left after {'its `kill` command' if self.file.kill else 'SIGKILL'}")
+            seen = f"it still listens on {node.port.address} after the kill, so you must end it yourself{complaint}"
+            raise Fatal("kill", seen, _SPARED if ending.left else remedy if self.file.kill else _ELSEWHERE)
+        if not wait_until(lambda: not node.is_connected, seconds):
+            seen = f"a process of the backend is still connected to PostgreSQL after the kill{complaint}"
+            raise Fatal("kill", seen, _SPARED if ending.left else _ELSEWHERE)
+        left = f" but {', '.join(ending.left)}, which lived on" if ending.left else ""
+        if ending.by_command:
+            seen = f"the server is out of the harness's sight, so only its own `kill` command ends it{complaint}"
+            return note("kill", seen, "Make sure that the command gives it no time to save anything.")
+        seen = f"SIGKILL ended every process that it started{left}{complaint}"
+        return note("kill", seen) if left or complaint else ok("kill", seen)
 
     def restart(self) -> None:
         self._node.launch(self.config, peers=True, cold=False)
@@ -115,4 +120,4 @@ class SteppedProcess:
 
     def _end(self) -> None:
         with suppress(Blocked):
-            self._node.kill()
+            self._node.close()

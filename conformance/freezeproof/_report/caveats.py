@@ -33,11 +33,29 @@ def caveats(report: Report) -> list[str]:
             backend.upgrade_is_rehearsal and any(row.needs is FaultKind.UPGRADE for row in report.requirements),
             "An upgrade between real releases. The upgrade rows are a rehearsal, against a second build made for it.",
         ),
+        (
+            backend.commit_witness == "files",
+            "Commits by an independent witness. They are the backend's own account, given at the commit hook, and only "
+            "the files in its data folder were compared between them.",
+        ),
+        (
+            backend.not_stores,
+            f"Commits in the files that the backend file leaves out: {', '.join(backend.not_stores)}.",
+        ),
+        (backend.survivors, f"A crash of the processes that the backend file spares: {', '.join(backend.survivors)}."),
         (not backend.sources_digest, "Which code this was. The backend file names no sources, so none were hashed."),
     ]
     return [
         *(text for applies, text in conditional if applies),
         *(f"{each.id}, since {each.reason}." for each in report.not_tested),
-        "Power loss. SIGKILL leaves the operating system's buffers intact.",
+        "Power loss. A kill leaves the operating system's buffers intact.",
         "Real tools, models and hosts, answer quality, and load. The world's services are stand-ins that keep ledgers.",
     ]
+
+
+def commit_witness(report: Report) -> str:
+    return {
+        "decoding": "seen on the wire, and audited by PostgreSQL's logical decoding",
+        "files": "the backend's own account, compared with its files",
+        None: "not audited",
+    }[report.backend.commit_witness]

@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from freezeproof._evidence.report import CheckResult, ModuleResult, Report
 from freezeproof._evidence.runs import Run, RunHistory, Verdict
 from freezeproof._report import questions
-from freezeproof._report.caveats import caveats
+from freezeproof._report.caveats import caveats, commit_witness
 from freezeproof._report.diagrams import diagram
 from freezeproof._text import printable
 from freezeproof_contracts.requirements import SECTIONS, FaultKind
@@ -41,6 +41,7 @@ def html(report: Report, history_of: Callable[[Run], RunHistory]) -> str:
         modules=[_module(module, report) for module in report.modules],
         sections=SECTIONS,
         caveats=caveats(report),
+        commit_witness=commit_witness(report),
         ninth_question=questions.NINTH,
         shown_runs=_shown_runs,
         packed=lambda run: _packed(history_of(run)),

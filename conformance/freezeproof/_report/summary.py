@@ -5,7 +5,7 @@ from collections import Counter
 
 from freezeproof._evidence.report import Report
 from freezeproof._evidence.runs import Verdict
-from freezeproof._report.caveats import caveats
+from freezeproof._report.caveats import caveats, commit_witness
 from freezeproof._report.wanted import wanted_operations
 from freezeproof._text import printable
 
@@ -16,6 +16,7 @@ def summary(report: Report) -> str:
         f"# Freezeproof: {_text(report.backend.name)}",
         "",
         f"{', '.join(f'{total[each]} {each}' for each in Verdict)}, at {report.grade} grade with seed {report.seed}.",
+        f"Commits: {commit_witness(report)}.",
         "",
         "| module | PASS | FAIL | BLOCKED | readiness |",
         "| --- | ---: | ---: | ---: | --- |",

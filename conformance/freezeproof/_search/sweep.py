@@ -11,6 +11,7 @@ from freezeproof._checks.trial import Trial
 from freezeproof._evidence.runs import Grade, Swept
 from freezeproof._search.likeness import Outline, accidents, nearest, outline, without
 from freezeproof_contracts.operations import AnyOperation, Call
+from freezeproof_faults._boundaries.boundary import Point
 from freezeproof_faults.errors import Blocked
 
 _QUICK_KILLS = 3
@@ -78,7 +79,7 @@ def _run(trial: Trial, situations: Mapping[AnyOperation, Situation]) -> None:
 @dataclass
 class _Unharmed:
     write: Write
-    boundaries: list[str]
+    boundaries: list[Point]
     before: Outline
     after: Outline
     ending: Outline = field(default_factory=dict)
@@ -91,9 +92,13 @@ class _Sweep:
         self._stage, self.operation, self._situation = s, operation, situation
         self._first = self._run_unharmed()
         self._accidents: set[str] | None = None
-        self.points = [*self._first.boundaries, _ANSWERED]
+        self.points = [*map(str, self._first.boundaries), _ANSWERED]
         self.killed: list[str] = []
-        self._commits = [each for each in self.points if each.startswith(f"after commit {operation.party} #")]
+        self._commits = [
+            str(each)
+            for each in self._first.boundaries
+            if (each.phase, each.owner, each.operation) == ("after", operation.party, None)
+        ]
         self.commits_unseen = not self._commits and self._first.before != self._first.after
 
     def is_suspect(self, point: str) -> bool:
@@ -158,7 +163,7 @@ class _Sweep:
     def _run_unharmed(self) -> _Unharmed:
         s, write = self._set_up("unharmed")
         before = outline(write.records())
-        run = _Unharmed(write, s.crossed_by(write.call), before, outline(write.records()))
+        run = _Unharmed(write, s.points_of(write.call), before, outline(write.records()))
         _, run.ending = self._retry(s, write)
         return run
 

@@ -44,9 +44,9 @@ class Point:
 
     phase: Phase
     owner: str
-    operation: str | None
+    operation: str | None = None
     """What was called. None for a commit."""
-    occurrence: int
+    occurrence: int = 1
     """Which crossing of this boundary it is, from 1."""
 
     @property

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from freezeproof_faults.errors import Unresponsive
-from freezeproof_faults.processes.child import Child, Output
-from freezeproof_faults.processes.warden import Warden
+from freezeproof_faults.processes._tree import require_visible
+from freezeproof_faults.processes.child import Child, Kept, Output
+from freezeproof_faults.processes.warden import Warden, children_of
 
 _ZYGOTE = Path(__file__).with_name("zygote_main.py")
 
@@ -27,6 +28,8 @@ class Program:
     startup_seconds: float = 60
     kill: tuple[str, ...] | None = None
     """For a command that starts the backend somewhere else, and may then exit: the command that kills it."""
+    survivors: tuple[str, ...] = ()
+    """The names of the processes that a kill is meant to leave."""
 
     @property
     def warm(self) -> bool:
@@ -42,11 +45,9 @@ class Launcher:
     def start(self, program: Program, env: Mapping[str, str], *, cold: bool = False) -> Child:
         try:
             if not isinstance(program.start, str):
-                return Child.start(program.start, self.warden, env=env, cwd=program.folder)
+                return Kept(program.start, self.warden, env, program.folder)
             if cold:
-                return Child.start(
-                    [program.python, "-u", _ZYGOTE, program.start], self.warden, env=env, cwd=program.folder
-                )
+                return Kept([program.python, "-u", _ZYGOTE, program.start], self.warden, env, program.folder)
             with self._lock:
                 key = (program.start, program.folder, program.python)
                 if key not in self._zygotes:
@@ -62,7 +63,9 @@ class Launcher:
 
 class _Zygote:
     def __init__(self, program: Program, warden: Warden) -> None:
+        require_visible()
         self._warden = warden
+        self._servers: set[int] = set()
         self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._channel.settimeout(program.startup_seconds)
         with theirs:
@@ -78,7 +81,12 @@ class _Zygote:
             os.close(output.writing)
         pid = int(self._receive("the process that forks the backend has died"))
         self._warden.watch(pid)
-        return Child(pid, output, self._warden, lambda: _exists(pid))
+        self._servers = {*self._servers.intersection(children_of(self._child.pid)), pid}
+        return Child(pid, output, self._warden, lambda: _exists(pid), lambda: self._kin(pid))
+
+    def _kin(self, server: int) -> list[int]:
+        """The zygote adopts orphans, and cannot tell whose they were. Its servers are all of one stage, though."""
+        return [pid for pid in children_of(self._child.pid) if pid == server or pid not in self._servers]
 
     def _receive(self, otherwise: str) -> bytes:
         try:

@@ -1,8 +1,8 @@
 """A small process that cleans up after the harness, however the harness ends.
 
 It reads orders from a pipe. The pipe closes when the last harness process is gone, SIGKILL included; the warden then
-kills every process group that is still on its list, and every process that bears its mark, and removes the scratch
-folder. This file is also its program.
+kills every process group that is still on its list, and every process that bears its mark or descends from one, and
+removes the scratch folder. This file is also its program.
 """
 
 import contextlib
@@ -64,6 +64,15 @@ def signal_group(group: int, number: int) -> bool:
     return True
 
 
+def children_of(pid: int) -> list[int]:
+    found: list[int] = []
+    with contextlib.suppress(OSError):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with contextlib.suppress(OSError):
+                found += map(int, (thread / "children").read_bytes().split())
+    return found
+
+
 def _keep_watch(scratch: str) -> None:
     watched: dict[int, Any] = {}
     for line in sys.stdin:
@@ -94,9 +103,21 @@ def _kill_marked(mark: str) -> bool:
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
             if os.fsencode(mark) in b"\0" + (process / "environ").read_bytes():
-                os.kill(int(process.name), signal.SIGKILL)
+                _kill_from_below(int(process.name))
                 found = True
     return found
+
+
+def _kill_from_below(pid: int) -> None:
+    """A descendant may have shed the mark, and can be found only while what has adopted it lives."""
+    with contextlib.suppress(OSError):
+        os.kill(pid, signal.SIGSTOP)
+        killed: set[int] = set()
+        while unseen := set(children_of(pid)) - killed:
+            for child in unseen:
+                _kill_from_below(child)
+            killed |= unseen
+        os.kill(pid, signal.SIGKILL)
 
 
 if __name__ == "__main__":

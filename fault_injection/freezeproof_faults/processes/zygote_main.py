@@ -5,6 +5,7 @@ The factory is called, and the lifespan run, after the fork, so both see that se
 """
 
 import contextlib
+import ctypes
 import gc
 import importlib
 import json
@@ -15,6 +16,8 @@ import sys
 import traceback
 from collections.abc import Callable
 from typing import Any
+
+SET_CHILD_SUBREAPER = 36
 
 
 def serve(factory: Callable[[], Any]) -> None:
@@ -45,6 +48,10 @@ def load(app: str) -> Callable[[], Any]:
 def fork_servers(factory: Callable[[], Any], channel: socket.socket) -> None:
     gc.set_threshold(50_000)  # A fork lives for seconds, so it need hardly collect at all.
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The kernel reaps them.
+    if ctypes.CDLL(None, use_errno=True).prctl(
+        SET_CHILD_SUBREAPER, 1, 0, 0, 0
+    ):  # No server's helper gets out of sight.
+        raise OSError(ctypes.get_errno(), "orphans cannot be adopted")
     channel.send(b"ready")
     while True:
         order, descriptors, _, _ = socket.recv_fds(channel, 1 << 17, 1)

@@ -43,11 +43,11 @@ def a_killed_preparation_leaves_nothing_or_all(s: Stage, needs_approval: bool) -
     allow_all(s)
     prepare = given.proposal(s, given.tool(s, needs_approval=needs_approval))
 
-    point = s.crash(prepare, at=commit("effects"))
+    s.crash(prepare, at=commit("effects"))
 
     s.settle("effects")
     stored = s.items(effects.actions())
-    if s.window("the first commit has not happened", point.startswith("before") and point.endswith("#1")):
+    if s.window("the first commit has not happened", (s.crash_point.phase, s.crash_point.occurrence) == ("before", 1)):
         s.expect("there is no action", stored, equals=[])
     s.expect("there was no call", len(s.calls(SEND)), equals=0)
     action = s.call(prepare)

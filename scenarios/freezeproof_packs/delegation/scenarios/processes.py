@@ -61,8 +61,8 @@ def two_tasks_share_a_repository_and_nothing_else(s: Stage) -> None:
     s.expect("each branch holds its own task's work", found, equals=[["By two."], ["By one.", "Only here."]])
 
 
-@check("delegation.recover")
-def work_outlives_the_server_and_its_workers(s: Stage) -> None:
+@check("delegation.recover", cases={"the server alone": True, "every process": False})
+def work_outlives_the_server_and_its_workers(s: Stage, spare_children: bool) -> None:
     first, second, project = given.member(s, "first"), given.member(s, "second"), given.project(s)
     done, begun = (given.task(s, project, first) for _ in range(2))
     grant, successors = (s.call(given.granting(s, each, WORK, project)) for each in (first, second))
@@ -74,7 +74,7 @@ def work_outlives_the_server_and_its_workers(s: Stage) -> None:
     before = reads.everything(s, but=Kind.EXECUTION)
     s.require("an execution is running", running.pulse() is Pulse.ALIVE)
 
-    s.crash(given.dispatching(s, done, grant), at=commit("delegation"))
+    s.crash(given.dispatching(s, done, grant), at=commit("delegation"), spare_children=spare_children)
 
     executions = reads.every(s, Execution)
     for each in executions:

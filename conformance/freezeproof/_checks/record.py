@@ -1,0 +1,46 @@
+"""What one run of a check is about, and what its stages have shown so far."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from freezeproof._checks.replies import StateWatch
+from freezeproof._checks.subject import Subject
+from freezeproof._evidence.runs import Clause, Grade, Reading, Swept, Task, Window
+from freezeproof_contracts.modules import Contract
+from freezeproof_faults.history import History
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The boundaries that an unbroken action crossed, and those at which other runs must kill."""
+
+    found: list[str]
+    chosen: list[str]
+
+
+class Record:
+    def __init__(
+        self, task: Task, subject: Subject, contracts: Mapping[str, Contract], owners: set[str], grade: Grade, seed: int
+    ) -> None:
+        self.task, self.subject, self.grade, self.seed = task, subject, grade, seed
+        self.contracts, self.owners = contracts, owners
+        self.has_clock = subject.has_clock
+        self.histories: list[History] = []
+        self.clauses: dict[Clause, None] = {}
+        self.notes: list[str] = []
+        self.window: Window | None = None
+        self.recording: Recording | None = None
+        self.unseen_commits: set[str] = set()
+        self.readings: list[Reading] = []
+        self.swept: list[Swept] = []
+        self.steps: list[Any] | None = None
+        """The steps of a search: given, to replay them; or else set when it fails."""
+        self.shrinks = True
+        self.states = StateWatch((name, each) for name, c in self.contracts.items() for each in c.lifecycles)
+
+    def is_borrowed(self, module: str | None) -> bool:
+        return module is not None and module not in self.subject.claimed
+
+    def held(self, clause: str, by: str | None) -> None:
+        self.clauses[Clause(text=clause, assumed=self.is_borrowed(by))] = None

@@ -66,6 +66,9 @@ def commit():
     for phase in {"silent commits": [], "late notice": ["after"]}.get(AILMENT, ["before", "after"]):
         notice = {"owner": "my-service" if AILMENT == "other owner" else "effects", "phase": phase}
         urllib.request.urlopen(os.environ["FREEZEPROOF_COMMIT_HOOK_URL"], json.dumps(notice).encode()).close()
+        if AILMENT == "second commit":
+            with Path(os.environ["FREEZEPROOF_DATA_DIR"], "store").open("a") as file:
+                file.write(phase)
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -85,6 +85,7 @@ def assert_one_fault(findings, topic, seen, remedy):
         (ailing("lock file"), "restart", "FileExistsError", "trust no lock file"),
         (ailing("fixed boot id"), "restart", "same boot id", "random `boot_id`"),
         (ailing("silent commits"), "commits", "register_tool succeeded, and no commit", "COMMIT_HOOK_URL"),
+        (ailing("second commit"), "commits", "the file store was not seen", "`not_stores`"),
         (ailing("late notice"), "commits", "announced only after", "Wait for both answers"),
         (ailing("other owner"), "commits", "under the name my-service", 'Give "effects" as the `owner`'),
         (ailing("lacks register-tool"), "commits", "no write of effects succeeded", "Mend that call"),
@@ -118,6 +119,11 @@ def test_each_kind_of_bad_token_is_tried(findings):
     [
         (ailing("none", "--idle"), "commits", "effects serves no write yet"),
         (ailing("only cancel"), "commits", "first need effects.register_tool"),
+        (
+            {"command": ["sh", "-c", 'sleep 600 & exec "$@"', "sh", *AILING, "none"], "survivors": ["sleep"]},
+            "kill",
+            "but sleep",
+        ),
         (ailing("no clock"), "clock", "waits are real"),
         (ailing("later operation"), "describe", "effects.rehearse"),
     ],

@@ -100,7 +100,6 @@ def test_a_survivor_lives_until_the_stage_ends_and_the_report_names_it(project, 
     assert "These processes lived through the kill: cache." in row["notes"]
     assert report_in(project.folder / "out")["backend"]["survivors"] == ["cache"]
     assert "that the backend file spares: cache" in (project.folder / "out/summary.md").read_text()
-    assert "but cache, which lived on" in project("doctor", "--backend", "backend.toml")
     assert helpers_of(project) == []
 
 
@@ -125,7 +124,6 @@ def test_a_commit_that_is_not_announced_blocks_the_kill_rows_alone(project):
 
     assert row["verdict"] == "BLOCKED" and "a commit to the file keys was not offered" in row["reason"]
     assert rows_in(project.folder / "out")["acme-tally.distinct-keys"]["verdict"] == "PASS"
-    assert "the file keys was not seen" in project("doctor", "--backend", "backend.toml", status=1)
     project("verify", "out")
 
     run(project, 0, not_stores=["k*"])

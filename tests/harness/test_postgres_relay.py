@@ -5,37 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg
 import pytest
 
-from freezeproof_faults._boundaries.traps import Cut, Hold, Trap, Traps
-from freezeproof_faults._network.listener import Listener
+from freezeproof_faults._boundaries.traps import Cut, Hold, Trap
 from freezeproof_faults.boundaries import commit
-from freezeproof_faults.history import History
-from freezeproof_faults.postgres.relay import Relay
 from freezeproof_faults.waiting import wait_until
+from relayed import Relayed
 
 INSERT = "INSERT INTO notes VALUES (%s)"
 
 
-class Relayed:
-    def __init__(self, postgres):
-        self.postgres, self.database, self.traps = postgres, postgres.create(), Traps(History())
-        self.listener = Listener(Relay(postgres.port, self.traps, "backend", lambda name, _: name), "127.0.0.1", None)
-        postgres.query("CREATE TABLE notes (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)", database=self.database)
-
-    def connect(self, owner="domain", **options):
-        return psycopg.connect(
-            self.postgres.url(self.database, self.listener.port.address), application_name=owner, **options
-        )
-
-    def stored(self):
-        return sorted(n for (n,) in self.postgres.query("SELECT n FROM notes", database=self.database))
-
-
 @pytest.fixture
 def relayed(postgres):
-    relayed = Relayed(postgres)
-    yield relayed
-    relayed.listener.close()
-    assert relayed.listener.errors == []
+    with Relayed(postgres) as relayed:
+        yield relayed
 
 
 def in_a_transaction(connection, n):

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from psycopg import Connection
 
 SETTING = "FREEZEPROOF_POSTGRES_BIN"
+FIRST_SLOT = "freezeproof"
+"""A logical decoding slot that is made while no transaction is open, for audits to copy."""
 _USER = "freezeproof"
 # Only processes are killed here, never the machine, so nothing needs to reach the disk. TLS would blind the relay.
 _OPTIONS = {
@@ -31,7 +33,10 @@ _OPTIONS = {
     "autovacuum": "off",
     "jit": "off",
     "shared_buffers": "32MB",  # Each copy and each drop of a database scans them all.
-    "wal_level": "minimal",
+    "wal_level": "logical",
+    "max_replication_slots": "400",
+    "max_slot_wal_keep_size": "8GB",  # Past this an audit is lost, and says so, before the disk is.
+    "max_prepared_transactions": "100",
     "max_wal_senders": "0",
     "ssl": "off",
     "max_connections": "400",
@@ -109,6 +114,10 @@ class Postgres:
         return name
 
     def drop(self, name: str) -> None:
+        """Even by force, a database that has a prepared transaction cannot be dropped."""
+        prepared = "SELECT format('ROLLBACK PREPARED %%L', gid) FROM pg_prepared_xacts WHERE database = %s"
+        for (rollback,) in self.query(prepared, name):
+            self.query(rollback, database=name)
         self.query(f"DROP DATABASE {name} WITH (FORCE)")
 
     def waits_on_a_lock(self, database: str) -> bool:
@@ -138,6 +147,7 @@ class Cluster:
         version = self._run("postgres", "--version").partition(") ")[2].split()[0]
         self.postgres = Postgres(self._port.number, password, version)
         self._child = self._start()
+        self.postgres.query("SELECT pg_create_logical_replication_slot(%s, 'pgoutput')", FIRST_SLOT)
 
     def crash_and_recover(self) -> None:
         """SIGQUIT ends the server at once, with no checkpoint, so that it must recover from its log."""

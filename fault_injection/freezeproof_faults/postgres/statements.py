@@ -1,4 +1,4 @@
-"""What the relay needs to know of a piece of SQL: whether it may write, and whether it commits."""
+"""Guesses from SQL whether it writes or commits. Kept for programs that import it: the relay asks the server."""
 
 import re
 from collections.abc import Iterator

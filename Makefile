@@ -12,7 +12,7 @@ export PATH := $(CURDIR)/.tools:$(PATH)
 # A run starts many interpreters, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: evidence freeze-evidence test lint contracts contracts-diff alternates catches release-check bench bench-mutation toxiproxy actionlint
+.PHONY: evidence freeze-evidence test lint contracts contracts-diff alternates drivers catches release-check bench bench-mutation toxiproxy actionlint
 
 evidence: .venv/installed
 	$(BIN)/freezeproof run
@@ -45,6 +45,10 @@ contracts-diff: .venv/installed
 
 alternates:
 	$(foreach each,$(ALTERNATES),$(MAKE) -C $(each) &&) true
+
+# The PostgreSQL drivers that the relay is tested with.
+drivers:
+	$(MAKE) -C tests/drivers
 
 # The order in which the tests try each mutant's checks. A stale one only makes them slower.
 catches: .venv/installed

@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -14,11 +15,16 @@ def find_program(name):
         raise MissingService(f"{name} is not on PATH")
 
 
-FINDERS = {"postgres": find_postgres, "toxiproxy": find_toxiproxy}
+def find_drivers():
+    if not (Path(__file__).parent / "drivers/.built/ready").exists():
+        raise MissingService("the PostgreSQL drivers are not installed: run `make drivers`, which needs npm and Go")
+
+
+FINDERS = {"drivers": find_drivers, "postgres": find_postgres, "toxiproxy": find_toxiproxy}
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "needs(*names): postgres, toxiproxy, or a program on PATH")
+    config.addinivalue_line("markers", "needs(*names): postgres, toxiproxy, drivers, or a program on PATH")
     config.addinivalue_line("markers", "long: it takes a minute or so")
 
 

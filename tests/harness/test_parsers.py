@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from freezeproof._contracts.documents import Unreadable, _documents
+from freezeproof_faults.postgres._script import Kind, read_script
 from freezeproof_faults.postgres.framing import BadFrame, Framer, Message
 from freezeproof_faults.postgres.statements import Sql, read_sql
 
@@ -67,6 +68,8 @@ def test_quoted_text_is_never_taken_for_a_statement_and_hides_none(quote, text):
     assert read_sql(f"SELECT {quote(text)}") == Sql()
     assert read_sql(f"SELECT {quote(text)}; COMMIT").commits
     assert read_sql(f'WITH w AS (SELECT {quote(text)}) INSERT INTO "notes" VALUES (1)').tables == ("notes",)
+    statements = read_script(f"SELECT {quote(text)}; COMMIT".encode(), "UTF8", True).statements
+    assert [each.kind for each in statements] == [Kind.QUERY, Kind.COMMIT]
 
 
 json_values = st.recursive(

@@ -12,7 +12,7 @@ from freezeproof_faults.postgres import _audit
 from freezeproof_faults.postgres._audit import Audit, Committed
 from freezeproof_faults.postgres.cluster import FIRST_SLOT, running_cluster
 from freezeproof_faults.waiting import wait_until
-from relayed import Relayed, query
+from relayed import SYNC, Relayed, extended, query
 
 
 @pytest.fixture
@@ -126,3 +126,19 @@ def test_a_server_without_the_plugin(relayed, monkeypatch):
     monkeypatch.setattr(_audit, "_PLUGIN", "not_installed")
     with pytest.raises(MissingService, match="contrib"):
         Audit(relayed.postgres, relayed.database)
+
+
+LEFT_TO_THE_AUDIT = {
+    "a held cursor": [query("DECLARE c CURSOR WITH HOLD FOR SELECT put(1)")],
+    "a script in a pipeline": [*extended("SELECT 1"), query("SELECT put(1); SELECT 2"), SYNC],
+    "a script that changes how it is read": [
+        query(r"SET standard_conforming_strings = off; COMMIT; SELECT put(1), '\'")
+    ],
+    "prepare with no begin": [query("SELECT put(1); PREPARE TRANSACTION 'lone'"), query("COMMIT PREPARED 'lone'")],
+}
+
+
+@pytest.mark.parametrize("messages", LEFT_TO_THE_AUDIT.values(), ids=LEFT_TO_THE_AUDIT)
+def test_what_the_relay_cannot_hold_still_commits_and_is_reported(relayed, messages):
+    relayed.converse(*messages)
+    assert (relayed.stored(), relayed.commits, missed(relayed)) == ([1], [], [("notes",)])

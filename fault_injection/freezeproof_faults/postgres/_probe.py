@@ -63,7 +63,7 @@ class Probe:
         result = Request(_EXECUTE, keep, undo=self._note_left_open)
         if self._left_open:
             self._close()
-        for message in (Message(b"P", _NAME + sql.encode() + bytes(3)), _BIND):
+        for message in (Message(b"P", _NAME + sql.encode(errors="replace") + bytes(3)), _BIND):
             wire.send(Request(message, keep, kept=result.kept))
         wire.send(result)
         self._close()
@@ -79,15 +79,16 @@ class Probe:
             self.own_block = True
 
     def writes(self) -> Writes | None:
-        """What the open transaction wrote. None if nothing, or if the server would not say."""
+        """What the open transaction wrote. Raises QueryFailed if the server will not say."""
         asked = self.run(_TRANSACTION_ID)
         self._wire.settle()
         if asked.failed or (transaction_id := _rows(asked)[0][0]) is None:
             return None
+        question = _COUNTED_TABLES if self._counts_rows else _TABLES.format(changed="true")
         try:
-            rows = self._guarded(_COUNTED_TABLES if self._counts_rows else _TABLES.format(changed="true"))
-        except QueryFailed:
-            return None
+            rows = self._guarded(question)
+        except QueryFailed:  # It may have been hit by a cancel request that came too late for its own statement.
+            rows = self._guarded(question)
         tables = sorted({bytes.fromhex(name).decode() for (name,) in rows if name})  # A dropped table has no name.
         return Writes(int(transaction_id), tuple(tables)) if rows else None
 

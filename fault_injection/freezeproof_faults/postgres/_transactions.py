@@ -63,9 +63,8 @@ class Transactions:
         elif kind is Kind.COMMIT_PREPARED and not in_block and (known := self.watcher.prepared.get(statement.gid)):
             self._commit(*known, lambda: self._exchange(request), None)
         else:
-            if kind is Kind.PREPARE:
+            if self._exchange(request) and kind is Kind.PREPARE:
                 self.watcher.lose_sight()
-            self._exchange(request)
         if request.failed:
             return
         if kind in (Kind.BEGIN, Kind.ROLLBACK_TO):
@@ -124,7 +123,11 @@ class Transactions:
     def _writes(self) -> Writes | None:
         if not self.may_have_written or self._wire.skipping or self._wire.status == b"E":
             return None
-        writes = self.probe.writes()
+        try:
+            writes = self.probe.writes()
+        except QueryFailed:
+            self.watcher.lose_sight()
+            return None
         self._counts_are_stale = self._wire.skipping
         return writes
 

@@ -100,5 +100,5 @@ def restart_on(s, kept):
     shutil.copytree(kept / "data", stores.folder)
     if stores.postgres:
         emptying = "DROP SCHEMA public CASCADE; CREATE SCHEMA public;"
-        stores.postgres.query(emptying + (kept / "postgres.sql").read_text("utf-8"), database=stores.database)
+        s._scene.deployment.nodes[BACKEND].relay.audit.execute(emptying + (kept / "postgres.sql").read_text("utf-8"))
     s.restart()

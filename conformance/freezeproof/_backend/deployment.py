@@ -61,6 +61,7 @@ class Deployment:
             for node in self.nodes.values():
                 node.kill()
         self.witness.end(killed=True)
+        self.witness.close_audit()
         self.notes += self.witness.notes
         return self.witness.unseen
 
@@ -153,6 +154,7 @@ class Deployment:
         """Copy the idle stores, destroy the originals, and open the copies."""
         nodes = list(self.nodes.values())
         self._stop(nodes)
+        self.witness.close_audit()
         for node in nodes:
             original, node.stores = node.stores, node.stores.copy(self.workspace.warden)
             original.discard()
@@ -161,6 +163,7 @@ class Deployment:
     def empty_stores(self) -> None:
         nodes = list(self.nodes.values())
         self._stop(nodes)
+        self.witness.close_audit()
         for node in nodes:
             original, node.stores = node.stores, self._fresh_stores(node.name, node.spec)
             original.discard()
@@ -218,6 +221,8 @@ class Deployment:
 
     def _start(self, nodes: Iterable[Node], *, cold: bool = False) -> None:
         for node in nodes:
+            if node.relay and node.name != BORROWED:
+                node.relay.audit = self.witness.audit(node.stores)
             node.launch(self.config, peers=self.peers, cold=cold and node.name != BORROWED)
         for node in nodes:
             node.await_start()
@@ -260,6 +265,7 @@ class Deployment:
                 nodes = [first._add(name, spec, stores, owns_stores=False)]
                 first._start(nodes)
                 first._stop(nodes)
+                first.witness.close_audit()
             finally:
                 first.close()
             workspace.templates[key] = stores

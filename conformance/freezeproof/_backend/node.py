@@ -86,9 +86,9 @@ class Node:
             address: Listener(link.serving(name), LOOPBACK, workspace.toxiproxy, refusable=bool(address))
             for address in addresses
         }
-        self.database_listener = None
+        self.relay = self.database_listener = None
         if stores.postgres:
-            relay = Relay(stores.postgres.port, traps, name, self._owner_of)
+            self.relay = relay = Relay(stores.postgres.port, traps, name, self._owner_of)
             self.database_listener = Listener(
                 relay, LOOPBACK, workspace.toxiproxy if spec.store_may_be_cut else None, refusable=False
             )

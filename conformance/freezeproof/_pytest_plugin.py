@@ -1,4 +1,10 @@
-"""`pytest --freezeproof` gives each requirement as a test. Without that flag, the plugin imports nothing more."""
+"""`pytest --freezeproof` gives each requirement as a test, and the marker `crash_points` gives each crash point.
+
+Without the flag or the marker, the plugin imports nothing more.
+"""
+
+from collections.abc import Generator, Iterator
+from typing import Any
 
 import pytest
 
@@ -19,3 +25,39 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
         from freezeproof._pytest_items import Requirements
 
         items.extend(session.genitems(Requirements.from_parent(session, name="freezeproof", nodeid="freezeproof")))
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "crash_points(file, only='*', promises=True): run once for each crash point of a program file"
+    )
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if marker := metafunc.definition.get_closest_marker("crash_points"):
+        from freezeproof._pytest_crash import parametrize
+
+        parametrize(metafunc, *marker.args, **marker.kwargs)
+
+
+@pytest.fixture
+def crashed(request: pytest.FixtureRequest) -> Iterator[Any]:
+    """For a test marked `crash_points`: how the program ended after the fault at one point."""
+    if not hasattr(request, "param"):
+        pytest.fail('`crashed` needs a marker: @pytest.mark.crash_points("crash.toml")', pytrace=False)
+    from freezeproof._pytest_crash import crashed_at
+
+    with crashed_at(request.param) as ending:
+        yield ending
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, object, object]:
+    result = yield
+    if pyfuncitem.get_closest_marker("crash_points"):
+        from freezeproof._pytest_crash import require_promises
+
+        case: Any = pyfuncitem.callspec.params["crashed"]
+        ending: Any = pyfuncitem.funcargs["crashed"]
+        require_promises(case, ending)
+    return result

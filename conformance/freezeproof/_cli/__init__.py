@@ -12,7 +12,20 @@ import sys
 import typer
 from platformdirs import user_cache_dir
 
-from freezeproof._cli import catalogue, contracts, doctor, evidence, gate, init, mutants, replay, run, serve, validate
+from freezeproof._cli import (
+    catalogue,
+    contracts,
+    crash,
+    doctor,
+    evidence,
+    gate,
+    init,
+    mutants,
+    replay,
+    run,
+    serve,
+    validate,
+)
 from freezeproof._errors import BadEvidence, UsageError
 
 app = typer.Typer(
@@ -26,6 +39,7 @@ app = typer.Typer(
 app.command()(init.init)
 app.command()(doctor.doctor)
 app.command()(run.run)
+app.command()(crash.crash)
 app.command()(replay.replay)
 app.command()(evidence.verify)
 app.command()(evidence.merge)

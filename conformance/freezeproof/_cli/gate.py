@@ -9,7 +9,13 @@ from freezeproof._cli.options import EvidenceFolder
 
 _STATUS = Path("freeze.toml")
 _Backend = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="The backend file, whose sources must be those tested.")
+    Path | None,
+    typer.Option(
+        "--backend",
+        "--program",
+        metavar="FILE",
+        help="The backend or program file, whose sources must be those tested.",
+    ),
 ]
 
 
@@ -49,7 +55,7 @@ def gate(
     say(
         f"Gating the {len(verdicts)} FROZEN in {status}."
         if status
-        else "No status file: every tested module must be READY."
+        else "No status file: every tested module must be READY, and every promise of a program must hold."
     )
     for module, objections in verdicts.items():
         say(text("FAIL" if objections else "PASS"), module, *(f"\n  {each}" for each in objections))

@@ -91,8 +91,9 @@ def summarise(report: Report, out: Path) -> None:
         counts = Counter(row.verdict for row in report.requirements if row.id in module.requirements)
         obstacle = f"({module.obstacles[0]})" if module.obstacles else ""
         rows.append([module.name, *(counts[verdict] for verdict in Verdict), module.readiness, obstacle])
-    say()
-    table(["module", *Verdict, "readiness", ""], rows)
+    if not report.program:
+        say()
+        table(["module", *Verdict, "readiness", ""], rows)
     if wanted := wanted_operations(report):
         say()
         table(["implement next", "rows that stop at it"], wanted)

@@ -1,16 +1,22 @@
 """`freezeproof replay`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from freezeproof._cli.options import BackendOption, EvidenceFolder
+from freezeproof._cli.options import EvidenceFolder
 
 
 def replay(
     folder: EvidenceFolder,
     id: Annotated[str, typer.Argument(metavar="ID", help="A row that failed there.")],
-    backend: BackendOption = None,
+    backend: Annotated[
+        Path | None,
+        typer.Option(
+            "--backend", "--program", metavar="FILE", help="The file that was tested. Default: the reference."
+        ),
+    ] = None,
 ) -> None:
     """Run a failure's recorded steps and faults again: fixed (0), still failing (1) or not reproduced (3)."""
     from freezeproof._cli.terminal import say, show_failure, text
@@ -18,6 +24,6 @@ def replay(
 
     replayed = replaying.replay(folder, id, backend)
     if replayed.failure:
-        show_failure(replayed.failure)
+        show_failure(replayed.failure, every_step=bool(replayed.failure.run.outcome))
     say(f"{id}:", text(f"{replayed.outcome}.", "bold"), f"({replayed.why})")
     raise typer.Exit({"fixed": 0, "still failing": 1, "not reproduced": 3}[replayed.outcome])

@@ -45,7 +45,7 @@ def tally(report: Report) -> str:
     return ", ".join(f"{sum(row.verdict is each for row in report.requirements)} {each}" for each in Verdict)
 
 
-def show_failure(history: RunHistory) -> None:
+def show_failure(history: RunHistory, *, every_step: bool = False) -> None:
     """What was expected, what was seen, and the steps that led there."""
     run = history.run
     assert run.violation
@@ -55,7 +55,7 @@ def show_failure(history: RunHistory) -> None:
     say("  seen:    ", run.violation.seen)
     for note in run.notes:
         say("   ", note)
-    steps = [e for e in history.events if "check" in (e.party, e.to) or e.kind not in ("call", "reply")]
+    steps = [e for e in history.events if every_step or "check" in (e.party, e.to) or e.kind not in ("call", "reply")]
     say(f"  steps{f' (the last {_STEPS_SHOWN} of {len(steps)})' if len(steps) > _STEPS_SHOWN else ''}:")
     for event in steps[-_STEPS_SHOWN:]:
         say(

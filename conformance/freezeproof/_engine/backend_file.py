@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from freezeproof._backend.node import ProcessSpec
 from freezeproof._errors import UsageError
-from freezeproof._evidence.digests import digest_of_files, digest_of_json
+from freezeproof._evidence.digests import digest_of_files, digest_of_json, digest_of_sources
 from freezeproof._evidence.runs import Grade
 from freezeproof._toml import read_toml
 from freezeproof_faults._network.ports import LOOPBACK
@@ -20,6 +20,7 @@ from freezeproof_faults.processes.launcher import Program
 Word = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
 Command = Annotated[tuple[Word, ...], Field(min_length=1)]
 App = Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
+Environment = dict[Annotated[Word, Field(pattern=r"^[^=\x00]+$")], Annotated[str, Field(pattern=r"^[^\x00]*$")]]
 Timeout = Annotated[float, Field(gt=0, le=3600, strict=True)]
 
 
@@ -40,7 +41,7 @@ class BackendFile(BaseModel):
     modules: Annotated[tuple[Word, ...], Field(min_length=1)] | None = None
     store: Literal["own", "postgres"] = "own"
     sources: tuple[Word, ...] = ()
-    env: dict[Annotated[Word, Field(pattern=r"^[^=\x00]+$")], Annotated[str, Field(pattern=r"^[^\x00]*$")]] = {}
+    env: Environment = {}
     startup_timeout: Timeout = 60
     reply_timeout: Timeout = 30
     kill: Command | None = None
@@ -133,17 +134,7 @@ class Backend:
         return sorted({point.module.rpartition(".")[0] or point.module for point in points} - {"freezeproof_reference"})
 
     def _own_digest(self) -> str | None:
-        files: set[Path] = set()
-        for pattern in self.file.sources:
-            try:
-                matched = list(self.folder.glob(pattern.removesuffix("/")))
-            except (ValueError, NotImplementedError, IndexError) as error:
-                raise UsageError(f"{self.path}: sources: {pattern!r} is no relative pattern: {error}") from None
-            found = {file for path in matched for file in (path, *path.rglob("*")) if _is_source(file)}
-            if not found:
-                raise UsageError(f"{self.path}: sources: {pattern!r} matches no file")
-            files |= found
-        return digest_of_files(self.folder, files) if files else None
+        return digest_of_sources(self.folder, self.file.sources, self.path)
 
 
 def _digest_of_package(name: str) -> str:
@@ -152,7 +143,3 @@ def _digest_of_package(name: str) -> str:
         raise UsageError(f"{name}, which an entry point of freezeproof.owners names, is not an installed package")
     origin = Path(spec.origin)
     return digest_of_files(origin.parent, origin.parent.rglob("*.py") if spec.submodule_search_locations else [origin])
-
-
-def _is_source(path: Path) -> bool:
-    return path.is_file() and "__pycache__" not in path.parts

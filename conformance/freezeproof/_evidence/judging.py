@@ -15,6 +15,8 @@ def judged(report: Report) -> Report:
     unrun = report.halted or "the run ended before this check had finished"
     unseen = [each for run in report.runs for each in run.unseen_commits]
     rows = [row.model_copy(update=dict(judge_row(row, row.checks, unrun, unseen))) for row in report.requirements]
+    if report.program:  # Its crash points have a table of their own.
+        rows = [row.model_copy(update={"notes": []}) for row in rows]
     report = report.model_copy(update={"requirements": rows})
     return report.model_copy(update={"modules": [_judge_module(module, report) for module in report.modules]})
 

@@ -91,6 +91,25 @@ class BackendUnderTest(Shape):
     not_stores: list[str] = Field(default=[], description="The files that the backend file says hold no commits.")
 
 
+class Support(Shape):
+    """A catalogue row that a program's promise is said to bear on. It earns the row nothing."""
+
+    row: str = Field(description="The row's id.")
+    situation: str = Field(description="What happens in the row.")
+    must_hold: str = Field(description="What must then be true.")
+    promise: str = Field(description="The promise's id in this report.")
+
+
+class ProgramUnderTest(Shape):
+    """What a crash test adds. Its rows are the program's promises, and it has no modules."""
+
+    file_digest: str = Field(description="Of what the program file says.")
+    left_out: list[str] = Field(description="The commits and calls that were no crash points, each with the reason.")
+    is_worker: bool = Field(description="Whether the file gives `done`. Only a worker is stalled beside a second one.")
+    models: list[str] = Field(description="The services that are model providers, whose calls may be repeated.")
+    supports: list[Support] = Field(description="The catalogue rows that its promises name.")
+
+
 class Bindings(Shape):
     """With the backend, the grade and the seed: all that shards must share to be merged."""
 
@@ -127,6 +146,7 @@ class Report(Shape):
     started_at: Timestamp = Field(description="When the run began.")
     finished_at: Timestamp = Field(description="When this was written.")
     backend: BackendUnderTest = Field(description="What was tested.")
+    program: ProgramUnderTest | None = Field(default=None, description="Present if this is a crash test.")
     bindings: Bindings = Field(description="With what.")
     selection: Selection = Field(description="Which rows were asked for.")
     modules: list[ModuleResult] = Field(description="The modules under test.")

@@ -94,6 +94,7 @@ class Run(Shape):
     verdict: Verdict = Field(description="For this run alone.")
     reason: str | None = Field(default=None, description="Why it did not pass.")
     violation: Violation | None = Field(default=None, description="For a FAIL, what was violated.")
+    outcome: str | None = Field(default=None, description="For a program's FAIL, the harm in a word or two.")
     clauses: list[Clause] = Field(default=[], description="The assertions that held, each once.")
     faults: list[Fault] = Field(default=[], description="The faults that were seen to happen.")
     window: Window | None = Field(default=None, description="Where its kill fell.")

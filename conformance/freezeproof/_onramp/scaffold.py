@@ -32,6 +32,19 @@ def write_starter(module: str, folder: Path) -> list[Path]:
     return list(contents)
 
 
+def write_program_file(folder: Path) -> Path:
+    path = folder / "crash.toml"
+    if os.path.lexists(path):
+        raise UsageError(f"init overwrites nothing, and found {path}; name another folder")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            file.write(files("freezeproof._onramp").joinpath("templates", path.name).read_bytes())
+    except OSError as error:
+        raise UsageError(f"{error.filename or folder}: {error.strerror}") from None
+    return path
+
+
 def _contents(contract: Contract) -> dict[str, str]:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("freezeproof._onramp"),

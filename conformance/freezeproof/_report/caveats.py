@@ -1,11 +1,39 @@
 """What a run did not test, in the words that every report uses."""
 
-from freezeproof._evidence.report import Report
+from freezeproof._evidence.report import ProgramUnderTest, Report
 from freezeproof._evidence.runs import Grade
 from freezeproof_contracts.requirements import FaultKind
 
+COMMITS_NOT_SEEN = "Commits. The program has no PostgreSQL, so they were not seen, and it was killed only at its calls."
+_POWER_LOSS = "Power loss. A kill leaves the operating system's buffers intact."
+
 
 def caveats(report: Report) -> list[str]:
+    return _of_a_program(report, report.program) if report.program else _of_a_backend(report)
+
+
+def _of_a_program(report: Report, program: ProgramUnderTest) -> list[str]:
+    conditional = [
+        (not report.complete, f"The run did not finish: {report.halted or 'it was cut short'}."),
+        (report.selection.only, f"What `--only` left out. It was given {', '.join(report.selection.only)}."),
+        (not report.backend.commit_witness, COMMITS_NOT_SEEN),
+        *((True, f"Left out: {each}.") for each in program.left_out),
+        (
+            program.models,
+            f"Whether a model is asked twice ({', '.join(program.models)}), unless a promise counts that.",
+        ),
+        (report.grade is Grade.QUICK, "Toxiproxy, errors, second kills and stalls, which need freeze grade."),
+        (report.grade is Grade.FREEZE and not program.is_worker, "Stalls, which are for a worker: a file with `done`."),
+        (not report.backend.sources_digest, "Which code this was. The file names no sources, so none were hashed."),
+    ]
+    return [
+        *(text for applies, text in conditional if applies),
+        "Other input than the set-up's, what the program does long after it is done, and calls to anything else.",
+        _POWER_LOSS,
+    ]
+
+
+def _of_a_backend(report: Report) -> list[str]:
     backend = report.backend
     selected = {row.id for row in report.requirements} | {each.id for each in report.not_tested}
     unselected = {id for module in report.modules for id in module.requirements} - selected
@@ -48,7 +76,7 @@ def caveats(report: Report) -> list[str]:
     return [
         *(text for applies, text in conditional if applies),
         *(f"{each.id}, since {each.reason}." for each in report.not_tested),
-        "Power loss. A kill leaves the operating system's buffers intact.",
+        _POWER_LOSS,
         "Real tools, models and hosts, answer quality, and load. The world's services are stand-ins that keep ledgers.",
     ]
 
@@ -57,5 +85,5 @@ def commit_witness(report: Report) -> str:
     return {
         "decoding": "seen on the wire, and audited by PostgreSQL's logical decoding",
         "files": "the backend's own account, compared with its files",
-        None: "not audited",
+        None: "not seen" if report.program else "not audited",
     }[report.backend.commit_witness]

@@ -15,6 +15,7 @@ from freezeproof._evidence.report import CheckResult, ModuleResult, Report
 from freezeproof._evidence.runs import Run, RunHistory, Verdict
 from freezeproof._report import questions
 from freezeproof._report.caveats import caveats, commit_witness
+from freezeproof._report.crash_points import lines_of
 from freezeproof._report.diagrams import diagram
 from freezeproof._text import printable
 from freezeproof_contracts.requirements import SECTIONS, FaultKind
@@ -42,6 +43,7 @@ def html(report: Report, history_of: Callable[[Run], RunHistory]) -> str:
         sections=SECTIONS,
         caveats=caveats(report),
         commit_witness=commit_witness(report),
+        crash_points=lines_of(report) if report.program else [],
         ninth_question=questions.NINTH,
         shown_runs=_shown_runs,
         packed=lambda run: _packed(history_of(run)),

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 
-from freezeproof._evidence.report import Report
+from freezeproof._evidence.report import ProgramUnderTest, Report
 from freezeproof._evidence.runs import Verdict
 from freezeproof._report.caveats import caveats, commit_witness
+from freezeproof._report.crash_points import lines_of
 from freezeproof._report.wanted import wanted_operations
 from freezeproof._text import printable
 
@@ -18,15 +19,8 @@ def summary(report: Report) -> str:
         f"{', '.join(f'{total[each]} {each}' for each in Verdict)}, at {report.grade} grade with seed {report.seed}.",
         f"Commits: {commit_witness(report)}.",
         "",
-        "| module | PASS | FAIL | BLOCKED | readiness |",
-        "| --- | ---: | ---: | ---: | --- |",
+        *(_crash_test(report, report.program) if report.program else _modules(report)),
     ]
-    for module in report.modules:
-        counts = Counter(row.verdict for row in report.requirements if row.id in module.requirements)
-        why = f": {_text('; '.join(module.obstacles), 200)}" if module.obstacles else ""
-        lines.append(
-            f"| {_text(module.name)} | {' | '.join(str(counts[v]) for v in Verdict)} | {module.readiness}{why} |"
-        )
     if wanted := wanted_operations(report):
         lines += ["", "## What to implement next", "", "| operation | rows that stop at it |", "| --- | ---: |"]
         lines += [f"| {_text(operation)} | {rows} |" for operation, rows in wanted]
@@ -37,6 +31,33 @@ def summary(report: Report) -> str:
             lines.append(f"| {_text(row.id)} | {row.verdict}{known} | {_text(row.reason or '')} |")
     lines += ["", "## Not tested", "", *(f"- {_text(each, 500)}" for each in caveats(report))]
     return "\n".join(lines) + "\n"
+
+
+def _modules(report: Report) -> list[str]:
+    lines = [
+        "| module | PASS | FAIL | BLOCKED | readiness |",
+        "| --- | ---: | ---: | ---: | --- |",
+    ]
+    for module in report.modules:
+        counts = Counter(row.verdict for row in report.requirements if row.id in module.requirements)
+        why = f": {_text('; '.join(module.obstacles), 200)}" if module.obstacles else ""
+        lines.append(
+            f"| {_text(module.name)} | {' | '.join(str(counts[v]) for v in Verdict)} | {module.readiness}{why} |"
+        )
+    return lines
+
+
+def _crash_test(report: Report, program: ProgramUnderTest) -> list[str]:
+    lines = ["| crash point | verdict | what came of it |", "| --- | --- | --- |"]
+    lines += [f"| {_text(each.point)} | {each.verdict} | {_text(each.outcome)} |" for each in lines_of(report)]
+    if program.supports:
+        verdicts = {row.id: row.verdict for row in report.requirements}
+        lines += ["", "## Catalogue rows that these promises bear on", "", "This makes no module READY.", ""]
+        lines += ["| row | must hold | promise | its verdict |", "| --- | --- | --- | --- |"]
+        for each in program.supports:
+            cells = (each.row, each.must_hold, each.promise, verdicts.get(each.promise, "not run"))
+            lines.append(f"| {' | '.join(map(_text, cells))} |")
+    return lines
 
 
 def _text(value: str, limit: int = 300) -> str:

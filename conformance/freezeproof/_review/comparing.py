@@ -55,6 +55,7 @@ def _bindings(report: Report) -> dict[str, object]:
         "seed": report.seed,
         **{f"backend {name.replace('_', ' ')}": value for name, value in report.backend},
         **{name.replace("_", " "): value for name, value in report.bindings},
+        "program file": report.program and report.program.file_digest,
         **{f"contract of {module.name}": module.contract_digest for module in report.modules},
     }
 

@@ -2,15 +2,20 @@
 
 import datetime
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
+from freezeproof._crash.file import Program
 from freezeproof._engine.backend_file import Backend
 from freezeproof._errors import UsageError
 from freezeproof._evidence.digests import digest_of_file
 from freezeproof._evidence.files import ATTESTATION
 from freezeproof._evidence.report import Report
+from freezeproof._evidence.runs import Verdict
 from freezeproof._review.status import ModuleStatus, read_status, record
 from freezeproof._review.verifying import installed_digest, verified
+
+_NO_MODULE = "the evidence is a crash test of a program, which makes no module READY"
 
 
 def objections(report: Report, name: str, backend: Backend | None) -> list[str]:
@@ -33,8 +38,10 @@ def objections(report: Report, name: str, backend: Backend | None) -> list[str]:
 def gate(folder: Path, status_path: Path | None, backend_path: Path | None) -> dict[str, list[str]]:
     """The objections to each module that is gated."""
     frozen = read_status(status_path).frozen if status_path else None
-    given = Backend.read(backend_path) if backend_path else None
     report = verified(folder)
+    if report.program:
+        return _gate_program(report, backend_path, frozen or ())
+    given = Backend.read(backend_path) if backend_path else None
     if status_path is None or frozen is None:
         if not report.modules:
             return {"the evidence": ["it covers no module"]}
@@ -54,6 +61,20 @@ def gate(folder: Path, status_path: Path | None, backend_path: Path | None) -> d
     return verdicts
 
 
+def _gate_program(report: Report, path: Path | None, frozen: Iterable[str]) -> dict[str, list[str]]:
+    assert report.program
+    found = [f"{row.id} is {row.verdict}" for row in report.requirements if row.verdict is not Verdict.PASS]
+    if report.selection.only:
+        found.append("the run was narrowed with --only")
+    if path and (program := Program.read(path)).digest() != report.program.file_digest:
+        found.append(f"the evidence is for another program file than {path} is now")
+    elif path and program.sources_digest() != report.backend.sources_digest:
+        found.append("the evidence is for other sources than the program has now")
+    return {f"the program {report.backend.name}, at {report.grade} grade": found} | {
+        name: [_NO_MODULE] for name in frozen
+    }
+
+
 def freeze(
     name: str, folder: Path, status_path: Path, backend_path: Path | None, reviewer: str, answer: str
 ) -> list[str]:
@@ -61,6 +82,8 @@ def freeze(
     if not reviewer.strip() or not answer.strip():
         raise UsageError("a freeze needs the reviewer's name, and their answer to question nine")
     report = verified(folder)
+    if report.program:
+        return [_NO_MODULE]
     if backend_path is None and not report.backend.is_reference:
         raise UsageError(f"the evidence is for {report.backend.name}; give its backend file with --backend")
     backend = Backend.read(backend_path) if backend_path else Backend.reference(report.grade)

@@ -1,10 +1,10 @@
 """Runs a recorded failure again: the same check, case, crash point and steps, with every id made afresh."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
+from freezeproof._crash import replaying as crash
 from freezeproof._engine.backend_file import Backend
 from freezeproof._engine.catalogue import Choice, installed_requirements, require_known
 from freezeproof._engine.execution import Order, execute, probe
@@ -13,25 +13,21 @@ from freezeproof._engine.plan import Wish, make_plan
 from freezeproof._errors import UsageError
 from freezeproof._evidence.files import read_report
 from freezeproof._evidence.runs import RunHistory, Verdict
+from freezeproof._review.replayed import Replayed
 from freezeproof_faults._workspace import Workspace
-
-
-@dataclass(frozen=True)
-class Replayed:
-    outcome: Literal["fixed", "still failing", "not reproduced"]
-    why: str
-    failure: RunHistory | None = None
 
 
 def replay(folder: Path, id: str, backend_path: Path | None) -> Replayed:
     """What runs is the installed check, against the backend that the user names. The folder supplies only data."""
     report = read_report(folder)
     require_known("requirement in this evidence", [id], [row.id for row in report.requirements])
-    require_known("installed requirement", [id], list(installed_requirements()))
     row = next(row for row in report.requirements if row.id == id)
     failures = [run for check in row.checks for run in check.runs if run.verdict is Verdict.FAIL]
     if not failures:
         raise UsageError(f"{id} is {row.verdict} in {folder}, so there is no failure to replay")
+    if report.program:
+        return crash.replay(report, row, backend_path)
+    require_known("installed requirement", [id], list(installed_requirements()))
     if backend_path is None and not report.backend.is_reference:
         raise UsageError(f"the evidence is for {report.backend.name}; give its backend file with --backend")
     backend = Backend.read(backend_path) if backend_path else Backend.reference(report.grade)

@@ -17,6 +17,7 @@ class Commit:
     statements: Sequence[str] = ()
     ask: Callable[[str], Sequence[Sequence[str | None]]] | None = None
     """Runs a query inside the transaction, and returns its rows as text. It works only on the side before."""
+    transaction_id: int | None = None
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,8 @@ GROUP BY 1 HAVING bool_or(data LIKE 'table %%') AND max(lsn) > %s::pg_lsn ORDER 
 _UNLOGGED = "SELECT relname FROM pg_class WHERE relkind = 'r' AND relpersistence = 'u' ORDER BY 1"
 _NAME = r'(?:"[^"]*")+|[^"., ]+'
 _TABLE = re.compile(rf"(?:{_NAME})\.({_NAME})")
+_CHANGES = "SELECT xid::text::bigint, left(data, 1000) FROM pg_logical_slot_peek_changes(%s, NULL, NULL)"
+_CHANGE = re.compile(r"""table ((?:[^":]|"[^"]*")+): (\w+): (?:old-key: )?.*?\]:('(?:[^']|'')*'|\S*)""")
 # The backend may have changed the defaults of its database.
 _SETTINGS = "-c synchronous_commit=on -c statement_timeout=0 -c default_transaction_read_only=off -c DateStyle=ISO"
 
@@ -105,6 +107,17 @@ class Audit:
             missed = [each for each, at in self._decode(connection) if not self._was_offered(each, at)]
             unlogged = tuple(name for (name,) in connection.execute(_UNLOGGED)) if self._lost_sight else ()
         return [*missed, Committed(None, unlogged)] if unlogged else missed
+
+    def changed_rows(self) -> dict[int, dict[tuple[str, str], bool]]:
+        """By transaction, in order: the table and first column of each row that it changed, and whether it is new."""
+        found: dict[int, dict[tuple[str, str], bool]] = {}
+        with self._connection() as connection, self._reading:
+            connection.execute(_FLUSH)
+            for transaction_id, data in connection.execute(_CHANGES, [self._slot]):
+                if change := _CHANGE.match(data):
+                    row = (*_plain_names([change[1]]), change[3])
+                    found.setdefault(transaction_id, {}).setdefault((row[0], row[-1]), change[2] == "INSERT")
+        return found
 
     def close(self) -> None:
         with suppress(Blocked):  # The slot goes with its database, and with its cluster.

@@ -134,7 +134,7 @@ class Transactions:
     def _commit(
         self, writes: Writes, statements: tuple[str, ...], do: Callable[[], bool], questions: "_Questions | None"
     ) -> bool:
-        commit = Commit(writes.tables, statements, questions.ask if questions else None)
+        commit = Commit(writes.tables, statements, questions.ask if questions else None, writes.transaction_id)
         self._wire.withholding = True
         self.watcher.offer(writes.transaction_id)
         try:

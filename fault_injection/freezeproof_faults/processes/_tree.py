@@ -54,7 +54,14 @@ def stop_all(pids: Iterable[int]) -> list[int]:
     return stopped
 
 
-def _state(pid: int) -> bytes:
+def is_working(pid: int) -> bool:
+    """Whether a thread of it has the processor or the disk now, or waits for one."""
+    with suppress(OSError):
+        return any(_state(f"{pid}/task/{each.name}") in b"RD" for each in Path(f"/proc/{pid}/task").iterdir())
+    return False
+
+
+def _state(pid: int | str) -> bytes:
     with suppress(OSError):
         return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2][:1]
     return b"X"

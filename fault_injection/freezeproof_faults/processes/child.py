@@ -35,8 +35,8 @@ class Output:
             del self.kept[:-MAX_OUTPUT_BYTES]
         os.close(pipe)
 
-    def tail(self, lines: int = 25) -> str:
-        self._reader.join(0.2)  # A process that has just died may have more in the pipe.
+    def tail(self, lines: int = 25, *, wait: bool = True) -> str:
+        self._reader.join(0.2 if wait else 0)  # A process that has just died may have more in the pipe.
         return "\n".join(bytes(self.kept[-6000:]).decode(errors="replace").splitlines()[-lines:])
 
 
@@ -126,13 +126,21 @@ class Child:
 class Kept(Child):
     """A command that runs below a keeper, which adopts whatever it orphans."""
 
-    def __init__(self, command: Sequence[str | Path], warden: Warden, env: Mapping[str, str], folder: Path) -> None:
+    def __init__(
+        self,
+        command: Sequence[str | Path],
+        warden: Warden,
+        env: Mapping[str, str],
+        folder: Path,
+        withheld: Collection[str] = (),
+    ) -> None:
+        """`withheld` names the variables that it must not inherit."""
         tree.require_visible()
         reading, writing = os.pipe()
         report = os.fdopen(reading, "rb")
         try:
             line = [sys.executable, "-I", "-S", _KEEPER, str(writing), *command]
-            keeper, output = _spawn(line, warden, env, cwd=folder, pass_fds=[writing])
+            keeper, output = _spawn(line, warden, env, withheld, cwd=folder, pass_fds=[writing])
         except OSError:
             report.close()
             raise
@@ -159,10 +167,14 @@ class Kept(Child):
 
 
 def _spawn(
-    command: Sequence[str | Path], warden: Warden, env: Mapping[str, str] | None, **options: Any
+    command: Sequence[str | Path],
+    warden: Warden,
+    env: Mapping[str, str] | None,
+    withheld: Collection[str] = (),
+    **options: Any,
 ) -> tuple["subprocess.Popen[bytes]", Output]:
     output = Output()
-    inherited = {name: value for name, value in os.environ.items() if name not in _NEVER_INHERITED}
+    inherited = {name: value for name, value in os.environ.items() if name not in (*_NEVER_INHERITED, *withheld)}
     try:
         return subprocess.Popen(
             command,

@@ -1,0 +1,110 @@
+"""Shows a crash test in the terminal: a line for each crash point, and then the promises."""
+
+import shlex
+from collections import Counter
+from pathlib import Path
+
+from rich.text import Text
+
+from freezeproof._cli.terminal import say, show_failure, tally, text
+from freezeproof._crash.planning import Plan, Wish
+from freezeproof._crash.verdicts import name_of
+from freezeproof._engine.running import Finished, Ran, RunEvent, Started
+from freezeproof._evidence.files import HTML
+from freezeproof._evidence.report import Report
+from freezeproof._evidence.runs import Run, RunHistory, Verdict
+from freezeproof._report.caveats import COMMITS_NOT_SEEN
+from freezeproof._report.crash_points import line_of, lines_of
+
+_WIDEST_NAME = 64
+
+
+class CrashProgress:
+    def __init__(self, wish: Wish, out: Path) -> None:
+        self._wish, self._out = wish, out
+        self._promises = self._width = 0
+        self._at_point: list[Run] = []
+        self._failures: dict[object, RunHistory] = {}
+        say(f"Recording {wish.program.file.name} unharmed, at {wish.grade} grade with seed {wish.seed}")
+
+    def __call__(self, event: RunEvent) -> None:
+        match event:
+            case Started(report):
+                self._promises = len(report.requirements)
+            case Ran(history):
+                self._at_point.append(history.run)
+                if history.run.violation:
+                    self._failures[history.run.task] = history
+                if len(self._at_point) == self._promises:
+                    self._show_point(self._at_point)
+                    self._at_point = []
+            case Finished(report):
+                self._summarise(report)
+
+    def _show_point(self, runs: list[Run]) -> None:
+        if runs[0].task.point:
+            line = line_of(runs)
+            say(_verdict(line.verdict), line.point.ljust(self._width), "", line.outcome)
+        elif chosen := runs[0].chosen:
+            self._width = min(max(map(len, chosen)), _WIDEST_NAME)
+            say(f"Trying {len(chosen)} of {len(runs[0].found or ())} crash points\n")
+
+    def _summarise(self, report: Report) -> None:
+        assert report.program
+        if self._failures:
+            first = next(iter(self._failures.values())).run.task.point
+            told = line_of([each.run for each in self._failures.values() if each.run.task.point == first]).run
+            say("\nThe first failure:")
+            show_failure(self._failures[told.task], every_step=True)
+        say()
+        reasons: set[str | None] = set()
+        for row in report.requirements:
+            failures = sum(bool(run.violation and run.task.point) for check in row.checks for run in check.runs)
+            say(_verdict(row.verdict), row.id, *([text(f"(broken at {failures})", "dim")] if failures else []))
+            if row.verdict is not Verdict.PASS and not failures and row.reason not in reasons:
+                say("       ", row.reason)
+                reasons.add(row.reason)
+            for each in report.program.supports:
+                if each.promise == row.id:
+                    say("       ", text(f"bears on {each.row}: {each.must_hold}", "dim"))
+        _show_left_out(report.program.left_out, self._wish)
+        if failed := next((row for row in report.requirements if row.verdict is Verdict.FAIL), None):
+            words = ["freezeproof", "replay", str(self._out), failed.id, "--program", str(self._wish.program.path)]
+            say("To try it again:", shlex.join(words))
+        if report.halted:
+            say(text("Crash points were left untried:", "yellow"), report.halted)
+        counts = Counter(line.verdict for line in lines_of(report))
+        say(
+            f"{counts[Verdict.PASS]} of {counts.total()} crash points were fine. Promises: {tally(report)}.",
+            f"Evidence: {self._out / HTML}",
+        )
+
+
+def show_points(plan: Plan) -> int:
+    """Returns the exit status."""
+    unharmed = plan.unharmed
+    for point in plan.chosen:
+        say(name_of(point, unharmed))
+    if plan.obstacle:
+        failed = bool(unharmed.breaches and not unharmed.blocked)
+        say(_verdict(Verdict.FAIL if failed else Verdict.BLOCKED), name_of(plan.obstacle, unharmed))
+        if unharmed.output:
+            say(f"Its output ends:\n{name_of(unharmed.output, unharmed)}")
+        return 1 if failed else 3
+    _show_left_out([name_of(each, unharmed) for each in plan.usual.left_out] if plan.usual else [], plan.wish)
+    if unharmed.unseen_commits:
+        say(_verdict(Verdict.BLOCKED), f"a commit to {', '.join(unharmed.unseen_commits)} cannot be a crash point")
+    return 3 if unharmed.unseen_commits else 0
+
+
+def _show_left_out(left_out: list[str], wish: Wish) -> None:
+    for each in left_out:
+        say(text(f"Left out: {each}", "dim"))
+    if not wish.program.on_postgres:
+        say(f"Not tested: {COMMITS_NOT_SEEN}")
+
+
+def _verdict(verdict: Verdict) -> Text:
+    padded = text(verdict)
+    padded.pad_right(7 - len(verdict))
+    return padded

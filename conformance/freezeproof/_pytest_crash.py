@@ -32,6 +32,8 @@ class Case:
 
 
 def parametrize(metafunc: pytest.Metafunc, file: str | Path, *, only: str = "*", promises: bool = True) -> None:
+    if "crashed" not in metafunc.fixturenames:
+        pytest.fail(f"{metafunc.function.__name__} is marked `crash_points`, so it must take `crashed`", pytrace=False)
     try:
         plan, workspace = _plan(metafunc.config, metafunc.definition.path.parent / file)
         plan = replace(plan, wish=replace(plan.wish, only=(only,)))
@@ -40,8 +42,6 @@ def parametrize(metafunc: pytest.Metafunc, file: str | Path, *, only: str = "*",
         pytest.fail(printable(str(error)), pytrace=False)
     points = sorted(plan.chosen, key=str) or [CrashPoint()]  # Workers of pytest-xdist must agree on the order.
     names = [name_of(point, plan.unharmed).replace("→", "->") or "unharmed" for point in points]
-    if "crashed" not in metafunc.fixturenames:
-        metafunc.fixturenames.append("crashed")
     metafunc.parametrize(
         "crashed", [Case(plan, workspace, each, promises) for each in points], indirect=True, ids=names
     )

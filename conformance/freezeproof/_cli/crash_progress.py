@@ -54,7 +54,7 @@ class CrashProgress:
         if self._failures:
             first = next(iter(self._failures.values())).run.task.point
             told = line_of([each.run for each in self._failures.values() if each.run.task.point == first]).run
-            say("\nThe first failure:")
+            say("\nThe first failure:" if first else "\nAn unharmed run already fails, so no crash point was tried:")
             show_failure(self._failures[told.task], every_step=True)
         say()
         reasons: set[str | None] = set()
@@ -74,10 +74,8 @@ class CrashProgress:
         if report.halted:
             say(text("Crash points were left untried:", "yellow"), report.halted)
         counts = Counter(line.verdict for line in lines_of(report))
-        say(
-            f"{counts[Verdict.PASS]} of {counts.total()} crash points were fine. Promises: {tally(report)}.",
-            f"Evidence: {self._out / HTML}",
-        )
+        tried = [f"{counts[Verdict.PASS]} of {counts.total()} crash points were fine."] if counts else []
+        say(*tried, f"Promises: {tally(report)}. Evidence: {self._out / HTML}")
 
 
 def show_points(plan: Plan) -> int:

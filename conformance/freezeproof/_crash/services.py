@@ -45,17 +45,18 @@ class Witness:
         self._lock = threading.Lock()
 
     def answer(self, request: HttpRequest) -> HttpReply:
-        """A write whose key has been seen at that path gets the first reply again, and is not applied."""
+        """A write whose key has been seen in that operation gets the first reply again, and is not applied."""
         key = request.headers.get((self._service.idempotency_header or "").lower())
+        operation = operation_of(request)
         with self._lock:
             self.received.append(request)
-            if key and is_write(request) and (earlier := self._replies.get((request.path, key))):
+            if key and is_write(request) and (earlier := self._replies.get((operation, key))):
                 return earlier
             reply = self._reply(request)
             if is_write(request) and reply.status < 400:
-                self.applied.append(Effect(operation_of(request), request))
+                self.applied.append(Effect(operation, request))
                 if key:
-                    self._replies[request.path, key] = reply
+                    self._replies[operation, key] = reply
             return reply
 
     def _reply(self, request: HttpRequest) -> HttpReply:

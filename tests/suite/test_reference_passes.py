@@ -1,4 +1,4 @@
-"""The whole catalogue, against the reference: each owner alone at quick grade, and a sample at freeze grade."""
+"""The whole catalogue, against the reference: whole and each owner alone at quick grade, and a sample at freeze grade."""
 
 import json
 
@@ -20,6 +20,22 @@ def assert_passed_with_their_faults(folder, ids, driver):
     for id, row in rows.items():
         assert ROWS[id].needs in (None, *(fault["kind"] for fault in row["faults"])), id
     assert {fault["driver"] for row in rows.values() for fault in row["faults"] if fault["kind"] == "wire"} <= {driver}
+
+
+def test_the_default_run_of_all_nine_modules_passes_whole(tmp_path):
+    freezeproof("run", cwd=tmp_path)
+
+    report = report_in(tmp_path / "evidence")
+    assert_passed_with_their_faults(tmp_path / "evidence", ROWS.keys() - {"system.store-crash"}, "relay")
+    assert (len(report["backend"]["claimed"]), report["backend"]["borrowed"]) == (9, [])
+    assert [
+        run["task"]
+        for row in report["requirements"]
+        for c in row["checks"]
+        for run in c["runs"]
+        if run["unseen_commits"]
+    ] == []
+    freezeproof("verify", tmp_path / "evidence")
 
 
 @pytest.mark.needs("postgres", "toxiproxy")

@@ -1,4 +1,4 @@
-"""The whole catalogue, against the reference: whole and each owner alone at quick grade, and a sample at freeze grade."""
+"""The catalogue against the reference: whole and by owner at quick grade, and a sample at freeze grade."""
 
 import json
 

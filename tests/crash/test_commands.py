@@ -125,8 +125,9 @@ assert "".join(each.choices[0].delta.content or "" for each in said) == "It is p
         promises=[{"name": "thrifty", "effects": "model", "equals": 1}],
     )
 
-    crash(file, "--only=kill after*", status=1)
+    printed = crash(file, "--only=kill after*", status=1)
 
+    assert "reads or a model's: model POST /chat/completions" in printed
     assert verdicts(tmp_path / "evidence") == {"finishes": "PASS", "same-effects": "PASS", "thrifty": "FAIL"}
 
 

@@ -1,5 +1,7 @@
 """A worker on PostgreSQL."""
 
+import sys
+
 import pytest
 
 from commands import report_in, rows_in
@@ -47,6 +49,17 @@ def test_work_that_looks_like_a_periodic_job_is_blocked_until_watch_tells_them_a
     steps = ["commit (state: todo → running)", CALL, "commit (paid: 0 → 1)", "commit (state: running → done)"]
     assert listed(printed) == steps
     assert "Left out: commit to jobs" in printed and "Left out: commit to beats" in printed
+
+
+def test_each_jobs_step_has_one_name_and_what_a_client_writes_is_no_step(tmp_path):
+    insert = "INSERT INTO jobs (name) VALUES ('b')"
+    enqueue = f"import psycopg; psycopg.connect('{{postgres}}', autocommit=True).execute({insert!r})"
+    keys = {"watch": "SELECT id, state FROM jobs", "done": "SELECT bool_and(state = 'done') FROM jobs"}
+
+    printed = crash(worker(tmp_path, "beats", client=[sys.executable, "-c", enqueue], **keys), "--list")
+
+    changes = [f"commit (state: {each}) #{n}" for n in (1, 2) for each in ("todo → running", "running → done")]
+    assert [each for each in listed(printed) if each != CALL] == changes
 
 
 def test_a_commit_that_cannot_be_held_blocks_every_promise(tmp_path):

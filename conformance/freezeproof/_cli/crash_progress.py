@@ -13,7 +13,7 @@ from freezeproof._engine.running import Finished, Ran, RunEvent, Started
 from freezeproof._evidence.files import HTML
 from freezeproof._evidence.report import Report
 from freezeproof._evidence.runs import Run, RunHistory, Verdict
-from freezeproof._report.caveats import COMMITS_NOT_SEEN
+from freezeproof._report.caveats import COMMITS_NOT_SEEN, repeats_not_judged
 from freezeproof._report.crash_points import line_of, lines_of
 
 _WIDEST_NAME = 64
@@ -68,6 +68,8 @@ class CrashProgress:
                 if each.promise == row.id:
                     say("       ", text(f"bears on {each.row}: {each.must_hold}", "dim"))
         _show_left_out(report.program.left_out, self._wish)
+        if report.program.repeatable:
+            say(f"Not tested: {repeats_not_judged(report.program.repeatable)}")
         if failed := next((row for row in report.requirements if row.verdict is Verdict.FAIL), None):
             words = ["freezeproof", "replay", str(self._out), failed.id, "--program", str(self._wish.program.path)]
             say("To try it again:", shlex.join(words))

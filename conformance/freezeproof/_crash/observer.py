@@ -20,7 +20,7 @@ _ERROR = HttpReply.json({"error": {"message": "The call was applied, and then th
 
 
 class Observer(Trap):
-    def __init__(self, watch: Watch | None, background: Collection[Kind]) -> None:
+    def __init__(self, watch: Watch | None, background: Collection[Kind], models: Collection[str]) -> None:
         super().__init__(EVERYWHERE)
         self.watch = watch
         self.crossings: list[Crossing] = []
@@ -31,7 +31,7 @@ class Observer(Trap):
         self.reached = threading.Event()
         self.on_hold: Callable[[], object] = lambda: None
         """Called in the thread of the boundary, so that the program's other threads get no further."""
-        self._background = background
+        self._background, self._models = background, models
         self._aim: Aim | None = None
         self._counts: Counter[Kind] = Counter()
         self._open: dict[int, tuple[object, Step | None]] = {}
@@ -104,7 +104,8 @@ class Observer(Trap):
 
     def _kind_of(self, boundary: Boundary) -> Kind | None:
         if exchange := boundary.exchange:
-            return Kind("call", f"{exchange.party} {exchange.operation}", writes=is_write(exchange.request))
+            is_effect = is_write(exchange.request) and exchange.party not in self._models
+            return Kind("call", f"{exchange.party} {exchange.operation}", is_effect=is_effect)
         assert boundary.commit
         tables = f"to {', '.join(sorted(boundary.commit.tables)) or 'the schema'}"
         if self.watch is None:

@@ -58,6 +58,12 @@ class Plan:
         named = [each for each in self.points if any(_selects(glob, each) for glob in self.wish.only)]
         return named or list(self.points)
 
+    @property
+    def repeatable(self) -> list[str]:
+        """The calls whose number `same-effects` does not judge."""
+        kinds = [each.step.kind for each in self.usual.work] if self.usual else []
+        return sorted({kind.label for kind in kinds if kind.noun == "call" and not kind.is_effect})
+
     def require_matches(self) -> None:
         for glob in () if self.obstacle else self.wish.only:
             named = any(self._is_named(name, [glob]) for name in self.all_promises)

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from freezeproof._crash.database import QueryFailed
@@ -14,7 +14,7 @@ from freezeproof._crash.observer import Observer
 from freezeproof._crash.points import Aim, CrashPoint, Crossing, Kind, Manner
 from freezeproof._crash.supervisor import State, Supervisor
 from freezeproof._crash.surroundings import PROGRAM, Surroundings, surrounded
-from freezeproof._crash.watching import Watch
+from freezeproof._crash.watching import Bystander, Watch
 from freezeproof._errors import UsageError
 from freezeproof_contracts.requirements import FaultKind
 from freezeproof_faults._boundaries.traps import Fate
@@ -90,7 +90,7 @@ def prepared(workspace: Workspace, order: Order) -> Iterator["Run"]:
     try:
         with surrounded(order.program, stores, workspace) as around:
             run = Run(order, around, workspace)
-            with around.traps.set(run.observer):
+            with around.traps.set(run.observer), around.helpers_traps.set(Bystander(run.observer.watch)):
                 try:
                     yield run
                 finally:
@@ -103,7 +103,9 @@ class Run:
     def __init__(self, order: Order, around: Surroundings, workspace: Workspace) -> None:
         self._order, self._file, self.around = order, order.program.file, around
         watch = Watch(self._file.watch, around.database) if self._file.watch and around.database else None
-        self.observer = Observer(watch, order.background)
+        self.observer = Observer(
+            watch, order.background, [name for name, each in self._file.services.items() if each.kind]
+        )
         self.supervisor = Supervisor(around, self.observer, order.seed)
         self.observer.on_hold = self.supervisor.freeze
         self._played = Played(order.point, secrets=workspace.secrets)
@@ -209,7 +211,7 @@ class Run:
         if (watch := self.observer.watch) and watch.missed and not supervisor.harmed and not played.unseen_commits:
             raise Blocked(
                 f"the answer of `watch` changed ({watch.missed}) where no commit of the program was seen to change it. "
-                "It must not depend on the time, or on what a client writes"
+                "It must not depend on the time"
             )
 
     def _run_judge(self, place: int, promise: Promise) -> Breach | None:
@@ -220,7 +222,11 @@ class Run:
 
     def _evaluate(self, place: int, promise: Promise, state: State) -> Breach | None:
         if promise.effects:
-            return judge_value(promise, len(self.around.witnesses[promise.effects].applied))
+            witness = self.around.witnesses[promise.effects]
+            breach = judge_value(promise, len(witness.applied))
+            if breach and witness.received and not witness.applied and not self.supervisor.harmed:
+                return replace(breach, seen=f"{breach.seen}; reads, and calls that were refused, do not count")
+            return breach
         assert promise.sql and self.around.database
         try:
             return judge_value(promise, self.around.database.value(promise.sql))

@@ -19,8 +19,8 @@ class Kind:
     """Tells apart commits that have the same label."""
     watched: bool = False
     """Whether it is a change to the answer of `watch`, which is work by definition."""
-    writes: bool = False
-    """For a call, whether the service counts it as an effect."""
+    is_effect: bool = False
+    """For a call, whether making it again would do harm."""
 
     def __str__(self) -> str:
         return f"{self.noun} {self.label}"

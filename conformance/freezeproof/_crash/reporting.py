@@ -69,7 +69,7 @@ def empty_report(plan: Plan, workspace: Workspace, sources_digest: str | None, s
             file_digest=program.digest(),
             left_out=[name_of(each, plan.unharmed) for each in plan.usual.left_out] if plan.usual else [],
             is_worker=bool(file.done),
-            models=[name for name, service in file.services.items() if service.kind],
+            repeatable=[name_of(each, plan.unharmed) for each in plan.repeatable],
             supports=[each for each in supports_of(program) if each.promise in map(plan.row_id, plan.promises)],
         ),
         bindings=Bindings(

@@ -77,4 +77,4 @@ def try_points(plan: Plan, jobs: Jobs, points: Sequence[CrashPoint]) -> Iterator
 def _is_likeliest(point: CrashPoint) -> bool:
     """A kill between an effect and the record of it is the classic fault, so it goes first."""
     aim = point.aims[0]
-    return aim.manner is Manner.KILL and aim.phase == "after" and aim.step.kind.writes
+    return aim.manner is Manner.KILL and aim.phase == "after" and aim.step.kind.is_effect

@@ -27,7 +27,7 @@ class Effect:
 
 def operation_of(request: HttpRequest) -> str:
     """Its method and path, without the ids that may be new in each run."""
-    return f"{request.method} {_ID.sub('*', request.path)}"
+    return f"{request.method} {_ID.sub('*', request.path)[:200]}"
 
 
 def is_write(request: HttpRequest) -> bool:

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable
 from enum import Enum, auto
 
+from psycopg.errors import UndefinedTable
+
 from freezeproof._crash.database import QueryFailed
 from freezeproof._crash.observer import Observer
 from freezeproof._crash.surroundings import PROGRAM, Surroundings
@@ -83,14 +85,16 @@ class Supervisor:
             assert around.audit
             try:
                 around.audit.execute(f"SET LOCAL lock_timeout = 2000;\n{action}")
-            except Blocked:
-                if not self._stalled:  # Otherwise it holds a lock on its work, which no lease outlasts.
+            except Blocked as blocked:
+                # The program may have died before it made the table. One that is stalled may hold a lock on its work.
+                if not (self._stalled or isinstance(blocked.__cause__, UndefinedTable)):
                     raise
         elif action:
             failure = around.run("after_kill", action, self._file.recover_seconds, self.port)
             if failure and not self._stalled:
                 raise Blocked(f"`after_kill` {failure}")
         if self._observer.watch:
+            self._observer.watch.step_aside()
             self._observer.watch.refresh()
 
     def run(self, seconds: float, linger: Callable[[], bool], until: Callable[[], bool] = bool) -> State:

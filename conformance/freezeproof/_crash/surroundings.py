@@ -53,7 +53,7 @@ class Surroundings:
         self.program, self.stores, self._workspace, self._resources = program, stores, workspace, resources
         workspace.note_secrets(program.file.env)
         self.history = History()
-        self.traps = _Traps(self.history)
+        self.traps, self.helpers_traps = _Traps(self.history), Traps(self.history)
         self.witnesses = {name: Witness(name, service) for name, service in program.file.services.items()}
         self.audit: Audit | None = None
         self.database: Database | None = None
@@ -64,7 +64,7 @@ class Surroundings:
             resources.callback(self.database.close)
         self._sides = {
             PROGRAM: self._side(PROGRAM, self.traps, workspace.toxiproxy),
-            HELPER: self._side(HELPER, Traps(self.history), None),
+            HELPER: self._side(HELPER, self.helpers_traps, None),
         }
         self.port = self.new_port()
 

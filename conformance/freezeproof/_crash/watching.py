@@ -3,15 +3,18 @@
 import json
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from freezeproof._crash.database import Database, QueryFailed
-from freezeproof_faults._boundaries.boundary import Commit
+from freezeproof_faults._boundaries.boundary import EVERYWHERE, Boundary, Commit
+from freezeproof_faults._boundaries.traps import Fate, Trap
+from freezeproof_faults.history import History
 from freezeproof_faults.postgres import relay
 
-_Answer = dict[str, str]
-"""The text of each column, by its name."""
+_Answer = dict[str, tuple[str, ...]]
+"""The values of each column, sorted, by its name. Whole rows are there too, for when two only swap values."""
+_ROWS = ""
 _TURN_SECONDS = 2
 _ISOLATION = "SELECT current_setting('transaction_isolation')"
 _LONGEST_VALUE = 60
@@ -24,7 +27,7 @@ class Watch:
         self._sql = f"SELECT row_to_json(watched)::text FROM (\n{sql.strip().rstrip(';')}\n) watched"
         self._database = database
         self._answer: _Answer = {}
-        self._earlier: defaultdict[str, set[str]] = defaultdict(set)
+        self._earlier: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
         self._turn = threading.Condition()
         self._committing: Commit | None = None
         self.missed: str | None = None
@@ -45,16 +48,15 @@ class Watch:
 
     def before(self, commit: Commit) -> str | None:
         """The change that it is about to make, in words. None if it makes none."""
-        with self._turn:
-            self._turn.wait_for(lambda: self._committing is None, _TURN_SECONDS)  # One that fails has no side after.
-            self._committing = commit
+        self.take_turn(commit)
         if commit.ask is None:  # A prepared transaction cannot be looked into.
             return f"to {', '.join(commit.tables)}"
         try:
             inside = _read(commit.ask(self._sql))
             if inside != self._answer and commit.ask(_ISOLATION)[0][0] != "read committed":
                 # Its snapshot may be older than other commits, and then shows values that have been replaced.
-                inside |= {name: self._answer[name] for name in self._answer if inside.get(name) in self._earlier[name]}
+                stale = [name for name in self._answer if inside.get(name) in self._earlier[name]]
+                inside |= {name: self._answer[name] for name in stale}
         except relay.QueryFailed:
             return None
         return _changes(self._answer, inside)
@@ -66,9 +68,15 @@ class Watch:
             self.missed = self.missed or _changes(before, self._answer)
         self.step_aside(commit)
 
-    def step_aside(self, commit: Commit) -> None:
+    def take_turn(self, commit: Commit) -> None:
         with self._turn:
-            if self._committing is commit:
+            self._turn.wait_for(lambda: self._committing is None, _TURN_SECONDS)  # One that fails has no side after.
+            self._committing = commit
+
+    def step_aside(self, commit: Commit | None = None) -> None:
+        """With no commit, whichever has the turn: its program has died."""
+        with self._turn:
+            if commit is None or self._committing is commit:
                 self._committing = None
                 self._turn.notify()
 
@@ -78,23 +86,45 @@ class Watch:
             self._earlier[name].add(value)
 
 
+class Bystander(Trap):
+    """Keeps the watch in step with the commits of a client, which are no crash points."""
+
+    def __init__(self, watch: Watch | None) -> None:
+        super().__init__(EVERYWHERE)
+        self._watch = watch
+
+    def spring(self, boundary: Boundary, history: History) -> Fate:
+        if self._watch and boundary.commit and boundary.phase == "before":
+            self._watch.take_turn(boundary.commit)
+        elif self._watch and boundary.commit:
+            self._watch.after(boundary.commit, expected=True)
+        return Fate.GO
+
+
 def _read(rows: Sequence[Sequence[str | None]]) -> _Answer:
     """The order of the rows counts for nothing, since a query without ORDER BY changes it at any update."""
     columns = defaultdict[str, list[str]](list)
-    for text in sorted(row[0] or "{}" for row in rows):
+    for text in (row[0] or "{}" for row in rows):
+        columns[_ROWS].append(text)
         seen = Counter[str]()
         for name, value in json.loads(text, object_pairs_hook=tuple):
             seen[name] += 1
             words = "none" if value is None else value if isinstance(value, str) else json.dumps(value)
             columns[f"{name} {seen[name]}" if seen[name] > 1 else name].append(words)
-    return {name: ", ".join(values) for name, values in columns.items()}
+    return {name: tuple(sorted(values)) for name, values in columns.items()}
 
 
 def _changes(old: _Answer, new: _Answer) -> str | None:
-    changed = [name for name in {**old, **new} if old.get(name) != new.get(name)]
-    return "; ".join(f"{name}: {_short(old.get(name))} → {_short(new.get(name))}" for name in changed) or None
+    """Only the values that go and come, so that a job's step has one name however far the other jobs have got."""
+    words = {}
+    for name in {**old, **new}:
+        before, after = Counter(old.get(name, ())), Counter(new.get(name, ()))
+        if before != after:
+            words[name] = f"{name}: {_short(before - after)} → {_short(after - before)}"
+    rows_changed = words.pop(_ROWS, None)
+    return "; ".join(words.values()) or ("rows swap values" if rows_changed else None)
 
 
-def _short(value: str | None) -> str:
-    text = "none" if value is None else " ".join(value.split())
+def _short(values: Iterable[str]) -> str:
+    text = " ".join(", ".join(values).split()) or "none"
     return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"

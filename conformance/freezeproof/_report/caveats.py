@@ -18,19 +18,20 @@ def _of_a_program(report: Report, program: ProgramUnderTest) -> list[str]:
         (report.selection.only, f"What `--only` left out. It was given {', '.join(report.selection.only)}."),
         (not report.backend.commit_witness, COMMITS_NOT_SEEN),
         *((True, f"Left out: {each}.") for each in program.left_out),
-        (
-            program.models,
-            f"Whether a model is asked twice ({', '.join(program.models)}), unless a promise counts that.",
-        ),
+        (program.repeatable, repeats_not_judged(program.repeatable)),
         (report.grade is Grade.QUICK, "Toxiproxy, errors, second kills and stalls, which need freeze grade."),
         (report.grade is Grade.FREEZE and not program.is_worker, "Stalls, which are for a worker: a file with `done`."),
         (not report.backend.sources_digest, "Which code this was. The file names no sources, so none were hashed."),
     ]
     return [
         *(text for applies, text in conditional if applies),
-        "Other input than the set-up's, what the program does long after it is done, and calls to anything else.",
+        "Other input than the set-up's, what the program does long after it is done, and any other store or service.",
         _POWER_LOSS,
     ]
+
+
+def repeats_not_judged(calls: list[str]) -> str:
+    return f"Whether these are repeated, since they are reads or a model's: {', '.join(calls)}."
 
 
 def _of_a_backend(report: Report) -> list[str]:

@@ -11,7 +11,7 @@ from freezeproof_faults.boundaries import commit
 from freezeproof_faults.postgres._wire import fields
 from freezeproof_faults.postgres.relay import QueryFailed, Relay
 from freezeproof_faults.waiting import wait_until
-from relayed import SYNC, Relayed, copy_data, extended, function_call, query
+from relayed import SYNC, Relayed, bind, copy_data, execute, extended, function_call, parse, query
 
 NOTES = ("notes",)
 
@@ -98,6 +98,12 @@ def test_a_row_limit_a_copy_and_a_function_call_are_held_before_they_commit(rela
             assert relayed.stored() == []
         assert relayed.stored() == [1]
         relayed.audit.execute("DELETE FROM notes")
+
+
+def test_a_name_keeps_its_meaning_when_a_second_parse_is_refused(relayed):
+    naming = [parse("COMMIT", "end"), SYNC, parse("SELECT 1", "end"), SYNC]
+    relayed.converse(*naming, *simply("BEGIN", PUT), bind("end"), execute(), SYNC)
+    assert relayed.commits == [NOTES]
 
 
 @pytest.mark.parametrize("earlier", [[PUT], ["BEGIN", PUT, "ROLLBACK"], ["SELECT put(1) / 0"]])

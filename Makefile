@@ -12,7 +12,7 @@ export PATH := $(CURDIR)/.tools:$(PATH)
 # A run starts many interpreters, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: evidence freeze-evidence test lint contracts contracts-diff alternates drivers catches release-check bench bench-mutation toxiproxy actionlint
+.PHONY: evidence freeze-evidence test lint contracts contracts-diff alternates drivers catches release-check bench bench-crash bench-mutation toxiproxy actionlint
 
 evidence: .venv/installed
 	$(BIN)/freezeproof run
@@ -69,6 +69,10 @@ release-check: .venv/installed toxiproxy alternates
 
 bench: .venv/installed toxiproxy
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+bench-crash: .venv/installed toxiproxy
+	$(MAKE) -C examples/programs
+	$(BIN)/python -m benchmarks.crash $(ARGS)
 
 bench-mutation: .venv/installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'

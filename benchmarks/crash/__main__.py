@@ -25,8 +25,8 @@ def main(
         Path, typer.Option(metavar="DIR", help="Where results are kept. What is there is not run again.")
     ] = Path("crash-evidence"),
     seed_list: Annotated[str, typer.Option("--seeds", metavar="LIST", help="For seeds, such as 1-5,9.")] = "1-20",
-    searches: Annotated[int, typer.Option(metavar="N", min=1, help="For race: how many, for each program.")] = 5,
-    tries: Annotated[int, typer.Option(metavar="N", min=1, help="For race: when random kills give up.")] = 40,
+    searches: Annotated[int, typer.Option(metavar="N", min=1, help="For race: how many, for each program.")] = 3,
+    tries: Annotated[int, typer.Option(metavar="N", min=1, help="For race: when random kills give up.")] = 30,
     jobs: Annotated[int, typer.Option(metavar="N", min=1, help="How many runs go at once.")] = 3,
 ) -> None:
     """Print tables in Markdown. It exits with 1 if a mended form does not pass or a broken one does not fail."""
@@ -47,7 +47,7 @@ def main(
     for name in names or _NAMES:
         try:
             if name == "race":
-                lines = racing.table(racing.race(work, range(1, searches + 1), tries, jobs))
+                lines = racing.tables(racing.race(work, range(1, searches + 1), tries, jobs))
             else:
                 forms, grade, its_seeds = wholes[name]
                 reports = [whole_runs.run(work, form, grade, seed, jobs) for seed in its_seeds for form in forms]

@@ -3,17 +3,17 @@
 import math
 import multiprocessing
 import statistics
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from pydantic import TypeAdapter
 
 from benchmarks.crash.forms import BROKEN, slug
-from benchmarks.crash.searching import Search, at_crash_points, at_random_times
+from benchmarks.crash.searching import Fell, Search, at_crash_points, at_random_times
 
 _SEARCHES = TypeAdapter(dict[str, Search])
 _WAYS = ("crash", "own-order", "random")
@@ -29,7 +29,7 @@ class Amount:
     """Whether it rests on a search that gave up, so that the true value is no smaller."""
 
     def __str__(self) -> str:
-        return f"at least {math.floor(self.value * 10) / 10}" if self.is_floor else f"{self.value:.1f}"
+        return f"at least {math.floor(self.value * 10) / 10:g}" if self.is_floor else f"{round(self.value, 1):g}"
 
 
 def median(amounts: Sequence[Amount]) -> Amount:
@@ -64,27 +64,29 @@ def _kept(path: Path, search: Callable[[], dict[str, Search]]) -> dict[str, Sear
     return _SEARCHES.validate_json(path.read_bytes())
 
 
-def table(results: Results) -> Iterator[str]:
-    yield "| program | `crash`, s | in its own order, s | random kills, s | times sooner | in its own order |"
+def tables(results: Results) -> Iterator[str]:
+    yield from _comparison(results, "seconds", lambda search: search.seconds)
+    yield ""
+    yield from _comparison(results, "kills", lambda search: len(search.tries))
+    yield ""
+    yield "| program | found by `crash` | found at random | kills that failed | before, among, after the steps |"
+    yield "| --- | --- | --- | --- | --- |"
+    for form, ways in results.items():
+        found = " | ".join(_share([each.found for each in ways[way]]) for way in ("crash", "random"))
+        kills = [kill for each in ways["random"] for kill in each.tries]
+        fell = ", ".join(str(sum(each.fell == place for each in kills)) for place in get_args(Fell))
+        yield f"| {form} | {found} | {_share([each.failed for each in kills])} | {fell} |"
+
+
+def _comparison(results: Results, unit: str, cost: Callable[[Search], float]) -> Iterator[str]:
+    yield f"| {unit} to the first failure | `crash` | own order | at random | ratio to `crash` | to own order |"
     yield "| --- | --- | --- | --- | --- | --- |"
     ratios = []
     for form, ways in results.items():
-        crash, own, rival = (median([Amount(each.seconds, not each.found) for each in ways[way]]) for way in _WAYS)
+        crash, own, rival = (median([Amount(cost(each), not each.found) for each in ways[way]]) for way in _WAYS)
         ratios.append([_ratio(rival, each) for each in (crash, own)])
         yield f"| {form} | {crash} | {own} | {rival} | {ratios[-1][0]} | {ratios[-1][1]} |"
     yield f"| median | | | | {' | '.join(str(median(column)) for column in zip(*ratios, strict=True))} |"
-    yield ""
-    yield (
-        "| program | found by `crash` | found by random kills | random kills that failed "
-        "| fell before the first step | among the steps | after the last |"
-    )
-    yield "| --- | --- | --- | --- | --- | --- | --- |"
-    for form, ways in results.items():
-        found = [_share([each.found for each in ways[way]]) for way in ("crash", "random")]
-        kills = [kill for each in ways["random"] for kill in each.tries]
-        fell = Counter(each.fell for each in kills)
-        cells = (form, *found, _share([each.failed for each in kills]), fell["before"], fell["among"], fell["after"])
-        yield f"| {' | '.join(map(str, cells))} |"
 
 
 def _ratio(rival: Amount, ours: Amount) -> Amount:

@@ -16,6 +16,7 @@ SQL = {"name": "p", "sql": "SELECT true"}
         ({"command": ["./absent"]}, "command: ./absent cannot be run"),
         ({"comand": ["true"]}, "comand: no such key (did you mean command?)"),
         ({"setup": ["python", "migrate.py"]}, "setup: give a list of commands"),
+        ({"name": "a\nb"}, "name: a name is one line"),
         ({"after_kill": 3}, "after_kill: give SQL as a string"),
         ({"recover_seconds": 0}, "recover_seconds: Input should be greater than 0"),
         ({"env": {"PAY": "{services.pya}"}}, "env.PAY: {services.pya} is no placeholder (did you mean services.pay?)"),

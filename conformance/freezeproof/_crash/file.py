@@ -8,11 +8,21 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    field_validator,
+    model_validator,
+)
 
 from freezeproof._crash.placeholders import names_in
 from freezeproof._engine.backend_file import Environment, Timeout, Word
 from freezeproof._evidence.digests import digest_of_json, digest_of_sources
+from freezeproof._text import printable
 from freezeproof._toml import read_toml, suggestion
 from freezeproof_faults.world._chat_model import Turn
 
@@ -25,8 +35,14 @@ def _is_a_list(value: Any) -> Any:
     return value
 
 
+def _is_one_line(name: str) -> str:
+    if printable(name) != name or "\n" in name:
+        raise ValueError("a name is one line of plain text")
+    return name
+
+
 Command = Annotated[tuple[Word, ...], Field(min_length=1), BeforeValidator(_is_a_list)]
-Name = Annotated[str, Field(pattern=r"^\w[\w .-]*$", max_length=80)]
+Name = Annotated[str, Field(min_length=1, max_length=80), AfterValidator(_is_one_line)]
 Number = Annotated[float, Field(strict=True)]
 
 

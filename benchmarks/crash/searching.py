@@ -104,7 +104,11 @@ class _Unharmed:
         played = play(workspace, start)
         if played.blocked or played.breaches:
             raise Spoilt(played.blocked or f"an unharmed run broke {', '.join(played.breaches)}")
-        self.span, self._workspace, self._usual = played.done_at, workspace, learn([played], 0)
+        self.span, self._workspace, self._usual = (
+            played.done_at,
+            workspace,
+            learn([played], 0, start.program.file.services),
+        )
         self._order = replace(start, usual_seconds=self._usual.seconds, start_seconds=self._usual.work[0].seconds)
 
     def killed_at(self, moment: float) -> Try:

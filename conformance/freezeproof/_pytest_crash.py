@@ -12,7 +12,7 @@ from freezeproof._crash.file import Program
 from freezeproof._crash.planning import Plan, Wish, make_plan, set_up
 from freezeproof._crash.playing import play, playing
 from freezeproof._crash.points import CrashPoint
-from freezeproof._crash.verdicts import breaches_of, name_of, obstacle_of
+from freezeproof._crash.verdicts import breaches_of, doubt_of, name_of, obstacle_of
 from freezeproof._engine.jobs import open_workspace
 from freezeproof._errors import UsageError
 from freezeproof._evidence.judging import unseen_commits
@@ -68,7 +68,11 @@ def crashed_at(case: Case) -> Iterator[Crashed]:
     assert plan.order
     with playing(case.workspace, replace(plan.order, point=case.point)) as (played, around):
         missed = sorted({*plan.unharmed.unseen_commits, *played.unseen_commits})
-        if obstacle := obstacle_of(plan, played) or (missed and unseen_commits(missed)):
+        if (
+            obstacle := obstacle_of(plan, played)
+            or (case.judged and doubt_of(plan, played))
+            or (missed and unseen_commits(missed))
+        ):
             _fail(f"BLOCKED: {obstacle}\n{played.output}", plan)
         breaches = breaches_of(plan, played).items()
         yield Crashed(played, around, {name: each.seen for name, each in breaches})

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from in_process import freezeproof
-from program_files import harmed, outcomes, program_file, till, verdicts
+from program_files import PAY, harmed, outcomes, program_file, till, verdicts
 
 CALL = "call pay POST /charges/*"
 
@@ -33,6 +33,7 @@ def test_a_sound_command_is_fine_at_every_call_and_its_commits_are_said_to_be_un
         (["keyless"], f"kill after {CALL} #1", "done twice"),
         (["keyless"], f"lost reply to {CALL} #2", "done twice"),
         (["notes-first"], f"kill before {CALL} #2", "lost"),
+        (["counts-starts"], f"kill before {CALL} #2", "done differently"),
         (["locks"], f"kill after {CALL} #2", "stuck"),
         (["keyless", "mixes-up"], f"kill before {CALL} #2", "done twice"),  # As many calls as ever, but not the same.
     ],
@@ -42,6 +43,13 @@ def test_with_no_promises_an_ending_is_compared_with_the_unharmed_one(tmp_path, 
 
     assert outcomes(tmp_path / "evidence") == {point: outcome}
     assert f"{point}  {outcome} (" in printed
+
+
+@pytest.mark.parametrize(
+    ("fault", "service"), [("counts-starts", {"ignore": ["st*"]}), ("keyless", {"repeatable": ["POST /charges/*"]})]
+)
+def test_a_difference_can_be_declared_harmless(tmp_path, fault, service):
+    crash(till(tmp_path, fault, services={"pay": {**PAY["pay"], **service}}), "--only=kill after*#1")
 
 
 def test_each_kind_of_promise_is_a_row_of_its_own(tmp_path):
@@ -127,7 +135,7 @@ assert "".join(each.choices[0].delta.content or "" for each in said) == "It is p
 
     printed = crash(file, "--only=kill after*", status=1)
 
-    assert "reads or a model's: model POST /chat/completions" in printed
+    assert "taken to be harmless: model POST /chat/completions" in printed
     assert verdicts(tmp_path / "evidence") == {"finishes": "PASS", "same-effects": "PASS", "thrifty": "FAIL"}
 
 

@@ -62,6 +62,59 @@ def test_each_jobs_step_has_one_name_and_what_a_client_writes_is_no_step(tmp_pat
     assert [each for each in listed(printed) if each != CALL] == changes
 
 
+def test_work_that_shares_a_table_with_a_heartbeat_is_not_left_out_in_silence(tmp_path):
+    assert "`commit to events` did real work" in crash(worker(tmp_path, "shares-a-table"), "--list", status=3)
+
+
+@pytest.mark.parametrize(
+    ("habits", "point", "outcome"),
+    [
+        (["shares-a-path", "keyless"], f"kill after {CALL}", "done twice"),
+        (["shares-a-path"], f"kill after {CALL}", "fine"),
+        (["mails-late"], f"kill after {CALL}", "fine"),
+        (["locks"], "kill after commit to jobs #2", "stuck"),
+    ],
+)
+def test_what_goes_on_around_the_work_neither_hides_harm_nor_passes_for_it(tmp_path, habits, point, outcome):
+    file = worker(tmp_path, *habits, recover_seconds=2 if outcome == "stuck" else 30)
+
+    crash(file, "--only", point, status=outcome != "fine")
+
+    assert outcomes(tmp_path / "evidence") == {point: outcome}
+
+
+def test_another_value_with_nothing_to_judge_it_by_is_blocked(tmp_path):
+    file = worker(tmp_path, "no-calls", "adds", services=None, env={"DATABASE_URL": "{postgres}", "PAY": ""})
+
+    printed = crash(file, "--only=kill after commit to accounts", status=3)
+
+    assert "accounts.balance holds 200, where in an unharmed run it holds 100" in printed
+
+
+def test_a_change_is_named_by_the_transactions_own_snapshot_and_a_failed_commit_is_no_step(tmp_path):
+    overlapping = """import psycopg
+def begin(level="SERIALIZABLE"):
+    db = psycopg.connect("{postgres}")
+    db.execute("SET TRANSACTION ISOLATION LEVEL " + level + "; SELECT count(*) FROM payments")
+    return db
+idle, first, second = begin("REPEATABLE READ"), begin(), begin()
+first.execute("INSERT INTO payments VALUES (1)")
+second.execute("INSERT INTO payments VALUES (1)")
+first.commit()
+try:
+    second.commit()
+except psycopg.errors.SerializationFailure:
+    idle.execute("UPDATE jobs SET state = 'done'")
+    idle.commit()
+"""
+    keys = {"command": [sys.executable, "-c", overlapping], "watch": WATCH}
+
+    printed = crash(worker(tmp_path, **keys), "--list")
+
+    assert listed(printed) == ["commit (paid: 0 → 1)", "commit (state: todo → done)"]
+    assert printed.count("kill before") == 2
+
+
 def test_a_commit_that_cannot_be_held_blocks_every_promise(tmp_path):
     crash(worker(tmp_path, "procedure"), "--only=kill before call*", status=3)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from freezeproof._cli.options import JobCount, Out, Seed
+from freezeproof._cli.options import Out
 
 
 def crash(
@@ -17,8 +17,12 @@ def crash(
     grade: Annotated[
         Literal["quick", "freeze"], typer.Option(help="Freeze grade adds Toxiproxy, errors, second kills and stalls.")
     ] = "quick",
-    seed: Seed = 1,
-    jobs: JobCount = None,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, max=2**53 - 1, help="Steers the delay before a restart.")
+    ] = 1,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=64, help="Runs at once. Default: one for each core.")
+    ] = None,
     out: Out = Path("evidence"),
 ) -> None:
     """Kill a program at each of its commits and calls, and see whether it keeps its promises."""

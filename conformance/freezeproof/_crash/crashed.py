@@ -22,7 +22,7 @@ class Crashed:
 
     def applied(self, service: str) -> list[HttpRequest]:
         """The calls that took effect there: no reads, and no repeats of a key."""
-        return [each.request for each in self._witness(service).applied]
+        return list(self._witness(service).applied)
 
     def received(self, service: str) -> list[HttpRequest]:
         """Every call that reached it."""

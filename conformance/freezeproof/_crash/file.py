@@ -55,6 +55,8 @@ class Service(_Table):
     turns: tuple[Turn, ...] = ()
     upstream: Word | None = None
     reply: JsonValue = None
+    repeatable: tuple[Word, ...] = ()
+    ignore: tuple[Word, ...] = ()
     idempotency_header: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")] | None = None
 
     @field_validator("upstream")

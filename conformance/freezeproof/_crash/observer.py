@@ -5,12 +5,13 @@ import re
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 from freezeproof._crash.points import Aim, Crossing, Kind, Manner, Step
-from freezeproof._crash.services import is_write
+from freezeproof._crash.requests import fields_of, shape_of
+from freezeproof._crash.services import Witness
 from freezeproof._crash.watching import Watch
-from freezeproof_faults._boundaries.boundary import EVERYWHERE, Boundary
+from freezeproof_faults._boundaries.boundary import EVERYWHERE, Boundary, Commit
 from freezeproof_faults._boundaries.traps import Fate, Trap
 from freezeproof_faults.history import History
 from freezeproof_faults.messages import HttpReply
@@ -20,7 +21,10 @@ _ERROR = HttpReply.json({"error": {"message": "The call was applied, and then th
 
 
 class Observer(Trap):
-    def __init__(self, watch: Watch | None, background: Collection[Kind], models: Collection[str]) -> None:
+    def __init__(
+        self, watch: Watch | None, background: Collection[Kind] | None, witnesses: Mapping[str, Witness]
+    ) -> None:
+        """`background` is None while it is still to be learnt."""
         super().__init__(EVERYWHERE)
         self.watch = watch
         self.crossings: list[Crossing] = []
@@ -31,7 +35,7 @@ class Observer(Trap):
         self.reached = threading.Event()
         self.on_hold: Callable[[], object] = lambda: None
         """Called in the thread of the boundary, so that the program's other threads get no further."""
-        self._background, self._models = background, models
+        self._background, self._witnesses = background, witnesses
         self._aim: Aim | None = None
         self._counts: Counter[Kind] = Counter()
         self._open: dict[int, tuple[object, Step | None]] = {}
@@ -60,10 +64,11 @@ class Observer(Trap):
         if step is None:
             return Fate.GO
         transaction = boundary.commit.transaction_id if boundary.commit else None
-        self.crossings.append(
-            Crossing(step, boundary.phase, time.monotonic() - self.began, transaction and transaction % 2**32)
-        )
-        if step.kind in self._background:
+        with self._counting:
+            self.crossings.append(
+                Crossing(step, boundary.phase, time.monotonic() - self.began, transaction and transaction % 2**32)
+            )
+        if step.kind in (self._background or ()):
             return Fate.GO
         self.last_work = time.monotonic()
         if boundary.commit and boundary.phase == "after":
@@ -76,6 +81,15 @@ class Observer(Trap):
             self.reached.set()
             return Fate.CUT if aim.manner is Manner.LOSS else _ERROR
         return self._hold(aim, boundary)
+
+    def retract(self, commit: Commit) -> None:
+        """A commit that fails, as one may that cannot be serialized, was no step."""
+        if self.watch:
+            self.watch.step_aside(commit)
+        if step := self._open.pop(id(commit), (None, None))[1]:
+            with self._counting:
+                self.crossings[:] = [each for each in self.crossings if each.step != step]
+                self._counts[step.kind] -= self._counts[step.kind] == step.occurrence
 
     def _hold(self, aim: Aim, boundary: Boundary) -> Fate:
         released = self._released
@@ -104,8 +118,12 @@ class Observer(Trap):
 
     def _kind_of(self, boundary: Boundary) -> Kind | None:
         if exchange := boundary.exchange:
-            is_effect = is_write(exchange.request) and exchange.party not in self._models
-            return Kind("call", f"{exchange.party} {exchange.operation}", is_effect=is_effect)
+            shape, is_effect = (
+                shape_of(fields_of(exchange.request)),
+                self._witnesses[exchange.party].is_effect(exchange.request),
+            )
+            kind = Kind("call", f"{exchange.party} {exchange.operation}", shape, is_effect=is_effect)
+            return kind if self._background is None or kind in self._background else kind.as_work()
         assert boundary.commit
         tables = f"to {', '.join(sorted(boundary.commit.tables)) or 'the schema'}"
         if self.watch is None:

@@ -113,7 +113,7 @@ def make_plan(wish: Wish, start: Order | str, play_all: Callable[[Sequence[Order
         recordings = play_all([replace(start, idle_seconds=idle)] * 2)
         if ailing := next((each for each in recordings if each.blocked or each.breaches), None):
             return Plan(wish, ailing, obstacle=ailing.blocked or _what_ails(ailing))
-        usual = learn(recordings, idle)
+        usual = learn(recordings, idle, file.services)
         if not (usual.longer_look_may_help and (file.done or file.client)):
             break
     obstacle = usual.doubt
@@ -128,7 +128,11 @@ def make_plan(wish: Wish, start: Order | str, play_all: Callable[[Sequence[Order
     if wish.grade is Grade.FREEZE:
         manners += [Manner.ERROR, *([Manner.STALL] if file.done else [])]
     order = replace(
-        start, usual_seconds=usual.seconds, start_seconds=usual.work[0].seconds, background=usual.background
+        start,
+        usual_seconds=usual.seconds,
+        start_seconds=usual.work[0].seconds,
+        background=usual.background,
+        idle_seconds=idle if usual.works_when_done else 0,
     )
     return Plan(wish, recordings[0], order, usual, [CrashPoint((aim,)) for aim in aims_at(usual.work, manners)])
 

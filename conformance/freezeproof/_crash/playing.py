@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from freezeproof._crash.comparing import Effects
 from freezeproof._crash.database import QueryFailed
-from freezeproof._crash.endings import Breach, Effects, fields_of, judge_value
+from freezeproof._crash.endings import Breach, judge_value
 from freezeproof._crash.file import FINISHES, Program, Promise
 from freezeproof._crash.observer import Observer
 from freezeproof._crash.points import Aim, CrashPoint, Crossing, Kind, Manner
+from freezeproof._crash.requests import Fields, fields_of, operation_of
 from freezeproof._crash.supervisor import State, Supervisor
 from freezeproof._crash.surroundings import PROGRAM, Surroundings, surrounded
 from freezeproof._crash.watching import Bystander, Watch
@@ -22,6 +24,7 @@ from freezeproof_faults._stores import Stores
 from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.errors import Blocked
 from freezeproof_faults.history import Event, Fault
+from freezeproof_faults.postgres._audit import ChangedRow
 from freezeproof_faults.waiting import wait_until
 
 _START_SECONDS = 10
@@ -39,12 +42,12 @@ class Order:
     seed: int
     point: CrashPoint = field(default_factory=CrashPoint)
     idle_seconds: float = 0
-    """How long an unharmed run is watched once it is done."""
+    """How long it is watched, at least, once it is done."""
     usual_seconds: float = 0
     """How long an unharmed run takes, to its last step."""
     start_seconds: float = 0
     """And to its first."""
-    background: frozenset[Kind] = frozenset()
+    background: frozenset[Kind] | None = None
 
 
 @dataclass
@@ -59,8 +62,8 @@ class Played:
     unreached: Aim | None = None
     done_at: float = 0
     unwatched: Counter[str] = field(default_factory=Counter)
-    changed_rows: Mapping[int, Mapping[tuple[str, str], bool]] = field(default_factory=dict)
-    """By transaction, in order: each row that it changed, and whether it inserted it."""
+    changed_rows: Mapping[int, list[ChangedRow]] = field(default_factory=dict)
+    """By transaction, in order."""
     unseen_commits: list[str] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
@@ -103,14 +106,11 @@ class Run:
     def __init__(self, order: Order, around: Surroundings, workspace: Workspace) -> None:
         self._order, self._file, self.around = order, order.program.file, around
         watch = Watch(self._file.watch, around.database) if self._file.watch and around.database else None
-        self.observer = Observer(
-            watch, order.background, [name for name, each in self._file.services.items() if each.kind]
-        )
+        self.observer = Observer(watch, order.background, around.witnesses)
         self.supervisor = Supervisor(around, self.observer, order.seed)
         self.observer.on_hold = self.supervisor.freeze
         self._played = Played(order.point, secrets=workspace.secrets)
         self._seconds = self._file.recover_seconds + (order.usual_seconds or _START_SECONDS)
-        self._started = time.monotonic()
 
     def play(self) -> Played:
         played, history = self._played, self.around.history
@@ -153,7 +153,6 @@ class Run:
         self.around.history.fault(FaultKind.KILL, PROGRAM, where)
         self.observer.aim(next_aim)
         self.supervisor.restart()
-        self._started = time.monotonic()
 
     def recover(self) -> State:
         return self.supervisor.run(self._seconds, self._is_stirring)
@@ -162,7 +161,6 @@ class Run:
         """The rival need not finish meanwhile: a correct one may wait for the lock of the one that is stalled."""
         self.around.history.fault(FaultKind.RACE, PROGRAM, str(aim))
         self.supervisor.start_rival()
-        self._started = time.monotonic()
         self.recover()
         self.supervisor.wake_stalled()
 
@@ -188,8 +186,9 @@ class Run:
 
     def _is_stirring(self) -> bool:
         """A program that is done at once after a restart must still get the time to do something again."""
-        starting = time.monotonic() - self._started < self._order.start_seconds + _QUIET_SECONDS
-        return (starting or self._quiet_for() < _QUIET_SECONDS) and self._done_for() < self._seconds
+        starting = time.monotonic() - self.supervisor.started_at < self._order.start_seconds + _QUIET_SECONDS
+        stirring = (starting or self._quiet_for() < _QUIET_SECONDS) and self._done_for() < self._seconds
+        return stirring or self._done_for() < self._order.idle_seconds
 
     def _judge(self, state: State) -> None:
         played, supervisor, around, file = self._played, self.supervisor, self.around, self._file
@@ -247,13 +246,12 @@ class Run:
                 raise UsageError(f"{path}: after_kill: {error.__cause__ or error}") from None
 
     def _effects(self) -> Effects:
-        """Asking a model again costs money but changes nothing, and no program can avoid it after a lost reply."""
-        calls: dict[str, list[frozenset[tuple[str, str]]]] = {}
+        calls: dict[str, list[Fields]] = {}
         for name, witness in self.around.witnesses.items():
-            for effect in () if self._file.services[name].kind else witness.applied:
-                calls.setdefault(f"{name} {effect.operation}", []).append(fields_of(effect))
+            for request in filter(witness.is_effect, witness.applied):
+                calls.setdefault(f"{name} {operation_of(request)}", []).append(fields_of(request))
         database = None if self._file.promises else self.around.database
         try:
-            return Effects(calls, database.sizes() if database else {})
+            return Effects(calls, database.tables() if database else {})
         except QueryFailed as error:
-            raise Blocked(f"the rows of the tables could not be counted: {error}") from None
+            raise Blocked(f"the tables could not be read: {error}") from None

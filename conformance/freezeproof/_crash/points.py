@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Literal
 
@@ -16,11 +16,15 @@ class Kind:
     noun: Literal["commit", "call"]
     label: str
     signature: str = ""
-    """Tells apart commits that have the same label."""
+    """Tells apart those that have the same label: a commit by its statements, a call by its words."""
     watched: bool = False
     """Whether it is a change to the answer of `watch`, which is work by definition."""
     is_effect: bool = False
     """For a call, whether making it again would do harm."""
+
+    def as_work(self) -> "Kind":
+        """A call's words serve only to know a heartbeat by. In real work they may be random."""
+        return replace(self, signature="") if self.noun == "call" else self
 
     def __str__(self) -> str:
         return f"{self.noun} {self.label}"

@@ -45,12 +45,12 @@ class Supervisor:
         self._lives: list[Kept] = []
         self._client: Kept | None = None
         self._stalled: Kept | None = None
-        self._started_at = self._client_started_at = 0.0
+        self.started_at = self._client_started_at = 0.0
         self._working: deque[bool] = deque(maxlen=_SAMPLES)
 
     def start(self) -> None:
         self._lives.append(self._around.start("command", self._file.command, PROGRAM, self.port))
-        self._started_at, self.done_since = time.monotonic(), None
+        self.started_at, self.done_since = time.monotonic(), None
         self._history.record("process", PROGRAM, "started")
 
     def freeze(self) -> None:
@@ -101,14 +101,14 @@ class Supervisor:
         """Once it is done, it is watched for as long as `linger` says or it keeps the processor busy."""
         deadline = time.monotonic() + seconds
         while not until():
-            if not self._tend():
-                return State.FAILED
             late = time.monotonic() > deadline
+            if not self._tend(may_restart=not late):
+                return State.FAILED
             if not self._is_done():
                 self.done_since = None
                 if late:
                     return State.STUCK
-            elif self._has_come_to_rest(linger, late) and not until():
+            elif self._has_come_to_rest(linger, time.monotonic() > deadline + seconds) and not until():
                 return State.FINISHED
             time.sleep(_POLL_SECONDS)
         return State.INTERRUPTED
@@ -119,23 +119,23 @@ class Supervisor:
         shown = [(name, text) for name, child in parts if (text := child.output.tail(wait=not child.alive))]
         return "\n".join(f"[{name}]\n{text}" if len(parts) > 1 else text for name, text in shown)
 
-    def _has_come_to_rest(self, linger: Callable[[], bool], late: bool) -> bool:
+    def _has_come_to_rest(self, linger: Callable[[], bool], overdue: bool) -> bool:
         if self.done_since is None:
             self.done_since = time.monotonic()
             self._working.clear()
         processes = [pid for each in self._lives for pid in each.processes()]
         self._working.append(any(map(is_working, processes)))
-        idle = late or (len(self._working) == _SAMPLES and sum(self._working) < _SAMPLES / 2)
-        return not processes or (idle and not linger())
+        idle = overdue or (len(self._working) == _SAMPLES and sum(self._working) < _SAMPLES / 2)
+        return (not processes and self._lives[-1].status == 0) or (idle and not linger())
 
-    def _tend(self) -> bool:
+    def _tend(self, *, may_restart: bool) -> bool:
         """False if something has failed that was never harmed."""
         life, now = self._lives[-1], time.monotonic()
         if not life.alive and (life.status != 0 or not self._is_done()) and (life.status or not life.processes()):
             self.trouble = f"the command exited with status {life.status}"
             if life.status and not self.harmed:
                 return False
-            if now - self._started_at > _RETRY_SECONDS:
+            if may_restart and now - self.started_at > _RETRY_SECONDS:
                 self._history.record("process", PROGRAM, f"exited with status {life.status}")
                 life.kill()
                 self.restart() if self.harmed else self.start()
@@ -160,6 +160,8 @@ class Supervisor:
 
     def _is_done(self) -> bool:
         file = self._file
+        if self._lives[-1].status:  # A program that cannot start again has not recovered, whatever it had done.
+            return False
         if file.client and not (self._client and self._client.status == 0):
             self.trouble = "the client was still running" if self._client and self._client.alive else self.trouble
             return False

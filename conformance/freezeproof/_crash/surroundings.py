@@ -10,7 +10,8 @@ from functools import partial
 from freezeproof._crash.database import Database
 from freezeproof._crash.file import Program
 from freezeproof._crash.placeholders import fill
-from freezeproof._crash.services import Witness, operation_of
+from freezeproof._crash.requests import operation_of
+from freezeproof._crash.services import Witness
 from freezeproof._errors import UsageError
 from freezeproof_faults._boundaries.boundary import Boundary
 from freezeproof_faults._boundaries.traps import Fate, Traps

@@ -20,7 +20,7 @@ def clause_of(file: ProgramFile, name: str) -> str:
         return "The program finishes"
     if name == SAME_EFFECTS:
         if _judges_rows(file):
-            return "Each table has as many rows as in an unharmed run"
+            return "Each table holds what it does in an unharmed run"
         return "Each service applied what it did in an unharmed run"
     promise = next(each for each in file.promises if each.name == name)
     if promise.command:
@@ -37,7 +37,7 @@ def _judges_rows(file: ProgramFile) -> bool:
 def breaches_of(plan: Plan, played: Played) -> dict[str, Breach]:
     if not (plan.usual and played.point.aims):
         return played.breaches
-    compare = plan.usual.compare_rows if _judges_rows(plan.wish.program.file) else plan.usual.compare_calls
+    compare = plan.usual.compare_sizes if _judges_rows(plan.wish.program.file) else plan.usual.compare_calls
     different = compare(played.effects)
     return {SAME_EFFECTS: different, **played.breaches} if different else played.breaches
 
@@ -48,6 +48,14 @@ def obstacle_of(plan: Plan, played: Played) -> str | None:
     if not played.blocked and played.unreached == played.point.aims[0]:
         return f"`{played.unreached.step_name}` was recorded, but did not come again"
     return played.blocked
+
+
+def doubt_of(plan: Plan, played: Played) -> str | None:
+    """Another value in a table may be harm, or a trace that a retry rightly leaves."""
+    if plan.usual and played.point.aims and _judges_rows(plan.wish.program.file):
+        different = not plan.usual.compare_sizes(played.effects) and plan.usual.compare_values(played.effects)
+        return f"{different}. Write a promise, to say what must hold" if different else None
+    return None
 
 
 def histories_of(plan: Plan, played: Played, further: Sequence[object]) -> list[RunHistory]:
@@ -67,8 +75,8 @@ def histories_of(plan: Plan, played: Played, further: Sequence[object]) -> list[
                 "reason": f"{where}: {breach.outcome} ({breach.seen})",
                 "violation": Violation(clause=clause, expected=breach.expected, seen=breach.seen),
             }
-        elif obstacle:
-            ending = {"verdict": Verdict.BLOCKED, "reason": obstacle}
+        elif reason := obstacle or (name == SAME_EFFECTS and doubt_of(plan, played)):
+            ending = {"verdict": Verdict.BLOCKED, "reason": reason}
         run = Run(
             task=Task(check=f"{plan.row_id(name)}:at_each_crash_point", point=name_of(played.point, played) or None),
             faults=list(dict.fromkeys(played.faults)),
@@ -94,8 +102,12 @@ def _remarks(plan: Plan, played: Played) -> Iterator[str]:
     if played.unreached and played.unreached != played.point.aims[0]:
         yield f"{played.point}: the recovery went another way this time, so there was no second kill."
     file = plan.wish.program.file
-    if not (file.promises or _judges_rows(file)) and (rows := plan.usual.compare_rows(played.effects)):
+    if file.promises or _judges_rows(file):
+        return
+    if rows := plan.usual.compare_sizes(played.effects):
         yield f"{played.point}: {rows.seen}, where in an unharmed run {rows.expected}. No promise judges that."
+    elif values := plan.usual.compare_values(played.effects):
+        yield f"{played.point}: {values}. No promise judges that."
 
 
 def _history(run: Run, played: Played) -> RunHistory:

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from freezeproof._crash.database import Database, QueryFailed
@@ -16,7 +16,8 @@ _Answer = dict[str, tuple[str, ...]]
 """The values of each column, sorted, by its name. Whole rows are there too, for when two only swap values."""
 _ROWS = ""
 _TURN_SECONDS = 2
-_ISOLATION = "SELECT current_setting('transaction_isolation')"
+_MOST_BEHIND = 200
+_UNSEEN = "SELECT count(*) FROM unnest('{{{}}}'::xid8[]) id WHERE NOT pg_visible_in_snapshot(id, pg_current_snapshot())"
 _LONGEST_VALUE = 60
 
 
@@ -27,7 +28,8 @@ class Watch:
         self._sql = f"SELECT row_to_json(watched)::text FROM (\n{sql.strip().rstrip(';')}\n) watched"
         self._database = database
         self._answer: _Answer = {}
-        self._earlier: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
+        self._changes: list[tuple[int, _Answer]] = []
+        """Each transaction that changed the answer, with the answer before it."""
         self._turn = threading.Condition()
         self._committing: Commit | None = None
         self.missed: str | None = None
@@ -37,7 +39,7 @@ class Watch:
     def refresh(self) -> None:
         """Take the committed answer as it is now. If a table is locked or not made yet, the last one stands."""
         with suppress(QueryFailed):
-            self._note(_read(self._database.rows(self._sql)))
+            self._answer = _read(self._database.rows(self._sql))
 
     def error(self) -> str | None:
         try:
@@ -53,24 +55,23 @@ class Watch:
             return f"to {', '.join(commit.tables)}"
         try:
             inside = _read(commit.ask(self._sql))
-            if inside != self._answer and commit.ask(_ISOLATION)[0][0] != "read committed":
-                # Its snapshot may be older than other commits, and then shows values that have been replaced.
-                stale = [name for name in self._answer if inside.get(name) in self._earlier[name]]
-                inside |= {name: self._answer[name] for name in stale}
+            base = self._answer if inside == self._answer else self._as_seen_by(commit.ask)
         except relay.QueryFailed:
             return None
-        return _changes(self._answer, inside)
+        return _changes(base, inside)
 
     def after(self, commit: Commit, *, expected: bool) -> None:
         before = self._answer
         self.refresh()
+        if before != self._answer and commit.transaction_id:
+            self._changes.append((commit.transaction_id, before))
         if not expected and self._committing is commit:
             self.missed = self.missed or _changes(before, self._answer)
         self.step_aside(commit)
 
     def take_turn(self, commit: Commit) -> None:
         with self._turn:
-            self._turn.wait_for(lambda: self._committing is None, _TURN_SECONDS)  # One that fails has no side after.
+            self._turn.wait_for(lambda: self._committing is None, _TURN_SECONDS)  # Its connection may have been lost.
             self._committing = commit
 
     def step_aside(self, commit: Commit | None = None) -> None:
@@ -80,10 +81,11 @@ class Watch:
                 self._committing = None
                 self._turn.notify()
 
-    def _note(self, answer: _Answer) -> None:
-        self._answer = answer
-        for name, value in answer.items():
-            self._earlier[name].add(value)
+    def _as_seen_by(self, ask: Callable[[str], Sequence[Sequence[str | None]]]) -> _Answer:
+        """The committed answer in a transaction's snapshot, which may be older than the latest changes."""
+        recent = self._changes[-_MOST_BEHIND:]
+        behind = int(ask(_UNSEEN.format(",".join(str(id) for id, _ in recent)))[0][0] or 0)
+        return recent[-behind][1] if behind else self._answer
 
 
 class Bystander(Trap):
@@ -99,6 +101,10 @@ class Bystander(Trap):
         elif self._watch and boundary.commit:
             self._watch.after(boundary.commit, expected=True)
         return Fate.GO
+
+    def retract(self, commit: Commit) -> None:
+        if self._watch:
+            self._watch.step_aside(commit)
 
 
 def _read(rows: Sequence[Sequence[str | None]]) -> _Answer:

@@ -106,7 +106,7 @@ class ProgramUnderTest(Shape):
     file_digest: str = Field(description="Of what the program file says.")
     left_out: list[str] = Field(description="The commits and calls that were no crash points, each with the reason.")
     is_worker: bool = Field(description="Whether the file gives `done`. Only a worker is stalled beside a second one.")
-    repeatable: list[str] = Field(description="The calls that may be made again with no harm: reads, and a model's.")
+    repeatable: list[str] = Field(description="The calls that may be made again with no harm, such as reads.")
     supports: list[Support] = Field(description="The catalogue rows that its promises name.")
 
 

@@ -31,7 +31,7 @@ def _of_a_program(report: Report, program: ProgramUnderTest) -> list[str]:
 
 
 def repeats_not_judged(calls: list[str]) -> str:
-    return f"Whether these are repeated, since they are reads or a model's: {', '.join(calls)}."
+    return f"Whether these are repeated, which is taken to be harmless: {', '.join(calls)}."
 
 
 def _of_a_backend(report: Report) -> list[str]:

@@ -70,7 +70,12 @@ def _gate_program(report: Report, path: Path | None, frozen: Iterable[str]) -> d
         found.append(f"the evidence is for another program file than {path} is now")
     elif path and program.sources_digest() != report.backend.sources_digest:
         found.append("the evidence is for other sources than the program has now")
-    return {f"the program {report.backend.name}, at {report.grade} grade": found} | {
+    unbound = (
+        ""
+        if path and report.backend.sources_digest
+        else " (its code was not compared: that needs `sources` and --program)"
+    )
+    return {f"the program {report.backend.name}, at {report.grade} grade{unbound}": found} | {
         name: [_NO_MODULE] for name in frozen
     }
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from enum import Enum, auto
 from typing import TypeVar
 
-from freezeproof_faults._boundaries.boundary import At, Boundary, Point
+from freezeproof_faults._boundaries.boundary import At, Boundary, Commit, Point
 from freezeproof_faults.history import History
 from freezeproof_faults.messages import HttpReply
 
@@ -46,6 +46,9 @@ class Trap:
 
     def spring(self, boundary: Boundary, history: History) -> Fate | HttpReply:
         return Fate.GO
+
+    def retract(self, commit: Commit) -> None:
+        """It crossed the side before, and then failed."""
 
     def disarm(self) -> None:
         """It springs no more."""
@@ -130,6 +133,10 @@ class Traps:
             if (fate := trap.spring(boundary, self.history)) is not Fate.GO:
                 return fate
         return Fate.GO
+
+    def retract(self, commit: Commit) -> None:
+        for trap in list(self._set):
+            trap.retract(commit)
 
     def pass_commit(self, boundary: Boundary, tables: Sequence[str]) -> Fate:
         if boundary.phase == "after":

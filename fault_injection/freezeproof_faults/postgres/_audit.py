@@ -33,6 +33,7 @@ _NAME = r'(?:"[^"]*")+|[^"., ]+'
 _TABLE = re.compile(rf"(?:{_NAME})\.({_NAME})")
 _CHANGES = "SELECT xid::text::bigint, left(data, 1000) FROM pg_logical_slot_peek_changes(%s, NULL, NULL)"
 _CHANGE = re.compile(r"""table ((?:[^":]|"[^"]*")+): (\w+): (?:old-key: )?.*?\]:('(?:[^']|'')*'|\S*)""")
+_TEXT = re.compile(r"\]:('(?:[^']|'')*')")
 # The backend may have changed the defaults of its database.
 _SETTINGS = "-c synchronous_commit=on -c statement_timeout=0 -c default_transaction_read_only=off -c DateStyle=ISO"
 
@@ -42,6 +43,16 @@ class Committed:
     transaction_id: int | None
     """None stands for what may have been written, unseen, to unlogged tables. The log has nothing of those."""
     tables: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ChangedRow:
+    table: str
+    key: str
+    """Its first column."""
+    inserted: bool
+    words: frozenset[str]
+    """Its texts that hold no digit, and so are no ids or times."""
 
 
 class Audit:
@@ -108,15 +119,16 @@ class Audit:
             unlogged = tuple(name for (name,) in connection.execute(_UNLOGGED)) if self._lost_sight else ()
         return [*missed, Committed(None, unlogged)] if unlogged else missed
 
-    def changed_rows(self) -> dict[int, dict[tuple[str, str], bool]]:
-        """By transaction, in order: the table and first column of each row that it changed, and whether it is new."""
-        found: dict[int, dict[tuple[str, str], bool]] = {}
+    def changed_rows(self) -> dict[int, list[ChangedRow]]:
+        """By transaction, in order."""
+        found: dict[int, list[ChangedRow]] = {}
         with self._connection() as connection, self._reading:
             connection.execute(_FLUSH)
             for transaction_id, data in connection.execute(_CHANGES, [self._slot]):
                 if change := _CHANGE.match(data):
-                    row = (*_plain_names([change[1]]), change[3])
-                    found.setdefault(transaction_id, {}).setdefault((row[0], row[-1]), change[2] == "INSERT")
+                    words = frozenset(text for text in _TEXT.findall(data) if not any(map(str.isdigit, text)))
+                    row = ChangedRow(_plain_names([change[1]])[0], change[3], change[2] == "INSERT", words)
+                    found.setdefault(transaction_id, []).append(row)
         return found
 
     def close(self) -> None:

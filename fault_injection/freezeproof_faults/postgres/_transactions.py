@@ -24,6 +24,9 @@ class Watcher(Protocol):
     def cross(self, phase: Phase, commit: Commit) -> None:
         """Blocks while the boundary is held, and raises if the connection is to end there."""
 
+    def retract(self, commit: Commit) -> None:
+        """It failed, and so has no side after."""
+
     def lose_sight(self) -> None:
         """Something may commit that the relay cannot hold."""
 
@@ -144,6 +147,8 @@ class Transactions:
                 questions.close()
         if done := do():
             self.watcher.cross("after", commit)
+        else:
+            self.watcher.retract(commit)
         self._wire.withholding = False
         return done
 

@@ -64,6 +64,9 @@ class _Watcher:
         if self.relay.audit:
             self.relay.audit.offer(transaction_id)
 
+    def retract(self, commit: Commit) -> None:
+        self.relay.traps.retract(commit)
+
     def lose_sight(self) -> None:
         if self.relay.audit:
             self.relay.audit.lose_sight()

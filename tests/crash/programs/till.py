@@ -11,11 +11,15 @@ from pathlib import Path
 
 FAULTS = sys.argv[1:]
 PAID = Path(os.environ["DATA"], "paid")
+STARTS = 0
+if "counts-starts" in FAULTS:
+    with Path(os.environ["DATA"], "starts").open("ab") as starts:
+        STARTS = starts.write(b".") and starts.tell()
 
 
 def pay(order):
     headers = {} if "keyless" in FAULTS else {"Idempotency-Key": order}
-    body = json.dumps({"order": order, "trace": uuid.uuid4().hex}).encode()
+    body = json.dumps({"order": order, "trace": uuid.uuid4().hex, "at": int(time.time()), "start": STARTS}).encode()
     path = "".join(chr(97 + each % 26) for each in os.urandom(9)) if "erratic" in FAULTS else f"charges/{uuid.uuid4()}"
     urllib.request.urlopen(urllib.request.Request(f"{os.environ['PAY']}/{path}", body, headers)).close()
 

@@ -1,12 +1,12 @@
 """What an owner is built from. Packs may use it too; it is provisional, as the pack API is."""
 
+from freezeproof_reference.kit._unit import Claim, Unit
 from freezeproof_reference.kit.context import Context, Observation
 from freezeproof_reference.kit.keys import require_same_input
 from freezeproof_reference.kit.owner import Handlers, Job, Owner, Process
 from freezeproof_reference.kit.ports import Unreachable
 from freezeproof_reference.kit.rows import Row, Scheduled, json_of, owner_metadata
 from freezeproof_reference.kit.settings import BadSettings
-from freezeproof_reference.kit.store import Claim, Unit
 
 __all__ = [
     "BadSettings",

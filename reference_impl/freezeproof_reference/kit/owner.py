@@ -12,9 +12,9 @@ from freezeproof_contracts.config import Config
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import Operation
 from freezeproof_contracts.values import Shape
+from freezeproof_reference.kit._unit import Claim
 from freezeproof_reference.kit.context import Context, Observation
 from freezeproof_reference.kit.rows import Scheduled
-from freezeproof_reference.kit.store import Claim
 
 if TYPE_CHECKING:
     from freezeproof_reference.kit.backend import Backend

@@ -4,7 +4,7 @@ import inspect
 import traceback
 from collections.abc import Callable
 from functools import partial
-from types import FunctionType
+from types import FunctionType, MethodType
 from typing import Any
 
 from freezeproof_mutants._witness import Witness
@@ -15,7 +15,7 @@ Function = Callable[..., Any]
 def misfit(target: Function, replacement: Function) -> str | None:
     """Why the replacement cannot stand in for the target, if it cannot."""
     target = inspect.unwrap(target)
-    if not isinstance(target, FunctionType) or target.__closure__:
+    if not isinstance(target, MethodType) and (not isinstance(target, FunctionType) or target.__closure__):
         return f"{target!r} cannot be replaced: name a function or method that has no closure"
     parameters = list(inspect.signature(target).parameters.values())
     places = [each.name for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
@@ -33,9 +33,16 @@ def misfit(target: Function, replacement: Function) -> str | None:
 
 
 def replace(target: Function, replacement: Function, witness: Witness | None = None) -> None:
-    """Swap the function's code, so that every reference to it, however it was imported or stored, runs the fault."""
+    """Swap the function's code, so that every reference to it, however it was imported or stored, runs the fault.
+
+    A method that is named through an object, such as one key's `replayed`, is replaced for that object alone.
+    """
     if fault := misfit(target, replacement):
         raise TypeError(fault)
+    if isinstance(target, MethodType):
+        own = partial(_watched, witness, replacement, target) if witness else partial(replacement, target)
+        vars(target.__self__)[target.__name__] = own
+        return
     target = inspect.unwrap(target)
     original = FunctionType(target.__code__, target.__globals__, target.__name__, target.__defaults__)
     original.__kwdefaults__ = target.__kwdefaults__

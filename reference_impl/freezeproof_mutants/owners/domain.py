@@ -200,7 +200,9 @@ def evidence_softens_stale(original: Original, validity: Validity, cause: Invali
     return original(Validity.CURRENT, cause)
 
 
-@mutant("domain.checkpoint-without-receipt", replaces=service.receipts, violates="the query by cause finds nothing")
+@mutant(
+    "domain.checkpoint-without-receipt", replaces=service.receipts.answer, violates="the query by cause finds nothing"
+)
 def latest_receipt_stands_in(original: Original, ctx: Context, query: ReceiptsQuery) -> Any:
     """When no receipt matches the step, the query falls back to any of the same run."""
     page = original(ctx, query)
@@ -221,7 +223,7 @@ def _look_in_memory(original: Original, ctx: Context, query: ReceiptsQuery) -> A
     "domain.crash-before-checkpoint",
     replaces=service.admit,
     violates="the receipt is found by its cause",
-    also={service.receipts: _look_in_memory},
+    also={service.receipts.answer: _look_in_memory},
 )
 def causes_are_indexed_in_memory(original: Original, ctx: Context, command: AdmissionCommand) -> Any:
     """The index from steps to receipts is filled after the commit, in memory, and never rebuilt."""

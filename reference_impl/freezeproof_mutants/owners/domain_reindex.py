@@ -11,7 +11,7 @@ from freezeproof_reference.owners.domain import service
 
 @mutant(
     "domain.citations-survive-reindex",
-    replaces=service.version,
+    replaces=service.version.answer,
     violates="it resolves to the same document version and place",
 )
 def citations_resolve_through_the_index(original: Original, ctx: Context, query: VersionRef) -> ObjectVersion:

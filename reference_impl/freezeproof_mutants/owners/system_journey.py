@@ -102,7 +102,7 @@ def _write_through(original: Original, ctx: Context, command: Any) -> Any:
 
 @mutant(
     "system.caches-are-disposable",
-    replaces=domain.decisions,
+    replaces=domain.decisions.answer,
     violates="domain: every record reads the same",
     also={domain.decide: _write_through},
 )
@@ -119,7 +119,7 @@ def _evict(original: Original, ctx: Context, command: Any) -> Any:
 
 @mutant(
     "system.two-replicas",
-    replaces=domain.matter,
+    replaces=domain.matter.answer,
     violates="domain: both processes read the same",
     also={domain.admit: _evict},
 )

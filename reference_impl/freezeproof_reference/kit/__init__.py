@@ -1,11 +1,12 @@
 """What an owner is built from. Packs may use it too; it is provisional, as the pack API is."""
 
+from freezeproof_reference.kit._transitions import require_transition
 from freezeproof_reference.kit._unit import Claim, Unit
 from freezeproof_reference.kit.context import Context, Observation
-from freezeproof_reference.kit.keys import require_same_input
+from freezeproof_reference.kit.keys import Key, require_same_input, same_fields, same_hash
 from freezeproof_reference.kit.owner import Handlers, Job, Owner, Process
 from freezeproof_reference.kit.ports import Unreachable
-from freezeproof_reference.kit.rows import Row, Scheduled, json_of, owner_metadata
+from freezeproof_reference.kit.rows import Listed, Row, Scheduled, json_of, owner_metadata
 from freezeproof_reference.kit.settings import BadSettings
 
 __all__ = [
@@ -14,6 +15,8 @@ __all__ = [
     "Context",
     "Handlers",
     "Job",
+    "Key",
+    "Listed",
     "Observation",
     "Owner",
     "Process",
@@ -24,4 +27,7 @@ __all__ = [
     "json_of",
     "owner_metadata",
     "require_same_input",
+    "require_transition",
+    "same_fields",
+    "same_hash",
 ]

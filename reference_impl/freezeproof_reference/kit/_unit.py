@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from freezeproof_contracts.problems import LEASE_LOST, NOT_FOUND
 from freezeproof_contracts.values import Page, PageQuery, Shape
+from freezeproof_reference.kit._pages import page_of
 from freezeproof_reference.kit.rows import Row, Scheduled
 
 _Row = TypeVar("_Row", bound=Row)
@@ -81,11 +82,8 @@ class Unit:
     def page(self, table: type[Row], shape: type[_Shape], query: PageQuery, *where: Condition) -> Page[_Shape]:
         """One page, filtered by each field of the query that is given and is a column of the table."""
         equal = {name: value for name, value in query if value is not None and name in table.__table__.columns}
-        after = [table.position > self.get(table, query.cursor).position] if query.cursor else []
-        chosen = self.select(table, *where, *after, **equal).order_by(table.position).limit(query.limit + 1)
-        rows = self.session.scalars(chosen).all()
-        items = [shape.model_validate(row) for row in rows[: query.limit]]
-        return Page(items=items, next_cursor=rows[-2].id if len(rows) > query.limit else None)
+        rows, cursor = page_of(self.session, table, self.tenant, self.select(table, *where, **equal), query)
+        return Page(items=[shape.model_validate(row) for row in rows], next_cursor=cursor)
 
     def claimed(self, table: type[_Scheduled], claim: Claim) -> _Scheduled:
         """The claimed row, locked against other workers, or a refusal if the lease has passed on."""

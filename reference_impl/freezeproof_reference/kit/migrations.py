@@ -4,10 +4,11 @@ from functools import cache
 from pathlib import Path
 
 import sqlalchemy as sa
-from alembic import command
+from alembic import command, op
 from alembic.config import Config
 from alembic.script import ScriptDirectory
 
+from freezeproof_reference.kit.rows import list_indexes
 from freezeproof_reference.kit.store import Store
 
 
@@ -47,6 +48,15 @@ def migrate(store: Store, folders: tuple[Path, ...]) -> str:
             command.upgrade(config, "head")
             connection.commit()
     return known[0]
+
+
+def make_listed(table: str, *by: str, order: tuple[str, ...] = ("position",), drop: tuple[str, ...] = ()) -> None:
+    """For a revision: make a table `Listed`, and drop the indexes that its new ones cover."""
+    op.add_column(table, sa.Column("written_in", sa.BigInteger))
+    for name, columns, options in list_indexes(table, by, order):
+        op.create_index(name, table, columns, **options)
+    for name in drop:
+        op.drop_index(f"ix_{table}_{name}", table)
 
 
 def _stored_revision(connection: sa.Connection, table: str) -> str | None:

@@ -1,20 +1,21 @@
 """What one owner hands to the backend."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_args
 
 import sqlalchemy as sa
 
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import Operation
-from freezeproof_contracts.values import Shape
-from freezeproof_reference.kit._unit import Claim
+from freezeproof_contracts.values import Page, Shape
+from freezeproof_reference.kit._reads import Listing, Read, id_field
+from freezeproof_reference.kit._unit import Claim, Condition, Unit
 from freezeproof_reference.kit.context import Context, Observation
-from freezeproof_reference.kit.rows import Scheduled
+from freezeproof_reference.kit.rows import Row, Scheduled
 
 if TYPE_CHECKING:
     from freezeproof_reference.kit.backend import Backend
@@ -35,6 +36,35 @@ class Handlers:
             return handler
 
         return bind
+
+    def read(
+        self, operation: Operation[..., _Reply], table: type[Row], *, show: Callable[[Unit, Any], _Reply] | None = None
+    ) -> Read:
+        """Answers with the row whose id is the request's one required field, or with what `show` makes of it."""
+        read = Read(table, operation.reply, id_field(operation.request), show)
+        self._declare(operation, read)
+        return read
+
+    def page(
+        self,
+        operation: Operation[..., Page[_Reply]],
+        table: type[Row],
+        *,
+        within: type[Row] | None = None,
+        where: Callable[[Unit], Condition] | None = None,
+        show: Callable[[Unit, Sequence[_Reply]], list[_Reply]] | None = None,
+    ) -> Listing:
+        """Answers with a page of the rows that match the request's fields and `where`, as `show` changes them.
+
+        With `within`, the request's one required field must name a row of that table.
+        """
+        (shape,) = get_args(operation.reply.model_fields["items"].annotation)
+        listing = Listing(table, shape, (within, id_field(operation.request)) if within else None, where, show)
+        self._declare(operation, listing)
+        return listing
+
+    def _declare(self, operation: Operation[..., Any], read: Read | Listing) -> None:
+        self(operation)(lambda ctx, query: read.answer(ctx, query))  # Looked up late, as a mutant may replace it.
 
 
 @dataclass(frozen=True)

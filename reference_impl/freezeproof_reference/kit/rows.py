@@ -1,6 +1,7 @@
 """The columns and column types that every owner's tables share."""
 
 import json
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import lru_cache
@@ -8,7 +9,9 @@ from typing import Any, ClassVar, NewType
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
+from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.sql.functions import FunctionElement
 
 from freezeproof_contracts import ids
 
@@ -122,3 +125,37 @@ class Scheduled(Row):
     due_at: Mapped[datetime | None] = mapped_column(index=True)
     fence: Mapped[int] = mapped_column(default=0)
     worker: Mapped[str | None]
+
+
+class _ThisTransaction(FunctionElement[int]):
+    type = sa.BigInteger()
+    inherit_cache = True
+
+
+@compiles(_ThisTransaction)
+def _this_transaction(_: object, compiler: Any, **__: object) -> str:
+    return "pg_current_xact_id()::text::bigint" if compiler.dialect.name == "postgresql" else "NULL"
+
+
+class Listed(Row):
+    """A row that is read by pages. It notes the transaction that inserted it, so that no cursor passes over it."""
+
+    __abstract__ = True
+    listed_by: ClassVar[tuple[str, ...]] = ("tenant",)
+    """The columns by which lists choose it. Each gets an index; `tenant` stands for the list with no filter."""
+    listed_in: ClassVar[tuple[str, ...]] = ("position",)
+    """The order of its lists, which ends with `position`."""
+
+    written_in: Mapped[int | None] = mapped_column(default=_ThisTransaction())
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if isinstance(table := vars(cls).get("__table__"), sa.Table):
+            for name, columns, options in list_indexes(table.name, cls.listed_by, cls.listed_in):
+                sa.Index(name, *(table.c[each] for each in columns), **options)
+
+
+def list_indexes(table: str, by: Sequence[str], order: Sequence[str]) -> list[tuple[str, list[str], dict[str, Any]]]:
+    """Released revisions are built from this, so what it returns for given arguments must never change."""
+    late = (f"ix_{table}_late", ["tenant", "written_in"], {"sqlite_where": sa.text("written_in IS NOT NULL")})
+    return [late, *((f"ix_{table}_by_{each}", [*dict.fromkeys([each, "tenant"]), *order], {}) for each in by)]

@@ -32,7 +32,7 @@ def trace_id_is_identity(original: Original, db: Unit, event: RecordEvent) -> An
 
 @mutant(
     "evaluation.correlation-has-no-authority",
-    replaces=events.timeline,
+    replaces=events.timeline.answer,
     violates="a trace shows each tenant its own events alone",
 )
 def trace_id_opens_the_trace(original: Original, ctx: Context, query: TimelineQuery) -> Any:

@@ -40,7 +40,4 @@ def switch_to(db: Unit, version: AgentRow) -> None:
     version.state, version.activated_at, version.retired_at = AgentState.ACTIVE, db.now, None
 
 
-@handles(application.agent_version)
-def agent_version(ctx: Context, query: application.AgentVersionRef) -> AgentVersion:
-    with ctx.read() as db:
-        return AgentVersion.model_validate(db.get(AgentRow, query.agent_version_id))
+handles.read(application.agent_version, AgentRow)

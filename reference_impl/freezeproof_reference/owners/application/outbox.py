@@ -9,7 +9,6 @@ from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.records import InvalidationFact, Kind
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.problems import KEY_CONFLICT, NOT_FOUND
-from freezeproof_contracts.values import Page
 from freezeproof_reference.kit import Context, Handlers, Unit
 from freezeproof_reference.owners.application import rules
 from freezeproof_reference.owners.application.store import AckRow, DeliveryRow, InvocationRow, PublicationRow
@@ -156,20 +155,6 @@ def observe(ctx: Context, db: Unit, delivered: DeliveryRow, command: Acknowledge
     return db.add(AckRow(**command.model_dump(exclude={"raw"}), observed=seen, raw_hash=raw_hash))
 
 
-@handles(application.delivery)
-def delivery(ctx: Context, query: application.DeliveryRef) -> Delivery:
-    with ctx.read() as db:
-        return Delivery.model_validate(db.get(DeliveryRow, query.delivery_id))
-
-
-@handles(application.deliveries)
-def deliveries(ctx: Context, query: application.DeliveriesQuery) -> Page[Delivery]:
-    with ctx.read() as db:
-        return db.page(DeliveryRow, Delivery, query)
-
-
-@handles(application.acknowledgements)
-def acknowledgements(ctx: Context, query: application.AcknowledgementsQuery) -> Page[AckObservation]:
-    with ctx.read() as db:
-        db.get(DeliveryRow, query.delivery_id)
-        return db.page(AckRow, AckObservation, query)
+handles.read(application.delivery, DeliveryRow)
+handles.page(application.deliveries, DeliveryRow)
+handles.page(application.acknowledgements, AckRow, within=DeliveryRow)

@@ -4,7 +4,6 @@ from freezeproof_contracts.application import operations as application
 from freezeproof_contracts.application.lifecycles import INVOCATION
 from freezeproof_contracts.application.records import InvocationState, PublicationDecision, PublicationState, ResultType
 from freezeproof_contracts.problems import WRONG_STATE
-from freezeproof_contracts.values import Page
 from freezeproof_reference.kit import Context, Handlers, Unit
 from freezeproof_reference.owners.application import gates, outbox, rules, work
 from freezeproof_reference.owners.application.store import InvocationRow, PublicationRow, locked
@@ -81,8 +80,4 @@ def store_decision(
     return decision
 
 
-@handles(application.publications)
-def publications(ctx: Context, query: application.PublicationsQuery) -> Page[PublicationDecision]:
-    with ctx.read() as db:
-        db.get(InvocationRow, query.invocation_id)
-        return db.page(PublicationRow, PublicationDecision, query)
+handles.page(application.publications, PublicationRow, within=InvocationRow)

@@ -9,7 +9,6 @@ from freezeproof_contracts.domain.records import Kind
 from freezeproof_contracts.effects import operations as effects
 from freezeproof_contracts.ids import MatterId, RunId, VersionId
 from freezeproof_contracts.problems import NOT_FOUND, Refusal
-from freezeproof_contracts.values import Page
 from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
 from freezeproof_reference.owners.application import rules, work
 from freezeproof_reference.owners.application.store import (
@@ -145,13 +144,5 @@ def standing_effects(ctx: Context, run_id: RunId) -> list[StandingEffect]:
     return [StandingEffect(action_id=each.id, effect=each.effect) for each in ctx.items(effects.actions(run_id=run_id))]
 
 
-@handles(application.invocation)
-def invocation(ctx: Context, query: application.InvocationRef) -> Invocation:
-    with ctx.read() as db:
-        return Invocation.model_validate(db.get(InvocationRow, query.invocation_id))
-
-
-@handles(application.invocations)
-def invocations(ctx: Context, query: application.InvocationsQuery) -> Page[Invocation]:
-    with ctx.read() as db:
-        return db.page(InvocationRow, Invocation, query)
+handles.read(application.invocation, InvocationRow)
+handles.page(application.invocations, InvocationRow)

@@ -41,7 +41,7 @@ from freezeproof_contracts.ids import (
     RunId,
     VersionId,
 )
-from freezeproof_reference.kit import Row, Scheduled, Unit, json_of, owner_metadata
+from freezeproof_reference.kit import Listed, Row, Scheduled, Unit, json_of, owner_metadata
 
 
 def _unique_where(name: str, condition: str, *columns: str) -> Index:
@@ -100,14 +100,15 @@ class ScopeRow(ApplicationRow):
     widens_scope_id: Mapped[str | None] = mapped_column(ForeignKey("application_scopes.id"))
 
 
-class InvocationRow(ApplicationRow, Scheduled):
+class InvocationRow(ApplicationRow, Scheduled, Listed):
     __tablename__ = "application_invocations"
+    listed_by = ("tenant", "matter_id")
     __table_args__ = (Index(None, "tenant", "state"),)
 
     request_id: Mapped[RequestId] = mapped_column(ForeignKey(RequestRow.id), unique=True)
     scope_id: Mapped[str] = mapped_column(ForeignKey(ScopeRow.id))
     agent_version_id: Mapped[AgentVersionId] = mapped_column(ForeignKey(AgentRow.id))
-    matter_id: Mapped[MatterId | None] = mapped_column(index=True)
+    matter_id: Mapped[MatterId | None]
     target: Mapped[Target] = json_of(Target)
     route: Mapped[Route | None]
     authorization_id: Mapped[AuthorizationId | None]
@@ -137,8 +138,9 @@ class InvocationRow(ApplicationRow, Scheduled):
         return [each for each in self.scope.document_version_ids if each not in self.missing_document_version_ids]
 
 
-class PublicationRow(ApplicationRow):
+class PublicationRow(ApplicationRow, Listed):
     __tablename__ = "application_publications"
+    listed_by = ("invocation_id",)
     __table_args__ = (
         UniqueConstraint("invocation_id", "idempotency_key"),
         _unique_where("application_one_publication", "outcome = 'published'", "invocation_id"),
@@ -158,16 +160,17 @@ class PublicationRow(ApplicationRow):
     reason: Mapped[PublicationReason]
 
 
-class DeliveryRow(ApplicationRow, Scheduled):
+class DeliveryRow(ApplicationRow, Scheduled, Listed):
     """The outbox: a delivery is waiting to be sent while it is due."""
 
     __tablename__ = "application_deliveries"
+    listed_by = ("tenant", "invocation_id", "version_id")
     __table_args__ = (UniqueConstraint("publication_id", "command_key"), UniqueConstraint("invalidation_id", "host"))
 
     subject: Mapped[Subject]
-    invocation_id: Mapped[InvocationId] = mapped_column(ForeignKey(InvocationRow.id), index=True)
+    invocation_id: Mapped[InvocationId] = mapped_column(ForeignKey(InvocationRow.id))
     publication_id: Mapped[PublicationId] = mapped_column(ForeignKey(PublicationRow.id))
-    version_id: Mapped[VersionId | None] = mapped_column(index=True)
+    version_id: Mapped[VersionId | None]
     invalidation_id: Mapped[InvalidationId | None]
     principal: Mapped[str]
     command_key: Mapped[str | None]
@@ -197,8 +200,9 @@ class DeliveryRow(ApplicationRow, Scheduled):
         return self.due_at
 
 
-class AckRow(ApplicationRow):
+class AckRow(ApplicationRow, Listed):
     __tablename__ = "application_acknowledgements"
+    listed_by = ("delivery_id",)
     __table_args__ = (UniqueConstraint("delivery_id", "idempotency_key"),)
 
     delivery_id: Mapped[DeliveryId] = mapped_column(ForeignKey(DeliveryRow.id))

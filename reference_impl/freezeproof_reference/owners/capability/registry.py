@@ -22,7 +22,7 @@ from freezeproof_contracts.evaluation.records import ReleaseEvidence, Verdict
 from freezeproof_contracts.hashing import HashSpec
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.security import operations as security
-from freezeproof_contracts.values import Command, Page
+from freezeproof_contracts.values import Command
 from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
 from freezeproof_reference.owners.capability import provider, rules, selection
 from freezeproof_reference.owners.capability.store import (
@@ -232,45 +232,10 @@ def resolve(ctx: Context, query: capability.Resolve) -> EligibilityDecision:
         return EligibilityDecision.model_validate(selection.choose(db, query.requirement, None))
 
 
-@handles(capability.version)
-def version(ctx: Context, query: capability.VersionRef) -> CapabilityVersion:
-    with ctx.read() as db:
-        return CapabilityVersion.model_validate(db.get(VersionRow, query.version_id))
-
-
-@handles(capability.versions)
-def versions(ctx: Context, query: capability.VersionsQuery) -> Page[CapabilityVersion]:
-    with ctx.read() as db:
-        return db.page(VersionRow, CapabilityVersion, query)
-
-
-@handles(capability.binding)
-def binding(ctx: Context, query: capability.BindingRef) -> ProviderBinding:
-    with ctx.read() as db:
-        return ProviderBinding.model_validate(db.get(BindingRow, query.binding_id))
-
-
-@handles(capability.bindings)
-def bindings(ctx: Context, query: capability.BindingsQuery) -> Page[ProviderBinding]:
-    with ctx.read() as db:
-        db.get(VersionRow, query.version_id)
-        return db.page(BindingRow, ProviderBinding, query)
-
-
-@handles(capability.conformance)
-def conformance(ctx: Context, query: capability.ConformanceRef) -> ConformanceResult:
-    with ctx.read() as db:
-        return ConformanceResult.model_validate(db.get(ConformanceRow, query.conformance_result_id))
-
-
-@handles(capability.eligibilities)
-def eligibilities(ctx: Context, query: capability.EligibilitiesQuery) -> Page[EligibilityDecision]:
-    with ctx.read() as db:
-        db.get(VersionRow, query.version_id)
-        return db.page(EligibilityRow, EligibilityDecision, query)
-
-
-@handles(capability.eligibility)
-def eligibility(ctx: Context, query: capability.EligibilityRef) -> EligibilityDecision:
-    with ctx.read() as db:
-        return EligibilityDecision.model_validate(db.get(EligibilityRow, query.eligibility_id))
+handles.read(capability.version, VersionRow)
+handles.page(capability.versions, VersionRow)
+handles.read(capability.binding, BindingRow)
+handles.page(capability.bindings, BindingRow, within=VersionRow)
+handles.read(capability.conformance, ConformanceRow)
+handles.page(capability.eligibilities, EligibilityRow, within=VersionRow)
+handles.read(capability.eligibility, EligibilityRow)

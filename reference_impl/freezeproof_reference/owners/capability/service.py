@@ -9,7 +9,6 @@ from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.problems import BACKLOG_FULL, LEASE_LOST, WRONG_STATE, Refusal
 from freezeproof_contracts.security.records import AuthorizationDecision
-from freezeproof_contracts.values import Page
 from freezeproof_reference.kit import Claim, Context, Handlers, Unit, require_same_input
 from freezeproof_reference.owners.capability import access, children, endings, jobs, judging, rules, selection
 from freezeproof_reference.owners.capability.store import OPEN, BindingRow, EligibilityRow, InvocationRow
@@ -170,13 +169,5 @@ def require_current_documents(ctx: Context, row: InvocationRow) -> None:
         access.require_current(ctx.call(domain.version(version_id=document_id)))
 
 
-@handles(capability.invocation)
-def invocation(ctx: Context, query: capability.InvocationRef) -> CapabilityInvocation:
-    with ctx.read() as db:
-        return CapabilityInvocation.model_validate(db.get(InvocationRow, query.invocation_id))
-
-
-@handles(capability.invocations)
-def invocations(ctx: Context, query: capability.InvocationsQuery) -> Page[CapabilityInvocation]:
-    with ctx.read() as db:
-        return db.page(InvocationRow, CapabilityInvocation, query)
+handles.read(capability.invocation, InvocationRow)
+handles.page(capability.invocations, InvocationRow)

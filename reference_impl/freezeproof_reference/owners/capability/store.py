@@ -39,7 +39,7 @@ from freezeproof_contracts.ids import (
     StepRunId,
 )
 from freezeproof_contracts.world.providers import Ask
-from freezeproof_reference.kit import Row, Scheduled, json_of, owner_metadata
+from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
 
 REGISTRY = "registry"
 """The lock of every write to a tenant's versions, bindings and decisions. They are few, and depend on each other."""
@@ -52,8 +52,9 @@ class CapabilityRow(Row):
     metadata = owner_metadata()
 
 
-class VersionRow(CapabilityRow):
+class VersionRow(CapabilityRow, Listed):
     __tablename__ = "capability_versions"
+    listed_by = ("capability",)
     __table_args__ = (
         UniqueConstraint("tenant", "capability", "idempotency_key"),
         UniqueConstraint("tenant", "capability", "number"),
@@ -77,8 +78,9 @@ class VersionRow(CapabilityRow):
     state: Mapped[VersionState]
 
 
-class BindingRow(CapabilityRow):
+class BindingRow(CapabilityRow, Listed):
     __tablename__ = "capability_bindings"
+    listed_by = ("version_id",)
     __table_args__ = (UniqueConstraint("version_id", "idempotency_key"),)
 
     idempotency_key: Mapped[str]
@@ -111,8 +113,9 @@ class ConformanceRow(CapabilityRow):
     passed: Mapped[bool]
 
 
-class EligibilityRow(CapabilityRow):
+class EligibilityRow(CapabilityRow, Listed):
     __tablename__ = "capability_eligibilities"
+    listed_by = ("version_id",)
     __table_args__ = (
         UniqueConstraint("binding_id", "idempotency_key"),
         CheckConstraint("outcome <> 'eligible' OR conformance_result_id IS NOT NULL", name="rests_on_conformance"),
@@ -120,7 +123,7 @@ class EligibilityRow(CapabilityRow):
 
     idempotency_key: Mapped[str]
     command_hash: Mapped[str]
-    version_id: Mapped[CapabilityVersionId] = mapped_column(ForeignKey(VersionRow.id), index=True)
+    version_id: Mapped[CapabilityVersionId] = mapped_column(ForeignKey(VersionRow.id))
     binding_id: Mapped[BindingId] = mapped_column(ForeignKey(BindingRow.id))
     environment: Mapped[str]
     task_class: Mapped[str]
@@ -168,10 +171,11 @@ class OutputRow(CapabilityRow):
     standing = "proposal"
 
 
-class InvocationRow(Scheduled, CapabilityRow):
+class InvocationRow(Scheduled, CapabilityRow, Listed):
     """Work is due while it is open, and after that until a child that it left unfinished has been stopped."""
 
     __tablename__ = "capability_invocations"
+    listed_by = ("tenant", "run_id")
     __table_args__ = (
         UniqueConstraint("tenant", "idempotency_key"),
         Index(None, "tenant", "state"),
@@ -191,7 +195,7 @@ class InvocationRow(Scheduled, CapabilityRow):
     provider_version: Mapped[str]
     input: Mapped[dict[str, JsonValue]] = json_of(dict[str, JsonValue])
     evidence: Mapped[list[Evidence]] = json_of(list[Evidence])
-    run_id: Mapped[RunId | None] = mapped_column(index=True)
+    run_id: Mapped[RunId | None]
     plan_version_id: Mapped[PlanVersionId | None]
     step_run_id: Mapped[StepRunId | None]
     principal: Mapped[str]

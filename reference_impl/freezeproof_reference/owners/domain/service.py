@@ -5,15 +5,12 @@ from freezeproof_contracts.domain.operations import ADMISSION_HASH, AdmissionCom
 from freezeproof_contracts.domain.records import (
     AdmissionReceipt,
     HumanDecision,
-    InvalidationFact,
     Matter,
     MutationType,
-    ObjectVersion,
 )
 from freezeproof_contracts.problems import KEY_CONFLICT
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action
-from freezeproof_contracts.values import Page
 from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
 from freezeproof_reference.owners.domain import mutations, rules
 from freezeproof_reference.owners.domain.store import DecisionRow, InvalidationRow, MatterRow, ReceiptRow, VersionRow
@@ -97,47 +94,10 @@ def decide(ctx: Context, command: domain.Decide) -> HumanDecision:
         return HumanDecision.model_validate(db.add(DecisionRow(**given, number=earlier + 1)))
 
 
-@handles(domain.matter)
-def matter(ctx: Context, query: domain.MatterRef) -> Matter:
-    with ctx.read() as db:
-        return Matter.model_validate(db.get(MatterRow, query.matter_id))
-
-
-@handles(domain.version)
-def version(ctx: Context, query: domain.VersionRef) -> ObjectVersion:
-    with ctx.read() as db:
-        return ObjectVersion.model_validate(db.get(VersionRow, query.version_id))
-
-
-@handles(domain.versions)
-def versions(ctx: Context, query: domain.VersionsQuery) -> Page[ObjectVersion]:
-    with ctx.read() as db:
-        db.get(MatterRow, query.matter_id)
-        return db.page(VersionRow, ObjectVersion, query)
-
-
-@handles(domain.receipt)
-def receipt(ctx: Context, query: domain.ReceiptRef) -> AdmissionReceipt:
-    with ctx.read() as db:
-        return AdmissionReceipt.model_validate(db.get(ReceiptRow, query.receipt_id))
-
-
-@handles(domain.receipts)
-def receipts(ctx: Context, query: domain.ReceiptsQuery) -> Page[AdmissionReceipt]:
-    with ctx.read() as db:
-        db.get(MatterRow, query.matter_id)
-        return db.page(ReceiptRow, AdmissionReceipt, query)
-
-
-@handles(domain.decisions)
-def decisions(ctx: Context, query: domain.DecisionsQuery) -> Page[HumanDecision]:
-    with ctx.read() as db:
-        db.get(MatterRow, query.matter_id)
-        return db.page(DecisionRow, HumanDecision, query)
-
-
-@handles(domain.invalidations)
-def invalidations(ctx: Context, query: domain.InvalidationsQuery) -> Page[InvalidationFact]:
-    with ctx.read() as db:
-        db.get(MatterRow, query.matter_id)
-        return db.page(InvalidationRow, InvalidationFact, query)
+matter = handles.read(domain.matter, MatterRow)
+version = handles.read(domain.version, VersionRow)
+handles.page(domain.versions, VersionRow, within=MatterRow)
+handles.read(domain.receipt, ReceiptRow)
+receipts = handles.page(domain.receipts, ReceiptRow, within=MatterRow)
+decisions = handles.page(domain.decisions, DecisionRow, within=MatterRow)
+handles.page(domain.invalidations, InvalidationRow, within=MatterRow)

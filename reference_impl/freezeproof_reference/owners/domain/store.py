@@ -14,7 +14,7 @@ from freezeproof_contracts.domain.records import (
     Validity,
 )
 from freezeproof_contracts.ids import AdmissionReceiptId, AuthorizationId, InvalidationId, MatterId, VersionId
-from freezeproof_reference.kit import Row, Scheduled, json_of, owner_metadata
+from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
 
 
 class DomainRow(Row):
@@ -31,8 +31,9 @@ class MatterRow(DomainRow):
     domain_version: Mapped[int]
 
 
-class ReceiptRow(DomainRow):
+class ReceiptRow(DomainRow, Listed):
     __tablename__ = "domain_receipts"
+    listed_by = ("matter_id",)
     __table_args__ = (
         UniqueConstraint("matter_id", "idempotency_key"),
         CheckConstraint("resulting_domain_version = prior_domain_version + 1", name="one_step"),
@@ -79,8 +80,9 @@ class CitationRow(DomainRow):
     lineage: Mapped[str | None]
 
 
-class VersionRow(DomainRow):
+class VersionRow(DomainRow, Listed):
     __tablename__ = "domain_versions"
+    listed_by = ("matter_id",)
     __table_args__ = (UniqueConstraint("matter_id", "kind", "logical_id", "number"),)
 
     matter_id: Mapped[MatterId] = mapped_column(ForeignKey(MatterRow.id))
@@ -101,8 +103,9 @@ class VersionRow(DomainRow):
     )
 
 
-class DecisionRow(DomainRow):
+class DecisionRow(DomainRow, Listed):
     __tablename__ = "domain_decisions"
+    listed_by = ("matter_id",)
     __table_args__ = (
         UniqueConstraint("matter_id", "idempotency_key"),
         UniqueConstraint("matter_id", "proposal", "number"),
@@ -117,11 +120,12 @@ class DecisionRow(DomainRow):
     number: Mapped[int]
 
 
-class InvalidationRow(DomainRow):
+class InvalidationRow(DomainRow, Listed):
     __tablename__ = "domain_invalidations"
+    listed_by = ("matter_id", "affected_version_id")
 
-    matter_id: Mapped[MatterId] = mapped_column(ForeignKey(MatterRow.id), index=True)
-    affected_version_id: Mapped[VersionId] = mapped_column(ForeignKey(VersionRow.id), index=True)
+    matter_id: Mapped[MatterId] = mapped_column(ForeignKey(MatterRow.id))
+    affected_version_id: Mapped[VersionId] = mapped_column(ForeignKey(VersionRow.id))
     affected_kind: Mapped[Kind]
     causing_version_id: Mapped[VersionId] = mapped_column(ForeignKey(VersionRow.id))
     cause: Mapped[InvalidationCause]

@@ -15,7 +15,6 @@ from freezeproof_contracts.effects.records import (
     ToolVersion,
 )
 from freezeproof_contracts.problems import BACKLOG_FULL, NOT_FOUND
-from freezeproof_contracts.values import Page
 from freezeproof_contracts.world.tools import Particulars
 from freezeproof_reference.kit import Context, Handlers, Unit
 from freezeproof_reference.owners.effects import gates, rules, sending, transitions
@@ -101,7 +100,8 @@ def dispatch(ctx: Context, command: effects.Dispatch) -> ActionReport:
             return report(db, row)
         require_room(ctx, db, row)
     sending.try_once(ctx, row, command.approval_id)
-    return action(ctx, command)
+    with ctx.read() as db:
+        return report(db, db.get(ActionRow, row.id))
 
 
 def require_room(ctx: Context, db: Unit, row: ActionRow) -> None:
@@ -159,13 +159,5 @@ def tool_row(db: Unit, name: str, version: str | None = None) -> ToolRow:
     return row
 
 
-@handles(effects.action)
-def action(ctx: Context, query: effects.ActionRef) -> ActionReport:
-    with ctx.read() as db:
-        return report(db, db.get(ActionRow, query.action_id))
-
-
-@handles(effects.actions)
-def actions(ctx: Context, query: effects.ActionsQuery) -> Page[PreparedAction]:
-    with ctx.read() as db:
-        return db.page(ActionRow, PreparedAction, query)
+handles.read(effects.action, ActionRow, show=report)
+handles.page(effects.actions, ActionRow)

@@ -29,7 +29,7 @@ from freezeproof_contracts.ids import (
     SecretLeaseId,
     ToolVersionId,
 )
-from freezeproof_reference.kit import Row, Scheduled, Unit, json_of, owner_metadata
+from freezeproof_reference.kit import Listed, Row, Scheduled, Unit, json_of, owner_metadata
 
 
 class EffectsRow(Row):
@@ -46,10 +46,11 @@ class ToolRow(EffectsRow):
     operations: Mapped[list[ToolOperation]] = json_of(list[ToolOperation])
 
 
-class ActionRow(EffectsRow, Scheduled):
+class ActionRow(EffectsRow, Scheduled, Listed):
     """It is due while its outcome is in doubt and the remote may still be asked."""
 
     __tablename__ = "effects_actions"
+    listed_by = ("tenant", "run_id", "step_run_id", "tool", "idempotency_key")
     __table_args__ = (
         UniqueConstraint("tenant", "tool", "operation", "idempotency_key"),
         Index(None, "tenant", "state"),
@@ -74,7 +75,7 @@ class ActionRow(EffectsRow, Scheduled):
     needs_approval: Mapped[bool]
     needs_audit: Mapped[bool]
     credential: Mapped[str | None]
-    run_id: Mapped[str | None] = mapped_column(index=True)
+    run_id: Mapped[str | None]
     plan_version_id: Mapped[str | None]
     step_run_id: Mapped[str | None]
     compensates: Mapped[ActionId | None] = mapped_column(ForeignKey("effects_actions.id"))

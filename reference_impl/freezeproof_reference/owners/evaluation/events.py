@@ -3,8 +3,6 @@
 from functools import partial
 from typing import cast
 
-import sqlalchemy as sa
-
 from freezeproof_contracts.evaluation import operations as evaluation
 from freezeproof_contracts.evaluation.telemetry import (
     EventState,
@@ -16,7 +14,6 @@ from freezeproof_contracts.evaluation.telemetry import (
     TelemetryEnvelope,
 )
 from freezeproof_contracts.problems import KEY_CONFLICT
-from freezeproof_contracts.values import Page
 from freezeproof_reference.kit import Claim, Context, Handlers, Unit
 from freezeproof_reference.owners.evaluation import redaction
 from freezeproof_reference.owners.evaluation.pipeline import Pipeline
@@ -111,19 +108,9 @@ def settle(row: EnvelopeRow, loss: Loss | None) -> None:
     row.due_at = None
 
 
-@handles(evaluation.timeline)
-def timeline(ctx: Context, query: evaluation.TimelineQuery) -> Page[TelemetryEnvelope]:
-    order = (EnvelopeRow.started_at_ms, EnvelopeRow.position)
-    with ctx.read() as db:
-        chosen = db.select(EnvelopeRow, **query.model_dump(include={"trace_id"}, exclude_none=True))
-        if query.cursor:
-            last = db.get(EnvelopeRow, query.cursor)
-            chosen = chosen.where(sa.tuple_(*order) > (last.started_at_ms, last.position))
-        rows = db.session.scalars(chosen.order_by(*order).limit(query.limit + 1)).all()
-    items = [TelemetryEnvelope.model_validate(row) for row in rows[: query.limit]]
-    return Page(items=items, next_cursor=items[-1].id if len(rows) > query.limit else None)
-
-
 @handles(evaluation.export_status)
 def export_status(ctx: Context, query: evaluation.ExportStatusQuery) -> ExportStatus:
     return pipeline_of(ctx).status(ctx.tenant)
+
+
+timeline = handles.page(evaluation.timeline, EnvelopeRow)

@@ -11,7 +11,6 @@ from freezeproof_contracts.evaluation.operations import DRAFT_HASH, RELEASE_HASH
 from freezeproof_contracts.evaluation.records import Experiment, ReleaseEvidence
 from freezeproof_contracts.evaluation.runs import CONFIG_HASH, EvalRun, RunState
 from freezeproof_contracts.problems import KEY_CONFLICT
-from freezeproof_contracts.values import Page
 from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
 from freezeproof_reference.owners.evaluation import conclusions, events, metrics, rules
 from freezeproof_reference.owners.evaluation.store import (
@@ -88,18 +87,6 @@ def supersede(db: Unit, old: DatasetRow, new: DatasetRow) -> None:
     old.state, new.supersedes = DatasetState.SUPERSEDED, old.id
 
 
-@handles(evaluation.dataset)
-def dataset(ctx: Context, query: evaluation.DatasetRef) -> DatasetVersion:
-    with ctx.read() as db:
-        return DatasetVersion.model_validate(db.get(DatasetRow, query.dataset_version_id))
-
-
-@handles(evaluation.datasets)
-def datasets(ctx: Context, query: evaluation.DatasetsQuery) -> Page[DatasetVersion]:
-    with ctx.read() as db:
-        return db.page(DatasetRow, DatasetVersion, query)
-
-
 @handles(evaluation.start_run)
 def start_run(ctx: Context, command: StartRun) -> EvalRun:
     with ctx.write(_DATASETS) as db:
@@ -163,18 +150,6 @@ def stop(row: RunRow) -> None:
     row.state, row.due_at, row.fence = RunState.FAILED, None, row.fence + 1
 
 
-@handles(evaluation.run)
-def run(ctx: Context, query: evaluation.RunRef) -> EvalRun:
-    with ctx.read() as db:
-        return EvalRun.model_validate(db.get(RunRow, query.run_id))
-
-
-@handles(evaluation.runs)
-def runs(ctx: Context, query: evaluation.RunsQuery) -> Page[EvalRun]:
-    with ctx.read() as db:
-        return db.page(RunRow, EvalRun, query)
-
-
 def finished_run(db: Unit, run_id: str, event: str) -> RunRow:
     row = db.get(RunRow, run_id)
     rules.require_run_allows(row, event)
@@ -194,18 +169,6 @@ def assess_release(ctx: Context, command: evaluation.AssessRelease) -> ReleaseEv
         return ReleaseEvidence.model_validate(db.add(row))
 
 
-@handles(evaluation.release_evidence)
-def release_evidence(ctx: Context, query: evaluation.ReleaseEvidenceRef) -> ReleaseEvidence:
-    with ctx.read() as db:
-        return ReleaseEvidence.model_validate(db.get(ReleaseRow, query.release_evidence_id))
-
-
-@handles(evaluation.releases)
-def releases(ctx: Context, query: evaluation.ReleasesQuery) -> Page[ReleaseEvidence]:
-    with ctx.read() as db:
-        return db.page(ReleaseRow, ReleaseEvidence, query)
-
-
 @handles(evaluation.compare)
 def compare(ctx: Context, command: evaluation.Compare) -> Experiment:
     with ctx.write(f"experiment/{command.idempotency_key}") as db:
@@ -218,7 +181,10 @@ def compare(ctx: Context, command: evaluation.Compare) -> Experiment:
         return Experiment.model_validate(db.add(row))
 
 
-@handles(evaluation.experiment)
-def experiment(ctx: Context, query: evaluation.ExperimentRef) -> Experiment:
-    with ctx.read() as db:
-        return Experiment.model_validate(db.get(ExperimentRow, query.experiment_id))
+handles.read(evaluation.dataset, DatasetRow)
+handles.page(evaluation.datasets, DatasetRow)
+handles.read(evaluation.run, RunRow)
+handles.page(evaluation.runs, RunRow)
+handles.read(evaluation.release_evidence, ReleaseRow)
+handles.page(evaluation.releases, ReleaseRow)
+handles.read(evaluation.experiment, ExperimentRow)

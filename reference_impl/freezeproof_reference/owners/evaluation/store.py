@@ -32,7 +32,7 @@ from freezeproof_contracts.evaluation.runs import (
     Subject,
 )
 from freezeproof_contracts.evaluation.telemetry import EventState, Loss, Redaction, SamplingDecision, Span
-from freezeproof_reference.kit import Row, Scheduled, json_of, owner_metadata
+from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
 
 
 class EvaluationRow(Row):
@@ -49,15 +49,13 @@ class ProfileRow(EvaluationRow):
     redaction: Mapped[Redaction] = json_of(Redaction)
 
 
-class EnvelopeRow(EvaluationRow, Scheduled):
+class EnvelopeRow(EvaluationRow, Scheduled, Listed):
     """While it is queued, it falls due when its export can no longer be expected."""
 
     __tablename__ = "evaluation_envelopes"
-    __table_args__ = (
-        UniqueConstraint("tenant", "event_id"),
-        Index(None, "tenant", "started_at_ms"),
-        Index(None, "tenant", "trace_id"),
-    )
+    listed_by = ("tenant", "trace_id")
+    listed_in = ("started_at_ms", "position")
+    __table_args__ = (UniqueConstraint("tenant", "event_id"),)
 
     event_id: Mapped[str]
     trace_id: Mapped[str]
@@ -87,8 +85,9 @@ class CaseRow(EvaluationRow):
     may_reach_judge: Mapped[bool]
 
 
-class DatasetRow(EvaluationRow):
+class DatasetRow(EvaluationRow, Listed):
     __tablename__ = "evaluation_datasets"
+    listed_by = ("tenant", "dataset")
     __table_args__ = (UniqueConstraint("tenant", "idempotency_key"), UniqueConstraint("tenant", "dataset", "number"))
 
     idempotency_key: Mapped[str]
@@ -121,8 +120,9 @@ class TrialRow(EvaluationRow):
     gates_failed: Mapped[list[Gate]] = json_of(list[Gate])
 
 
-class RunRow(EvaluationRow, Scheduled):
+class RunRow(EvaluationRow, Scheduled, Listed):
     __tablename__ = "evaluation_runs"
+    listed_by = ("tenant", "dataset_version_id")
     __table_args__ = (
         UniqueConstraint("tenant", "idempotency_key"),
         CheckConstraint("(state = 'completed') = (result IS NOT NULL)", name="result_when_completed"),
@@ -157,7 +157,7 @@ class RunRow(EvaluationRow, Scheduled):
         return sum(trial.obstacle is None for trial in self.cases)
 
 
-class ReleaseRow(EvaluationRow):
+class ReleaseRow(EvaluationRow, Listed):
     __tablename__ = "evaluation_releases"
     __table_args__ = (UniqueConstraint("tenant", "idempotency_key"),)
 

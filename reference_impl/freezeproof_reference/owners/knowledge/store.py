@@ -17,7 +17,7 @@ from freezeproof_contracts.knowledge.records import (
     View,
 )
 from freezeproof_contracts.world.index import WriteReceipt
-from freezeproof_reference.kit import Row, Scheduled, json_of, owner_metadata
+from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
 
 
 class KnowledgeRow(Row):
@@ -25,10 +25,11 @@ class KnowledgeRow(Row):
     metadata = owner_metadata()
 
 
-class GenerationRow(KnowledgeRow, Scheduled):
+class GenerationRow(KnowledgeRow, Scheduled, Listed):
     """Due when no item is waiting and it has yet to be validated."""
 
     __tablename__ = "knowledge_generations"
+    listed_by = ("matter_id",)
     __table_args__ = (UniqueConstraint("tenant", "matter_id", "idempotency_key"),)
 
     matter_id: Mapped[MatterId]
@@ -44,8 +45,9 @@ class GenerationRow(KnowledgeRow, Scheduled):
     state: Mapped[GenerationState] = mapped_column(index=True)
 
 
-class ItemRow(KnowledgeRow, Scheduled):
+class ItemRow(KnowledgeRow, Scheduled, Listed):
     __tablename__ = "knowledge_items"
+    listed_by = ("generation_id",)
     __table_args__ = (
         UniqueConstraint("generation_id", "document_version_id", "view", "start_offset"),
         CheckConstraint("(state = 'done') = (receipt IS NOT NULL)", name="done_has_receipt"),

@@ -12,7 +12,7 @@ from freezeproof_contracts.model_gateway.records import (
     Quota,
 )
 from freezeproof_contracts.problems import KEY_CONFLICT, NOT_FOUND, UNAVAILABLE, Refusal
-from freezeproof_contracts.values import Command, Page
+from freezeproof_contracts.values import Command
 from freezeproof_reference.kit import Context, Handlers, Row, Unit
 from freezeproof_reference.owners.model_gateway import gates, provider, rules
 from freezeproof_reference.owners.model_gateway.store import LOCK, BudgetRow, PriceRow, QualificationRow, QuotaRow
@@ -150,12 +150,6 @@ def open_budget(ctx: Context, command: gateway.OpenBudget) -> Budget:
         return Budget.model_validate(row)
 
 
-@handles(gateway.budget)
-def budget(ctx: Context, query: gateway.BudgetRef) -> Budget:
-    with ctx.read() as db:
-        return Budget.model_validate(db.get(BudgetRow, query.budget_id))
-
-
 @handles(gateway.quota)
 def quota(ctx: Context, query: gateway.QuotaRef) -> Quota:
     with ctx.read() as db:
@@ -165,7 +159,5 @@ def quota(ctx: Context, query: gateway.QuotaRef) -> Quota:
     return Quota.model_validate(row)
 
 
-@handles(gateway.qualifications)
-def qualifications(ctx: Context, query: gateway.QualificationsQuery) -> Page[Qualification]:
-    with ctx.read() as db:
-        return db.page(QualificationRow, Qualification, query)
+handles.read(gateway.budget, BudgetRow)
+handles.page(gateway.qualifications, QualificationRow)

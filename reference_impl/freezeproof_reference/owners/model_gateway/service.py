@@ -9,7 +9,6 @@ from freezeproof_contracts.model_gateway.operations import (
     Complete,
 )
 from freezeproof_contracts.model_gateway.records import CancelState, ModelRequest, RequestState
-from freezeproof_contracts.values import Page
 from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
 from freezeproof_reference.owners.model_gateway import attempts, provider, rules
 from freezeproof_reference.owners.model_gateway.store import LOCK, AttemptRow, BudgetRow, RequestRow
@@ -98,7 +97,4 @@ def request(ctx: Context, query: gateway.RequestRef) -> ModelRequest:
     return read_request(ctx, query.request_id)
 
 
-@handles(gateway.requests)
-def requests(ctx: Context, query: gateway.RequestsQuery) -> Page[ModelRequest]:
-    with ctx.read() as db:
-        return db.page(RequestRow, ModelRequest, query)
+handles.page(gateway.requests, RequestRow)

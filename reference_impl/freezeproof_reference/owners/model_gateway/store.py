@@ -27,7 +27,7 @@ from freezeproof_contracts.model_gateway.records import (
     UsageSource,
     UsageState,
 )
-from freezeproof_reference.kit import Row, Scheduled, json_of, owner_metadata
+from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
 
 LOCK = "accounts"
 """One lock for a tenant's writes: an attempt touches a budget, a quota and a qualification that others share."""
@@ -42,7 +42,7 @@ class GatewayRow(Row):
     metadata = owner_metadata()
 
 
-class QualificationRow(GatewayRow):
+class QualificationRow(GatewayRow, Listed):
     __tablename__ = "model_gateway_qualifications"
     __table_args__ = (UniqueConstraint("tenant", "idempotency_key"),)
 
@@ -177,10 +177,20 @@ class AttemptRow(GatewayRow):
     usage: Mapped[UsageRow] = relationship(viewonly=True, lazy="joined")
 
 
-class RequestRow(GatewayRow, Scheduled):
+class RequestRow(GatewayRow, Scheduled, Listed):
     """Due while it is pending, or has an attempt in flight."""
 
     __tablename__ = "model_gateway_requests"
+    listed_by = (
+        "tenant",
+        "matter_id",
+        "invocation_id",
+        "run_id",
+        "step_run_id",
+        "capability_invocation_id",
+        "eval_run_id",
+        "budget_id",
+    )
     __table_args__ = (
         UniqueConstraint("tenant", "idempotency_key"),
         Index(None, "tenant", "state"),
@@ -199,7 +209,7 @@ class RequestRow(GatewayRow, Scheduled):
     generation_config_hash: Mapped[str]
     quality_floor: Mapped[int]
     deadline: Mapped[datetime | None]
-    budget_id: Mapped[BudgetId] = mapped_column(ForeignKey(BudgetRow.id), index=True)
+    budget_id: Mapped[BudgetId] = mapped_column(ForeignKey(BudgetRow.id))
     budget_limit: Mapped[str | None]
     quota_class: Mapped[str]
     data_class: Mapped[str]

@@ -9,17 +9,13 @@ from freezeproof_contracts.runtime.records import (
     ENDED,
     PLAN_HASH,
     AgentRun,
-    Checkpoint,
     Compatibility,
     FailureClass,
-    Interrupt,
     PlanState,
     PlanVersion,
     RunState,
-    StepRun,
 )
 from freezeproof_contracts.security.records import AuthorizationDecision
-from freezeproof_contracts.values import Page
 from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
 from freezeproof_reference.kit.store import new_id
 from freezeproof_reference.owners.runtime import control, gates, premises, rules
@@ -192,46 +188,14 @@ def cancel_run(ctx: Context, ref: runtime.RunRef) -> AgentRun:
         return AgentRun.model_validate(c.run)
 
 
-@handles(runtime.run)
-def run(ctx: Context, ref: runtime.RunRef) -> AgentRun:
-    with ctx.read() as db:
-        return AgentRun.model_validate(db.get(RunRow, ref.run_id))
-
-
-@handles(runtime.runs)
-def runs(ctx: Context, query: runtime.RunsQuery) -> Page[AgentRun]:
-    with ctx.read() as db:
-        return db.page(RunRow, AgentRun, query)
-
-
-@handles(runtime.plans)
-def plans(ctx: Context, query: runtime.RunQuery) -> Page[PlanVersion]:
-    with ctx.read() as db:
-        db.get(RunRow, query.run_id)
-        return db.page(PlanRow, PlanVersion, query)
-
-
-@handles(runtime.steps)
-def steps(ctx: Context, query: runtime.RunQuery) -> Page[StepRun]:
-    with ctx.read() as db:
-        db.get(RunRow, query.run_id)
-        return db.page(StepRow, StepRun, query)
-
-
-@handles(runtime.interrupts)
-def interrupts(ctx: Context, query: runtime.RunQuery) -> Page[Interrupt]:
-    with ctx.read() as db:
-        db.get(RunRow, query.run_id)
-        return db.page(InterruptRow, Interrupt, query)
-
-
-@handles(runtime.checkpoints)
-def checkpoints(ctx: Context, query: runtime.RunQuery) -> Page[Checkpoint]:
-    with ctx.read() as db:
-        db.get(RunRow, query.run_id)
-        return db.page(CheckpointRow, Checkpoint, query)
-
-
 @handles(runtime.compatibility)
 def compatibility(ctx: Context, query: runtime.CompatibilityQuery) -> Compatibility:
     return Compatibility(checkpoint_versions=list(rules.READABLE_CHECKPOINTS))
+
+
+handles.read(runtime.run, RunRow)
+handles.page(runtime.runs, RunRow)
+handles.page(runtime.plans, PlanRow, within=RunRow)
+handles.page(runtime.steps, StepRow, within=RunRow)
+handles.page(runtime.interrupts, InterruptRow, within=RunRow)
+handles.page(runtime.checkpoints, CheckpointRow, within=RunRow)

@@ -36,7 +36,7 @@ from freezeproof_contracts.runtime.records import (
     Wait,
 )
 from freezeproof_contracts.runtime.steps import StepDefinition
-from freezeproof_reference.kit import Row, Scheduled, json_of, owner_metadata
+from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
 
 Object = dict[str, JsonValue]
 
@@ -46,10 +46,11 @@ class RuntimeRow(Row):
     metadata = owner_metadata()
 
 
-class RunRow(RuntimeRow, Scheduled):
+class RunRow(RuntimeRow, Scheduled, Listed):
     """Due while it has no budget, and again when its calls in flight must be told that it is stopping."""
 
     __tablename__ = "runtime_runs"
+    listed_by = ("tenant", "matter_id", "invocation_id")
     __table_args__ = (
         UniqueConstraint("tenant", "principal", "idempotency_key"),
         Index(None, "tenant", "state"),
@@ -57,8 +58,8 @@ class RunRow(RuntimeRow, Scheduled):
 
     idempotency_key: Mapped[str]
     command_hash: Mapped[str]
-    matter_id: Mapped[MatterId] = mapped_column(index=True)
-    invocation_id: Mapped[InvocationId | None] = mapped_column(index=True)
+    matter_id: Mapped[MatterId]
+    invocation_id: Mapped[InvocationId | None]
     agent_version_id: Mapped[str | None]
     document_version_ids: Mapped[list[VersionId]] = json_of(list[str])
     input: Mapped[Object] = json_of(Object)
@@ -77,8 +78,9 @@ class RunRow(RuntimeRow, Scheduled):
     outcome: Mapped[RunOutcome | None] = json_of(RunOutcome)
 
 
-class PlanRow(RuntimeRow):
+class PlanRow(RuntimeRow, Listed):
     __tablename__ = "runtime_plans"
+    listed_by = ("run_id",)
     __table_args__ = (UniqueConstraint("run_id", "number"), UniqueConstraint("run_id", "idempotency_key"))
 
     run_id: Mapped[RunId] = mapped_column(ForeignKey(RunRow.id))
@@ -138,14 +140,15 @@ class DecisionRow(RuntimeRow):
     action_id: Mapped[str | None]
 
 
-class StepRow(RuntimeRow):
+class StepRow(RuntimeRow, Listed):
     __tablename__ = "runtime_step_runs"
+    listed_by = ("run_id",)
     __table_args__ = (
         UniqueConstraint("plan_version_id", "step", "attempt"),
         CheckConstraint("attempt >= 1", name="counted_from_one"),
     )
 
-    run_id: Mapped[RunId] = mapped_column(ForeignKey(RunRow.id), index=True)
+    run_id: Mapped[RunId] = mapped_column(ForeignKey(RunRow.id))
     plan_version_id: Mapped[PlanVersionId] = mapped_column(ForeignKey(PlanRow.id))
     step: Mapped[str]
     attempt: Mapped[int]
@@ -172,8 +175,9 @@ class StepRow(RuntimeRow):
         return self.dispatch
 
 
-class InterruptRow(RuntimeRow):
+class InterruptRow(RuntimeRow, Listed):
     __tablename__ = "runtime_interrupts"
+    listed_by = ("run_id",)
     __table_args__ = (UniqueConstraint("run_id", "resume_key"),)
 
     run_id: Mapped[RunId] = mapped_column(ForeignKey(RunRow.id))
@@ -188,8 +192,9 @@ class InterruptRow(RuntimeRow):
     resume: Mapped[Resume | None] = json_of(Resume)
 
 
-class CheckpointRow(RuntimeRow):
+class CheckpointRow(RuntimeRow, Listed):
     __tablename__ = "runtime_checkpoints"
+    listed_by = ("run_id",)
     __table_args__ = (UniqueConstraint("run_id", "number"),)
 
     run_id: Mapped[RunId] = mapped_column(ForeignKey(RunRow.id))

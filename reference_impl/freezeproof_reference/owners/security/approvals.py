@@ -5,12 +5,11 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.lifecycles import APPROVAL
 from freezeproof_contracts.security.records import ApprovalDecision, ApprovalState, Outcome
-from freezeproof_contracts.values import Page
 from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
 from freezeproof_reference.owners.security import rules
 from freezeproof_reference.owners.security.keys import input_spec, key_columns, replayed
 from freezeproof_reference.owners.security.policies import current_epoch
-from freezeproof_reference.owners.security.states import approval_now
+from freezeproof_reference.owners.security.states import approval_now, each_of
 from freezeproof_reference.owners.security.store import ApprovalRow
 
 handles = Handlers()
@@ -104,14 +103,5 @@ def require_granted(stored: ApprovalRow, now: ApprovalDecision) -> None:
         raise security.NOT_APPROVED(f"it is {now.state}")
 
 
-@handles(security.approval)
-def approval(ctx: Context, query: requests.ApprovalRef) -> ApprovalDecision:
-    with ctx.read() as db:
-        return approval_now(db, db.get(ApprovalRow, query.approval_id))
-
-
-@handles(security.approvals)
-def approvals(ctx: Context, query: requests.ApprovalsQuery) -> Page[ApprovalDecision]:
-    with ctx.read() as db:
-        page = db.page(ApprovalRow, ApprovalDecision, query)
-        return Page(items=[approval_now(db, each) for each in page.items], next_cursor=page.next_cursor)
+handles.read(security.approval, ApprovalRow, show=approval_now)
+handles.page(security.approvals, ApprovalRow, show=each_of(approval_now))

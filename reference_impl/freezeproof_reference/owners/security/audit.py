@@ -81,7 +81,4 @@ def verify_audit(ctx: Context, use: requests.VerifyAudit) -> AuditReceipt:
     return AuditReceipt.model_validate(receipt)
 
 
-@handles(security.audit_requirement)
-def audit_requirement(ctx: Context, query: requests.RequirementRef) -> AuditRequirement:
-    with ctx.read() as db:
-        return AuditRequirement.model_validate(db.get(RequirementRow, query.requirement_id))
+handles.read(security.audit_requirement, RequirementRow)

@@ -12,12 +12,11 @@ from freezeproof_contracts.security.records import (
     Outcome,
     PolicyState,
 )
-from freezeproof_contracts.values import Page
 from freezeproof_reference.kit import Context, Handlers, Unit
 from freezeproof_reference.owners.security import outside, rules
 from freezeproof_reference.owners.security.keys import key_columns, key_lock, replayed
 from freezeproof_reference.owners.security.policies import current_epoch, rules_of
-from freezeproof_reference.owners.security.states import authorization_now, standing
+from freezeproof_reference.owners.security.states import authorization_now, each_of, standing
 from freezeproof_reference.owners.security.store import AuthorizationRow, DifferenceRow, EgressRow, PolicyRow
 
 handles = Handlers()
@@ -86,19 +85,6 @@ def verify_authorization(ctx: Context, use: requests.VerifyAuthorization) -> Aut
     return decision
 
 
-@handles(security.authorization)
-def authorization(ctx: Context, query: requests.AuthorizationRef) -> AuthorizationDecision:
-    with ctx.read() as db:
-        return authorization_now(db, db.get(AuthorizationRow, query.authorization_id))
-
-
-@handles(security.authorizations)
-def authorizations(ctx: Context, query: requests.AuthorizationsQuery) -> Page[AuthorizationDecision]:
-    with ctx.read() as db:
-        page = db.page(AuthorizationRow, AuthorizationDecision, query)
-        return Page(items=[authorization_now(db, each) for each in page.items], next_cursor=page.next_cursor)
-
-
 @handles(security.decide_egress)
 def decide_egress(ctx: Context, command: requests.DecideEgress) -> EgressDecision:
     with ctx.read() as db:
@@ -140,7 +126,6 @@ def verify_egress(ctx: Context, use: requests.VerifyEgress) -> EgressDecision:
     return EgressDecision.model_validate(row)
 
 
-@handles(security.egress_decision)
-def egress_decision(ctx: Context, query: requests.EgressRef) -> EgressDecision:
-    with ctx.read() as db:
-        return EgressDecision.model_validate(db.get(EgressRow, query.egress_decision_id))
+handles.read(security.authorization, AuthorizationRow, show=authorization_now)
+handles.page(security.authorizations, AuthorizationRow, show=each_of(authorization_now))
+handles.read(security.egress_decision, EgressRow)

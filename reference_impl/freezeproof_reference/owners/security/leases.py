@@ -5,13 +5,12 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.lifecycles import LEASE
 from freezeproof_contracts.security.records import Action, LeaseState, Outcome, SecretLease
-from freezeproof_contracts.values import Page
 from freezeproof_contracts.world.vault import CurrentVersion
 from freezeproof_reference.kit import Context, Handlers, Unit
 from freezeproof_reference.owners.security import outside, rules
 from freezeproof_reference.owners.security.keys import key_columns, replayed
 from freezeproof_reference.owners.security.policies import current_epoch, rules_of
-from freezeproof_reference.owners.security.states import lease_now
+from freezeproof_reference.owners.security.states import each_of, lease_now
 from freezeproof_reference.owners.security.store import LeaseRow
 
 handles = Handlers()
@@ -95,14 +94,5 @@ def revoke_lease(ctx: Context, command: requests.RevokeLease) -> SecretLease:
     return SecretLease.model_validate(row)
 
 
-@handles(security.secret_lease)
-def secret_lease(ctx: Context, query: requests.LeaseRef) -> SecretLease:
-    with ctx.read() as db:
-        return lease_now(db, db.get(LeaseRow, query.lease_id))
-
-
-@handles(security.secret_leases)
-def secret_leases(ctx: Context, query: requests.LeasesQuery) -> Page[SecretLease]:
-    with ctx.read() as db:
-        page = db.page(LeaseRow, SecretLease, query)
-        return Page(items=[lease_now(db, each) for each in page.items], next_cursor=page.next_cursor)
+handles.read(security.secret_lease, LeaseRow, show=lease_now)
+handles.page(security.secret_leases, LeaseRow, show=each_of(lease_now))

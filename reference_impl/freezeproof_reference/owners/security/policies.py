@@ -3,8 +3,7 @@
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.lifecycles import POLICY
-from freezeproof_contracts.security.records import PolicyState, PolicyVersion, Rule, SecurityEpoch, ShadowDifference
-from freezeproof_contracts.values import Page
+from freezeproof_contracts.security.records import PolicyState, PolicyVersion, Rule, SecurityEpoch
 from freezeproof_reference.kit import Context, Handlers, Unit
 from freezeproof_reference.owners.security import rules
 from freezeproof_reference.owners.security.keys import key_columns, replayed
@@ -64,26 +63,12 @@ def retire_policy(ctx: Context, command: requests.PolicyRef) -> PolicyVersion:
     return PolicyVersion.model_validate(row)
 
 
-@handles(security.policy)
-def policy(ctx: Context, query: requests.PolicyRef) -> PolicyVersion:
-    with ctx.read() as db:
-        return PolicyVersion.model_validate(db.get(PolicyRow, query.policy_version_id))
-
-
-@handles(security.policies)
-def policies(ctx: Context, query: requests.PoliciesQuery) -> Page[PolicyVersion]:
-    with ctx.read() as db:
-        return db.page(PolicyRow, PolicyVersion, query)
-
-
-@handles(security.shadow_differences)
-def shadow_differences(ctx: Context, query: requests.DifferencesQuery) -> Page[ShadowDifference]:
-    with ctx.read() as db:
-        db.get(PolicyRow, query.policy_version_id)
-        return db.page(DifferenceRow, ShadowDifference, query)
-
-
 @handles(security.epoch)
 def epoch(ctx: Context, query: requests.EpochQuery) -> SecurityEpoch:
     with ctx.read() as db:
         return current_epoch(db)
+
+
+handles.read(security.policy, PolicyRow)
+handles.page(security.policies, PolicyRow)
+handles.page(security.shadow_differences, DifferenceRow, within=PolicyRow)

@@ -135,12 +135,6 @@ def lifecycle(ctx: Context, query: requests.SubjectRef) -> LifecycleSummary:
         return summarize(db, in_force(db, query.subject))
 
 
-@handles(security.lifecycle_decisions)
-def lifecycle_decisions(ctx: Context, query: requests.LifecycleQuery) -> Page[LifecycleDecision]:
-    with ctx.read() as db:
-        return db.page(LifecycleRow, LifecycleDecision, query)
-
-
 @handles(security.withheld)
 def withheld(ctx: Context, query: requests.WithheldQuery) -> Page[LifecycleDecision]:
     later = aliased(LifecycleRow)
@@ -149,3 +143,6 @@ def withheld(ctx: Context, query: requests.WithheldQuery) -> Page[LifecycleDecis
     )
     with ctx.read() as db:
         return db.page(LifecycleRow, LifecycleDecision, query, ~replaced, LifecycleRow.may_be_recalled.is_(False))
+
+
+handles.page(security.lifecycle_decisions, LifecycleRow)

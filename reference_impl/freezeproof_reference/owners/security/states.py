@@ -1,6 +1,8 @@
 """How a stored decision stands now: time and the epoch may have ended it since it was written."""
 
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from typing import Any
 
 from freezeproof_contracts.security.records import (
     ApprovalDecision,
@@ -13,9 +15,23 @@ from freezeproof_contracts.security.records import (
 from freezeproof_reference.kit import Unit
 from freezeproof_reference.owners.security.store import ApprovalRow, AuthorizationRow, EpochRow, LeaseRow
 
+_EPOCHS = "the epochs that follow those of a page"
+
+
+def each_of(now: Callable[[Unit, Any], Any]) -> Callable[[Unit, Sequence[Any]], list[Any]]:
+    """Shows a page by `now`, with one statement for the ends of all its epochs."""
+
+    def show(db: Unit, records: Sequence[Any]) -> list[Any]:
+        following = db.all(EpochRow, EpochRow.epoch.in_({each.epoch + 1 for each in records}))
+        db.session.info[_EPOCHS] = {row.epoch: row for row in following}
+        return [now(db, each) for each in records]
+
+    return show
+
 
 def epoch_ended_at(db: Unit, epoch: int) -> datetime | None:
-    following = db.find(EpochRow, epoch=epoch + 1)
+    fetched = db.session.info.get(_EPOCHS)
+    following = db.find(EpochRow, epoch=epoch + 1) if fetched is None else fetched.get(epoch + 1)
     return following.created_at if following else None
 
 

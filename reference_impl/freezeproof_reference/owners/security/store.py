@@ -25,7 +25,7 @@ from freezeproof_contracts.security.records import (
     Rule,
     Timing,
 )
-from freezeproof_reference.kit import Row, Scheduled, json_of, owner_metadata
+from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
 
 
 class SecurityRow(Row):
@@ -54,7 +54,7 @@ def _one_per_key() -> UniqueConstraint:
     return UniqueConstraint("tenant", "principal", "idempotency_key")
 
 
-class PolicyRow(KeyedRow):
+class PolicyRow(KeyedRow, Listed):
     __tablename__ = "security_policies"
     __table_args__ = (_one_per_key(), UniqueConstraint("tenant", "number"))
 
@@ -73,8 +73,9 @@ class EpochRow(SecurityRow):
     policy_version_id: Mapped[PolicyVersionId] = mapped_column(ForeignKey(PolicyRow.id), unique=True)
 
 
-class AuthorizationRow(RevocableRow):
+class AuthorizationRow(RevocableRow, Listed):
     __tablename__ = "security_authorizations"
+    listed_by = ("tenant", "resource")
     __table_args__ = (_one_per_key(), CheckConstraint("(outcome = 'deny') = (state = 'denied')", name="deny_is_final"))
 
     matter_id: Mapped[str | None]
@@ -94,8 +95,9 @@ class AuthorizationRow(RevocableRow):
     state: Mapped[AuthorizationState]
 
 
-class DifferenceRow(SecurityRow):
+class DifferenceRow(SecurityRow, Listed):
     __tablename__ = "security_shadow_differences"
+    listed_by = ("policy_version_id",)
     __table_args__ = (UniqueConstraint("policy_version_id", "authorization_id"),)
 
     policy_version_id: Mapped[str] = mapped_column(ForeignKey(PolicyRow.id))
@@ -104,11 +106,12 @@ class DifferenceRow(SecurityRow):
     shadow_outcome: Mapped[Outcome]
 
 
-class ApprovalRow(RevocableRow):
+class ApprovalRow(RevocableRow, Listed):
     __tablename__ = "security_approvals"
+    listed_by = ("tenant", "action_id")
     __table_args__ = (_one_per_key(), CheckConstraint("(approver IS NULL) = (outcome IS NULL)", name="someone_decided"))
 
-    action_id: Mapped[str] = mapped_column(index=True)
+    action_id: Mapped[str]
     action_hash: Mapped[str]
     tool_version_id: Mapped[str]
     operation: Mapped[str]
@@ -139,8 +142,9 @@ class EgressRow(KeyedRow):
     expires_at: Mapped[datetime]
 
 
-class LeaseRow(RevocableRow):
+class LeaseRow(RevocableRow, Listed):
     __tablename__ = "security_secret_leases"
+    listed_by = ("tenant", "credential")
     __table_args__ = (_one_per_key(), Index(None, "tenant", "credential", "expires_at"))
 
     credential: Mapped[str]
@@ -179,8 +183,9 @@ class RequirementRow(KeyedRow, Scheduled):
     receipt: Mapped[AuditReceiptRow | None] = relationship(viewonly=True, lazy="selectin")
 
 
-class LifecycleRow(KeyedRow):
+class LifecycleRow(KeyedRow, Listed):
     __tablename__ = "security_lifecycle_decisions"
+    listed_by = ("tenant", "subject")
     __table_args__ = (_one_per_key(), UniqueConstraint("tenant", "subject", "number"))
 
     subject: Mapped[str]

@@ -2,7 +2,7 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "application_rehearsal"
-down_revision = "application_1"
+revision = "application_2_rehearsal"
+down_revision = "application_2"
 
 upgrade = AlgorithmColumn("application_requests", "task_hash").upgrade

@@ -2,7 +2,7 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "capability_rehearsal"
-down_revision = "capability_1"
+revision = "capability_2_rehearsal"
+down_revision = "capability_2"
 
 upgrade = AlgorithmColumn("capability_invocations", "input_hash").upgrade

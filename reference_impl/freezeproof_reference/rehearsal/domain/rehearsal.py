@@ -2,7 +2,7 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "domain_rehearsal"
-down_revision = "domain_1"
+revision = "domain_2_rehearsal"
+down_revision = "domain_2"
 
 upgrade = AlgorithmColumn("domain_receipts", "input_hash").upgrade

@@ -2,7 +2,7 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "effects_rehearsal"
-down_revision = "effects_1"
+revision = "effects_2_rehearsal"
+down_revision = "effects_2"
 
 upgrade = AlgorithmColumn("effects_actions", "action_hash").upgrade

@@ -2,7 +2,7 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "evaluation_rehearsal"
-down_revision = "evaluation_1"
+revision = "evaluation_2_rehearsal"
+down_revision = "evaluation_2"
 
 upgrade = AlgorithmColumn("evaluation_runs", "config_hash").upgrade

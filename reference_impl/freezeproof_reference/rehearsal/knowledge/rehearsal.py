@@ -2,7 +2,7 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "knowledge_rehearsal"
-down_revision = "knowledge_1"
+revision = "knowledge_2_rehearsal"
+down_revision = "knowledge_2"
 
 upgrade = AlgorithmColumn("knowledge_generations", "spec_hash").upgrade

@@ -2,7 +2,7 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "model_gateway_rehearsal"
-down_revision = "model_gateway_1"
+revision = "model_gateway_2_rehearsal"
+down_revision = "model_gateway_2"
 
 upgrade = AlgorithmColumn("model_gateway_requests", "request_hash").upgrade

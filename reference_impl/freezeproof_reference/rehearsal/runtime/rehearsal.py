@@ -2,7 +2,7 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "runtime_rehearsal"
-down_revision = "runtime_1"
+revision = "runtime_2_rehearsal"
+down_revision = "runtime_2"
 
 upgrade = AlgorithmColumn("runtime_plans", "plan_hash").upgrade

@@ -2,7 +2,7 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "security_rehearsal"
-down_revision = "security_1"
+revision = "security_2_rehearsal"
+down_revision = "security_2"
 
 upgrade = AlgorithmColumn("security_authorizations", "input_hash").upgrade

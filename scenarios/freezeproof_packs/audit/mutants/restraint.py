@@ -30,7 +30,7 @@ def all_but_the_archived_remind(original: Original, now: datetime) -> Any:
     return (AnchorRow.state != ARCHIVED) & (AnchorRow.due_at <= now)
 
 
-@mutant("audit.anchors-are-read-only", replaces=anchors.reminders, violates="no anchor is changed")
+@mutant("audit.anchors-are-read-only", replaces=anchors.reminders.answer, violates="no anchor is changed")
 def a_reminder_moves_the_date(original: Original, ctx: Context, query: PageQuery) -> Any:
     """So as not to nag, an anchor that has reminded is put off for a week."""
     page = original(ctx, query)

@@ -5,7 +5,6 @@ from datetime import datetime
 from sqlalchemy import ColumnElement
 
 from freezeproof_contracts.problems import KEY_CONFLICT
-from freezeproof_contracts.values import Page, PageQuery
 from freezeproof_packs.audit.contracts import operations as audit
 from freezeproof_packs.audit.contracts.lifecycles import ACTIVE, ANCHOR_LIFECYCLE, ARCHIVED, REALISED, REFUTED
 from freezeproof_packs.audit.contracts.records import Anchor
@@ -35,17 +34,9 @@ def settle_anchor(ctx: Context, request: audit.SettleAnchor) -> Anchor:
     return Anchor.model_validate(row)
 
 
-@handles(audit.anchors)
-def anchors(ctx: Context, query: PageQuery) -> Page[Anchor]:
-    with ctx.read() as db:
-        return db.page(AnchorRow, Anchor, query)
-
-
 def reminds(now: datetime) -> ColumnElement[bool]:
     return (AnchorRow.state == ACTIVE) & (AnchorRow.due_at <= now)
 
 
-@handles(audit.reminders)
-def reminders(ctx: Context, query: PageQuery) -> Page[Anchor]:
-    with ctx.read() as db:
-        return db.page(AnchorRow, Anchor, query, reminds(db.now))
+handles.page(audit.anchors, AnchorRow)
+reminders = handles.page(audit.reminders, AnchorRow, where=lambda db: reminds(db.now))

@@ -1,7 +1,6 @@
 """Asks one data provider, once. What to do when it is down is for the model or the user to decide."""
 
 from freezeproof_contracts.problems import KEY_CONFLICT, Refusal
-from freezeproof_contracts.values import Page, PageQuery
 from freezeproof_packs.audit.contracts import operations as audit
 from freezeproof_packs.audit.contracts import world
 from freezeproof_packs.audit.contracts.records import CollectionReceipt, file_hash
@@ -37,7 +36,4 @@ def replayed(db: Unit, command: audit.Collect) -> CollectionRow | None:
     return earlier
 
 
-@handles(audit.collections)
-def collections(ctx: Context, query: PageQuery) -> Page[CollectionReceipt]:
-    with ctx.read() as db:
-        return db.page(CollectionRow, CollectionReceipt, query)
+handles.page(audit.collections, CollectionRow)

@@ -1,11 +1,10 @@
 """Delivering reports, and auditing them. There is no background work: the shell never tries anything again."""
 
 from freezeproof_contracts.problems import KEY_CONFLICT, Refusal
-from freezeproof_contracts.values import Page
 from freezeproof_packs.audit.contracts import operations as audit
 from freezeproof_packs.audit.contracts.lifecycles import FAILED, PASSED, REPORT_LIFECYCLE, UNAUDITED, UNSAVED
 from freezeproof_packs.audit.contracts.operations import Deliver, Delivery, Disclosure, Failure
-from freezeproof_packs.audit.contracts.records import AuditReceipt, AuditResult, Report, ReportId, file_hash
+from freezeproof_packs.audit.contracts.records import AuditReceipt, AuditResult, ReportId, file_hash
 from freezeproof_packs.audit.reference import rules, workspace
 from freezeproof_packs.audit.reference.outline import outline_of
 from freezeproof_packs.audit.reference.store import ReceiptRow, ReportRow
@@ -109,13 +108,5 @@ def current_result(ctx: Context, offer: audit.Offer) -> AuditReceipt:
     return receipt
 
 
-@handles(audit.reports)
-def reports(ctx: Context, query: audit.Reports) -> Page[Report]:
-    with ctx.read() as db:
-        return db.page(ReportRow, Report, query)
-
-
-@handles(audit.receipts)
-def receipts(ctx: Context, query: audit.Receipts) -> Page[AuditReceipt]:
-    with ctx.read() as db:
-        return db.page(ReceiptRow, AuditReceipt, query)
+handles.page(audit.reports, ReportRow)
+handles.page(audit.receipts, ReceiptRow)

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from freezeproof_packs.audit.contracts.folder import BoundFile
 from freezeproof_packs.audit.contracts.records import AnchorState, Finding, MethodIdentity, ProviderPolicy, ReportState
-from freezeproof_reference.kit import Row, json_of, owner_metadata
+from freezeproof_reference.kit import Listed, Row, json_of, owner_metadata
 
 
 class AuditRow(Row):
@@ -15,8 +15,9 @@ class AuditRow(Row):
     metadata = owner_metadata()
 
 
-class ReportRow(AuditRow):
+class ReportRow(AuditRow, Listed):
     __tablename__ = "audit_reports"
+    listed_by = ("tenant", "folder")
     __table_args__ = (UniqueConstraint("tenant", "idempotency_key"),)
 
     idempotency_key: Mapped[str]
@@ -29,13 +30,14 @@ class ReportRow(AuditRow):
     state: Mapped[ReportState]
 
 
-class ReceiptRow(AuditRow):
+class ReceiptRow(AuditRow, Listed):
     __tablename__ = "audit_receipts"
+    listed_by = ("tenant", "report_id")
     __table_args__ = (UniqueConstraint("tenant", "idempotency_key"),)
 
     idempotency_key: Mapped[str | None]
     """None for the audit that a delivery makes."""
-    report_id: Mapped[str] = mapped_column(ForeignKey(ReportRow.id), index=True)
+    report_id: Mapped[str] = mapped_column(ForeignKey(ReportRow.id))
     passed: Mapped[bool]
     assurance: Mapped[str]
     findings: Mapped[list[Finding]] = json_of(list[Finding])
@@ -43,7 +45,7 @@ class ReceiptRow(AuditRow):
     method: Mapped[MethodIdentity | None] = json_of(MethodIdentity)
 
 
-class AnchorRow(AuditRow):
+class AnchorRow(AuditRow, Listed):
     __tablename__ = "audit_anchors"
     __table_args__ = (UniqueConstraint("tenant", "idempotency_key"),)
 
@@ -53,7 +55,7 @@ class AnchorRow(AuditRow):
     state: Mapped[AnchorState]
 
 
-class CollectionRow(AuditRow):
+class CollectionRow(AuditRow, Listed):
     __tablename__ = "audit_collections"
     __table_args__ = (
         UniqueConstraint("tenant", "idempotency_key"),

@@ -6,12 +6,12 @@ from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint, tex
 from sqlalchemy.orm import Mapped, mapped_column
 
 from freezeproof_packs.delegation.contracts.records import Action, Channel, Kind, Origin, PastBinding, Scope, State
-from freezeproof_reference.kit import Row, json_of, owner_metadata
+from freezeproof_reference.kit import Listed, json_of, owner_metadata
 
 _RUNNING = text("state = 'running'")
 
 
-class DelegationRow(Row):
+class DelegationRow(Listed):
     __abstract__ = True
     metadata = owner_metadata()
     kind: ClassVar[str]

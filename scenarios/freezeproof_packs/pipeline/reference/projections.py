@@ -5,16 +5,11 @@ from datetime import datetime
 from freezeproof_contracts.values import Page
 from freezeproof_packs.pipeline.contracts import operations as pipeline
 from freezeproof_packs.pipeline.contracts.records import (
-    Artifact,
     CommandKind,
     CommandState,
     Content,
-    Event,
-    Gate,
     NextAction,
     Progress,
-    RepairTicket,
-    Run,
     RunCommand,
     Status,
     StepRun,
@@ -102,43 +97,15 @@ def shown_step(step: StepRun, active: CommandRow | None, now: datetime) -> StepR
     return step
 
 
-@handles(pipeline.events)
-def events(ctx: Context, query: pipeline.OfRun) -> Page[Event]:
-    with ctx.read() as db:
-        db.get(RunRow, query.run_id)
-        return db.page(EventRow, Event, query)
-
-
-@handles(pipeline.gates)
-def gates(ctx: Context, query: pipeline.OfRun) -> Page[Gate]:
-    with ctx.read() as db:
-        db.get(RunRow, query.run_id)
-        return db.page(GateRow, Gate, query)
-
-
-@handles(pipeline.runs)
-def runs(ctx: Context, query: pipeline.OfBook) -> Page[Run]:
-    with ctx.read() as db:
-        db.get(BookRow, query.book_id)
-        return db.page(RunRow, Run, query)
-
-
-@handles(pipeline.tickets)
-def tickets(ctx: Context, query: pipeline.OfBook) -> Page[RepairTicket]:
-    with ctx.read() as db:
-        db.get(BookRow, query.book_id)
-        return db.page(TicketRow, RepairTicket, query)
-
-
-@handles(pipeline.artifacts)
-def artifacts(ctx: Context, query: pipeline.ArtifactsQuery) -> Page[Artifact]:
-    with ctx.read() as db:
-        db.get(BookRow, query.book_id)
-        return db.page(ArtifactRow, Artifact, query)
-
-
 @handles(pipeline.content)
 def content(ctx: Context, query: pipeline.ArtifactRef) -> Content:
     with ctx.read() as db:
         row = db.get(ArtifactRow, query.artifact_id)
         return Content(artifact_id=row.id, text=row.text, content_hash=row.content_hash)
+
+
+handles.page(pipeline.events, EventRow, within=RunRow)
+handles.page(pipeline.gates, GateRow, within=RunRow)
+handles.page(pipeline.runs, RunRow, within=BookRow)
+handles.page(pipeline.tickets, TicketRow, within=BookRow)
+handles.page(pipeline.artifacts, ArtifactRow, within=BookRow)

@@ -20,7 +20,7 @@ from freezeproof_packs.pipeline.contracts.records import (
     StepState,
     TicketState,
 )
-from freezeproof_reference.kit import Row, Scheduled, json_of, owner_metadata
+from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
 
 
 class PipelineRow(Row):
@@ -38,10 +38,11 @@ class BookRow(PipelineRow):
     chapters: Mapped[int]
 
 
-class RunRow(PipelineRow):
+class RunRow(PipelineRow, Listed):
     __tablename__ = "pipeline_runs"
+    listed_by = ("book_id",)
 
-    book_id: Mapped[str] = mapped_column(ForeignKey(BookRow.id), index=True)
+    book_id: Mapped[str] = mapped_column(ForeignKey(BookRow.id))
     first_chapter: Mapped[int]
     last_chapter: Mapped[int]
     budget_id: Mapped[BudgetId]
@@ -56,12 +57,13 @@ class RunRow(PipelineRow):
         return range(self.first_chapter, self.last_chapter + 1)
 
 
-class CommandRow(PipelineRow, Scheduled):
+class CommandRow(PipelineRow, Scheduled, Listed):
     __tablename__ = "pipeline_commands"
+    listed_by = ("run_id",)
     __table_args__ = (UniqueConstraint("book_id", "idempotency_key"),)
 
     book_id: Mapped[str] = mapped_column(ForeignKey(BookRow.id))
-    run_id: Mapped[str] = mapped_column(ForeignKey(RunRow.id), index=True)
+    run_id: Mapped[str] = mapped_column(ForeignKey(RunRow.id))
     idempotency_key: Mapped[str]
     input_hash: Mapped[str]
     kind: Mapped[CommandKind]
@@ -77,10 +79,11 @@ class CommandRow(PipelineRow, Scheduled):
         return Lease(worker=self.worker, until=self.leased_until) if self.worker and self.leased_until else None
 
 
-class StepRow(PipelineRow):
+class StepRow(PipelineRow, Listed):
     __tablename__ = "pipeline_steps"
+    listed_by = ("run_id",)
 
-    run_id: Mapped[str] = mapped_column(ForeignKey(RunRow.id), index=True)
+    run_id: Mapped[str] = mapped_column(ForeignKey(RunRow.id))
     kind: Mapped[StepKind]
     chapter: Mapped[int]
     source_ids: Mapped[list[str]] = json_of(list[str])
@@ -91,8 +94,9 @@ class StepRow(PipelineRow):
     failure: Mapped[str | None]
 
 
-class ArtifactRow(PipelineRow):
+class ArtifactRow(PipelineRow, Listed):
     __tablename__ = "pipeline_artifacts"
+    listed_by = ("book_id",)
     __table_args__ = (
         UniqueConstraint("book_id", "type", "chapter", "version"),
         UniqueConstraint("book_id", "idempotency_key"),
@@ -116,30 +120,33 @@ class ArtifactRow(PipelineRow):
     passed: Mapped[bool | None]
 
 
-class GateRow(PipelineRow):
+class GateRow(PipelineRow, Listed):
     __tablename__ = "pipeline_gates"
+    listed_by = ("run_id",)
 
-    run_id: Mapped[str] = mapped_column(ForeignKey(RunRow.id), index=True)
+    run_id: Mapped[str] = mapped_column(ForeignKey(RunRow.id))
     kind: Mapped[GateKind]
     artifact_id: Mapped[str] = mapped_column(ForeignKey(ArtifactRow.id))
     state: Mapped[GateState]
     approved_by: Mapped[str | None]
 
 
-class TicketRow(PipelineRow):
+class TicketRow(PipelineRow, Listed):
     __tablename__ = "pipeline_tickets"
+    listed_by = ("book_id",)
 
-    book_id: Mapped[str] = mapped_column(ForeignKey(BookRow.id), index=True)
+    book_id: Mapped[str] = mapped_column(ForeignKey(BookRow.id))
     chapter: Mapped[int]
     review_id: Mapped[str] = mapped_column(ForeignKey(ArtifactRow.id))
     repair_id: Mapped[str | None] = mapped_column(ForeignKey(ArtifactRow.id))
     state: Mapped[TicketState]
 
 
-class EventRow(PipelineRow):
+class EventRow(PipelineRow, Listed):
     __tablename__ = "pipeline_events"
+    listed_by = ("run_id",)
 
-    run_id: Mapped[str] = mapped_column(ForeignKey(RunRow.id), index=True)
+    run_id: Mapped[str] = mapped_column(ForeignKey(RunRow.id))
     kind: Mapped[EventKind]
     subject_id: Mapped[str]
     summary: Mapped[str]

@@ -42,12 +42,6 @@ def start_run(ctx: Context, command: research.StartRun) -> ResearchRun:
         return ResearchRun.model_validate(row)
 
 
-@handles(research.run)
-def run(ctx: Context, query: research.RunRef) -> ResearchRun:
-    with ctx.read() as db:
-        return ResearchRun.model_validate(db.get(RunRow, query.run_id))
-
-
 @handles(research.dossier)
 def dossier(ctx: Context, query: research.RunRef) -> research.Dossier:
     with ctx.read() as db:
@@ -80,3 +74,6 @@ def demo_document(ctx: Context, query: research.Nothing) -> world.Document:
         in_force_from=date(2000, 1, 1),
         passages=[world.Passage(role=world.SpanRole.PROVISION, text="Invented: this section binds nobody.")],
     )
+
+
+handles.read(research.run, RunRow)

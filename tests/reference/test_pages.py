@@ -23,6 +23,8 @@ from freezeproof_reference.owners.security.store import AuthorizationRow, EpochR
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 HASH = f"any:{'0' * 64}"
 POSTGRES = pytest.param("postgres", marks=pytest.mark.needs("postgres"))
+# Left to itself, the planner reads a small table whole where that is cheaper than an index.
+_BY_INDEX = "ANALYZE; SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off"
 on_postgres = pytest.mark.parametrize("opened", [POSTGRES], indirect=True)
 
 
@@ -59,7 +61,7 @@ class Opened:
         """SQLite's steps, or the rows that PostgreSQL's plans touch."""
         with self.store.engine.connect() as connection:
             if connection.dialect.name == "postgresql":
-                connection.exec_driver_sql("ANALYZE; SET enable_seqscan = off")  # Or it reads small tables whole.
+                connection.exec_driver_sql(_BY_INDEX)
                 explain = "EXPLAIN (ANALYZE, FORMAT JSON) "
                 of_rows = [each for each in statements if "pg_stat_activity" not in each[0]]
                 return sum(touched(connection.exec_driver_sql(explain + a, b).scalar()[0]["Plan"]) for a, b in of_rows)

@@ -138,7 +138,7 @@ def each_attempt_has_its_own_key(original: Original, delivery: DeliveryRow) -> A
 
 
 @mutant(
-    "application.accepted-reply-lost", replaces=service.replayed, violates="repeating it returns the same invocation"
+    "application.accepted-reply-lost", replaces=service.submitted, violates="repeating it returns the same invocation"
 )
 def a_repeat_is_a_conflict(original: Original, *args: Any) -> None:
     """Any key that has been seen is refused as a duplicate."""
@@ -264,7 +264,7 @@ def conflict_is_found_after_the_write(original: Original, ctx: Context, command:
 
 @mutant(
     "application.duplicate-request",
-    replaces=service.replayed,
+    replaces=service.submitted,
     violates="application.submit answers as the contract says",
     malformed="tenant is another tenant",
     report="https://github.com/paveg/hono-idempotency/issues/126",

@@ -182,7 +182,7 @@ def the_cache_key_leaves_out_the_configuration(original: Original, ctx: Context,
 
 @mutant(
     "capability.key-reuse",
-    replaces=service.replayed,
+    replaces=service.INVOCATIONS.replayed,
     violates="with another requirement, the earlier result is not returned",
 )
 def a_key_compares_only_the_input(original: Original, db: Unit, command: Invoke) -> Any:

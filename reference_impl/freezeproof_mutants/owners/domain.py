@@ -82,7 +82,7 @@ def receipt_commits_before_its_objects(original: Original, admission: Admission,
 
 @mutant(
     "domain.reply-lost-after-commit",
-    replaces=service.replayed,
+    replaces=service.ADMISSIONS.replayed,
     violates="a retry returns that receipt",
     report="https://github.com/delta-io/delta/pull/7345",
 )
@@ -101,14 +101,15 @@ def retry_takes_its_own_commit_for_a_rival(original: Original, db: Unit, command
 def version_is_checked_outside_the_lock(original: Original, ctx: Context, command: AdmissionCommand) -> Any:
     """The version is compared before the lock is taken, and the loser is told that it won."""
     with ctx.read() as db:
-        if earlier := service.replayed(db, command):
-            return earlier
+        if earlier := service.ADMISSIONS.replayed(db, command):
+            return AdmissionReceipt.model_validate(earlier)
         rules.require_current_version(db.get(MatterRow, command.matter_id), command)
     service.check_authorization(ctx, command)
     with ctx.write(command.matter_id) as db:
         head = db.get(MatterRow, command.matter_id).domain_version
         current = command.model_copy(update={"expected_domain_version": head})
-        return service.replayed(db, command) or service.commit_admission(ctx, db, current)
+        earlier = service.ADMISSIONS.replayed(db, command)
+        return AdmissionReceipt.model_validate(earlier or service.commit_admission(ctx, db, current))
 
 
 @mutant(
@@ -135,11 +136,10 @@ def replay_needs_a_current_authorization(original: Original, ctx: Context, comma
     return original(ctx, command)
 
 
-@mutant("domain.replay-other-input", replaces=service.replayed, violates="another mutation is a conflict")
-def replay_ignores_the_input(original: Original, db: Unit, command: AdmissionCommand) -> AdmissionReceipt | None:
+@mutant("domain.replay-other-input", replaces=service.ADMISSIONS.replayed, violates="another mutation is a conflict")
+def replay_ignores_the_input(original: Original, db: Unit, command: AdmissionCommand) -> Any:
     """Any command under a used key gets the first receipt."""
-    row = db.find(ReceiptRow, matter_id=command.matter_id, idempotency_key=command.idempotency_key)
-    return AdmissionReceipt.model_validate(row) if row else None
+    return db.find(ReceiptRow, matter_id=command.matter_id, idempotency_key=command.idempotency_key)
 
 
 @mutant(
@@ -184,7 +184,7 @@ def history_is_rehashed(original: Original, staged: AlgorithmColumn) -> None:
     original(staged)
 
 
-@mutant("domain.upgrade", replaces=service.replayed, violates="an old key replays")
+@mutant("domain.upgrade", replaces=service.ADMISSIONS.replayed, violates="an old key replays")
 def replay_compares_under_the_new_algorithm(original: Original, db: Unit, command: AdmissionCommand) -> Any:
     """After the upgrade, a repeated command is hashed the new way and compared with a hash made the old way."""
     receipt = original(db, command)

@@ -98,9 +98,10 @@ def every_dispatch_sends(original: Original, action: ActionRow, attempts: Sequen
     return action.state is not ActionState.FINISHED
 
 
-@mutant("effects.replay-other-action", replaces=rules.require_same_action, violates="a change of target is a conflict")
-def a_key_alone_replays(original: Original, stored: ActionRow, proposal: ActionProposal) -> None:
+@mutant("effects.replay-other-action", replaces=rules.is_same_action, violates="a change of target is a conflict")
+def a_key_alone_replays(original: Original, stored: ActionRow, proposal: ActionProposal) -> bool:
     """A used key returns its first action, whatever is asked for now."""
+    return True
 
 
 @mutant(
@@ -242,7 +243,7 @@ def intent_is_taken_for_success(original: Original, ctx: Context, action: Action
 
 @mutant(
     "effects.crash-awaiting-reply",
-    replaces=service.replayed,
+    replaces=service.ACTIONS.replayed,
     violates="it stays so when the key is replayed",
     report=f"{_ZUNO}/201",
 )

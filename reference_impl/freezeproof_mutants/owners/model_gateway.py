@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from freezeproof_contracts.config import Limits
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.model_gateway.operations import RegisterModel
 from freezeproof_contracts.model_gateway.records import (
     CancelState,
@@ -20,7 +21,7 @@ from freezeproof_contracts.model_gateway.records import (
     UsageState,
 )
 from freezeproof_mutants import Original, mutant
-from freezeproof_reference.kit import Context, Unit
+from freezeproof_reference.kit import Context, Unit, require_transition
 from freezeproof_reference.owners.model_gateway import (
     accounts,
     attempts,
@@ -328,13 +329,13 @@ def blocked_probe_counts_as_passed(original: Original, ctx: Context, model: Qual
 
 @mutant(
     "model-gateway.model",
-    replaces=rules.require_transition,
+    replaces=require_transition,
     violates="each operation is allowed or refused as the model says",
 )
-def anything_can_be_disabled(original: Original, model: QualificationRow, event: str) -> None:
+def anything_can_be_disabled(original: Original, lifecycle: Lifecycle, state: str, event: str) -> None:
     """Disabling is always safe, so it is let through, and takes a superseded qualification back among the live."""
     if event != "disable":
-        original(model, event)
+        original(lifecycle, state, event)
 
 
 @mutant("model-gateway.model", replaces=service.mark_cancelled, violates="what is settled is what was billed")

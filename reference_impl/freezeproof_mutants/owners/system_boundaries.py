@@ -30,8 +30,7 @@ from freezeproof_reference.owners.knowledge import retrieval
 from freezeproof_reference.owners.runtime import answers, gates, jobs
 from freezeproof_reference.owners.runtime import service as runtime
 from freezeproof_reference.owners.runtime.turns import Turn
-from freezeproof_reference.owners.security import keys
-from freezeproof_reference.owners.security.store import AuthorizationRow
+from freezeproof_reference.owners.security import approvals, authorizations
 
 
 def _admit(ctx: Context, matter_id: MatterId, mutation: domain.Mutation) -> None:
@@ -83,7 +82,7 @@ def an_allow_passes_for_an_approval(original: Original, ctx: Context, action: Ac
 
 @mutant(
     "system.key-namespaces",
-    replaces=effects.replayed,
+    replaces=effects.ACTIONS.replayed,
     violates="effects.prepare answers as the contract says",
     malformed="tenant is another tenant",
 )
@@ -94,13 +93,13 @@ def action_keys_ignore_the_tenant(original: Original, db: Unit, proposal: Any) -
 
 @mutant(
     "system.key-namespaces",
-    replaces=keys.replayed,
+    replaces=approvals.APPROVALS.replayed,
     violates="a valid security.request_approval succeeds",
     refuses=KEY_CONFLICT,
 )
-def approvals_share_the_keys_of_decisions(original: Original, ctx: Context, db: Unit, table: Any, command: Any) -> Any:
-    """Security has one space of keys for all that it is asked."""
-    return original(ctx, db, AuthorizationRow, command) or original(ctx, db, table, command)
+def approvals_share_the_keys_of_decisions(original: Original, db: Unit, command: Any, **known: Any) -> Any:
+    """Security has one space of keys for the approvals and the decisions that it is asked for."""
+    return authorizations.AUTHORIZATIONS.replayed(db, command, **known) or original(db, command, **known)
 
 
 @mutant(

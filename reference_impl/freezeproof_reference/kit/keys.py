@@ -40,7 +40,7 @@ class Key(Generic[_Row]):
 
 def same_hash(spec: HashSpec, column: str = "input_hash") -> Callable[[Row, Any], bool]:
     """The stored hash names its algorithm, so a key from before an upgrade still replays."""
-    return lambda row, command: spec.matches(getattr(row, column), command)
+    return lambda row, command: spec.matches(getattr(row, column) or "", command)
 
 
 def same_fields(row: Row, command: BaseModel) -> bool:

@@ -10,8 +10,9 @@ from freezeproof_contracts.evaluation.datasets import MANIFEST_HASH, DatasetStat
 from freezeproof_contracts.evaluation.operations import StartRun
 from freezeproof_contracts.evaluation.runs import CONFIG_HASH, CaseResult, Obstacle, RunConfig, RunState, Sample
 from freezeproof_contracts.hashing import Algorithm
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_mutants import Original, mutant
-from freezeproof_reference.kit import Claim, Context, Unit
+from freezeproof_reference.kit import Claim, Context, Unit, require_transition
 from freezeproof_reference.owners.evaluation import jobs, judge, rules, service
 from freezeproof_reference.owners.evaluation.store import DatasetRow, RunRow, TrialRow
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
@@ -40,13 +41,13 @@ def runs_follow_the_latest_version(original: Original, db: Unit, old: DatasetRow
         run.dataset_version_id, run.manifest_hash = new.id, new.manifest_hash
 
 
-@mutant("evaluation.run-identity", replaces=service.started_before, violates="another config is a conflict")
+@mutant("evaluation.run-identity", replaces=service.RUNS.replayed, violates="another config is a conflict")
 def run_id_ignores_config(original: Original, db: Unit, command: StartRun) -> Any:
     """A repeated id returns the first run, whatever its configuration."""
     return db.find(RunRow, idempotency_key=command.idempotency_key)
 
 
-@mutant("evaluation.run-identity", replaces=service.started_before, violates="another config is a conflict")
+@mutant("evaluation.run-identity", replaces=service.RUNS.replayed, violates="another config is a conflict")
 def seed_is_not_identity(original: Original, db: Unit, command: StartRun) -> Any:
     """The seed is left out when a repeat is compared with the first run."""
     if row := db.find(RunRow, idempotency_key=command.idempotency_key):
@@ -62,13 +63,13 @@ def ruling_key_names_the_lease(original: Original, run: RunRow, item: str) -> st
 
 @mutant(
     "evaluation.crash-mid-run",
-    replaces=rules.require_run_allows,
+    replaces=require_transition,
     violates="it has no verdict on the samples that it had",
 )
-def verdict_on_a_partial_run(original: Original, run: RunRow, event: str) -> None:
+def verdict_on_a_partial_run(original: Original, lifecycle: Lifecycle, state: str, event: str) -> None:
     """A run may be assessed as soon as it has begun."""
-    if run.state is not RunState.RUNNING:
-        original(run, event)
+    if state is not RunState.RUNNING:
+        original(lifecycle, state, event)
 
 
 @mutant("evaluation.crash-mid-run", replaces=jobs.score_case, violates="every case is scored, and none twice")

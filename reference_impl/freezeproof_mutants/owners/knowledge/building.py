@@ -9,11 +9,12 @@ from alembic import op
 from freezeproof_contracts.hashing import Algorithm
 from freezeproof_contracts.knowledge.operations import Activate, Declare
 from freezeproof_contracts.knowledge.records import SPEC_HASH, Flaw, GenerationState, ItemState, ServingPointer
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.problems import WRONG_STATE, Refusal
 from freezeproof_contracts.world import index
 from freezeproof_contracts.world.index import Chunk, Holding, WriteReceipt
 from freezeproof_mutants import Original, mutant
-from freezeproof_reference.kit import Claim, Context, Unit
+from freezeproof_reference.kit import Claim, Context, Unit, require_transition
 from freezeproof_reference.owners.knowledge import generations, jobs, rules
 from freezeproof_reference.owners.knowledge.store import ActivationRow, GenerationRow, ItemRow
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
@@ -92,16 +93,16 @@ def the_first_result_wins(original: Original, db: Unit, claim: Claim) -> Any:
 @mutant(
     "knowledge.cancelled-build",
     "knowledge.model",
-    replaces=rules.require_transition,
+    replaces=require_transition,
     violates={
         "knowledge.cancelled-build": "the generation cannot be activated",
         "knowledge.model": "each operation is allowed or refused as the model says",
     },
 )
-def a_valid_manifest_is_enough(original: Original, generation: GenerationRow, event: str) -> None:
+def a_valid_manifest_is_enough(original: Original, lifecycle: Lifecycle, state: str, event: str) -> None:
     """Activation does not look at whether the generation has been cancelled."""
-    if (generation.state, event) != (GenerationState.CANCELLED, "activate"):
-        original(generation, event)
+    if state is not GenerationState.CANCELLED or event != "activate":
+        original(lifecycle, state, event)
 
 
 @mutant("knowledge.cancelled-build", replaces=jobs.may_go_on, violates="it is cancelled for good")
@@ -112,7 +113,7 @@ def a_worker_revives_the_build(original: Original, *_: object) -> bool:
 
 @mutant(
     "knowledge.same-id-other-spec",
-    replaces=generations.declared_before,
+    replaces=generations.DECLARATIONS.replayed,
     violates="the same key with another spec is a conflict",
 )
 def the_key_alone_is_compared(original: Original, db: Unit, command: Declare) -> GenerationRow | None:
@@ -153,12 +154,12 @@ def receipts_are_only_counted(original: Original, item: ItemRow, account: Holdin
 
 @mutant(
     "knowledge.activation-reply-lost",
-    replaces=generations.activated_before,
+    replaces=generations.ACTIVATIONS.replayed,
     violates="a valid knowledge.activate succeeds",
     refuses=WRONG_STATE,
     report="https://github.com/delta-io/delta/pull/7345",
 )
-def a_retry_meets_its_own_activation(original: Original, *_: object) -> None:
+def a_retry_meets_its_own_activation(original: Original, *_: object, **__: object) -> None:
     """The key is not looked up, so a retry is refused because of the activation that it made itself."""
 
 
@@ -184,7 +185,8 @@ def marked_serving_before_the_pointer_moves(original: Original, ctx: Context, co
     with ctx.write(matter_id) as db:
         generation = db.get(GenerationRow, command.generation_id)
         pointer = generations.pointer_of(db, matter_id, generation.profile)
-        fresh = generation.state is GenerationState.STAGED and not generations.activated_before(db, generation, command)
+        staged = generation.state is GenerationState.STAGED
+        fresh = staged and not generations.ACTIVATIONS.replayed(db, command, matter_id=matter_id)
         if fresh:
             rules.require_expected_pointer(pointer, command)
             generation.state = GenerationState.SERVING

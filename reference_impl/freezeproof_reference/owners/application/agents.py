@@ -3,7 +3,7 @@
 from freezeproof_contracts.application import operations as application
 from freezeproof_contracts.application.lifecycles import AGENT
 from freezeproof_contracts.application.records import AgentState, AgentVersion
-from freezeproof_reference.kit import Context, Handlers, Unit
+from freezeproof_reference.kit import Context, Handlers, Unit, require_transition
 from freezeproof_reference.owners.application import rules
 from freezeproof_reference.owners.application.store import AgentRow
 
@@ -27,7 +27,7 @@ def define_agent(ctx: Context, command: application.DefineAgent) -> AgentVersion
 def activate_agent(ctx: Context, command: application.AgentVersionRef) -> AgentVersion:
     with ctx.write("agents") as db:
         row = db.get(AgentRow, command.agent_version_id)
-        rules.require_transition(AGENT, row.state, "activate_agent")
+        require_transition(AGENT, row.state, "activate_agent")
         if row.state is not AgentState.ACTIVE:
             switch_to(db, row)
     return AgentVersion.model_validate(row)

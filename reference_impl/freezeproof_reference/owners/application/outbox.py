@@ -8,12 +8,14 @@ from freezeproof_contracts.application.records import AckObservation, Delivery, 
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.records import InvalidationFact, Kind
 from freezeproof_contracts.hashing import TEXT_HASH
-from freezeproof_contracts.problems import KEY_CONFLICT, NOT_FOUND
-from freezeproof_reference.kit import Context, Handlers, Unit
+from freezeproof_contracts.problems import NOT_FOUND
+from freezeproof_reference.kit import Context, Handlers, Key, Unit, require_transition
 from freezeproof_reference.owners.application import rules
 from freezeproof_reference.owners.application.store import AckRow, DeliveryRow, InvocationRow, PublicationRow
 
 handles = Handlers()
+DELIVERIES = Key(DeliveryRow, lambda row, command: row.target == command.target, ("publication_id",), "command_key")
+ACKNOWLEDGEMENTS = Key(AckRow, rules.says_the_same, per=("delivery_id",))
 
 
 def queue(
@@ -67,14 +69,12 @@ def queue_result(
 def deliver(ctx: Context, command: application.Deliver) -> Delivery:
     with ctx.write(command.publication_id) as db:
         publication = db.get(PublicationRow, command.publication_id)
-        row = db.find(DeliveryRow, publication_id=publication.id, command_key=command.idempotency_key)
+        row = DELIVERIES.replayed(db, command)
         if row is None:
-            rules.require_transition(PUBLICATION, publication.outcome, "deliver")
+            require_transition(PUBLICATION, publication.outcome, "deliver")
             invocation = db.get(InvocationRow, publication.invocation_id)
             rules.require_compatible(invocation.agent.definition, command.target.host_contract_version)
             row = queue_result(ctx, db, invocation, publication, command.target, command.idempotency_key)
-        elif row.target != command.target:
-            raise KEY_CONFLICT()
         return Delivery.model_validate(row)
 
 
@@ -132,22 +132,12 @@ def validity(ctx: Context, query: application.ValidityQuery) -> ProductValidity:
 def acknowledge(ctx: Context, command: Acknowledge) -> AckObservation:
     with ctx.write(command.delivery_id) as db:
         delivered = db.get(DeliveryRow, command.delivery_id)
-        row = db.find(AckRow, delivery_id=delivered.id, idempotency_key=command.idempotency_key)
-        if row is None:
-            row = observe(ctx, db, delivered, command)
-        elif not says_the_same(row, command):
-            raise KEY_CONFLICT()
+        row = ACKNOWLEDGEMENTS.replayed(db, command) or observe(ctx, db, delivered, command)
         return AckObservation.model_validate(row)
 
 
-def says_the_same(row: AckRow, command: Acknowledge) -> bool:
-    if (row.remote_correlation, row.received) != (command.remote_correlation, command.received):
-        return False
-    return TEXT_HASH.matches(row.raw_hash, {"text": command.raw}) if row.raw_hash else command.raw is None
-
-
 def observe(ctx: Context, db: Unit, delivered: DeliveryRow, command: Acknowledge) -> AckRow:
-    rules.require_transition(DELIVERY, delivered.state, "acknowledge")
+    require_transition(DELIVERY, delivered.state, "acknowledge")
     seen = rules.observed(delivered, command)
     if delivered.observation is not Observed.ACKNOWLEDGED:
         delivered.observation = seen

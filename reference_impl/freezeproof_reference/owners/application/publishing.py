@@ -4,7 +4,7 @@ from freezeproof_contracts.application import operations as application
 from freezeproof_contracts.application.lifecycles import INVOCATION
 from freezeproof_contracts.application.records import InvocationState, PublicationDecision, PublicationState, ResultType
 from freezeproof_contracts.problems import WRONG_STATE
-from freezeproof_reference.kit import Context, Handlers, Unit
+from freezeproof_reference.kit import Context, Handlers, Unit, require_transition
 from freezeproof_reference.owners.application import gates, outbox, rules, work
 from freezeproof_reference.owners.application.store import InvocationRow, PublicationRow, locked
 
@@ -34,7 +34,7 @@ def decided(db: Unit, invocation: InvocationRow, command: application.Publish) -
     """The decision that already answers this command. With none, the invocation must be open to one."""
     if row := db.find(PublicationRow, invocation_id=invocation.id, idempotency_key=command.idempotency_key):
         return row
-    rules.require_transition(INVOCATION, invocation.state, "publish")
+    require_transition(INVOCATION, invocation.state, "publish")
     return db.get(PublicationRow, invocation.publication_id) if invocation.publication_id else None
 
 

@@ -28,17 +28,12 @@ from freezeproof_contracts.application.records import (
     Route,
     TaskClass,
 )
+from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.ids import VersionId
 from freezeproof_contracts.knowledge.records import Readiness
-from freezeproof_contracts.lifecycles import Lifecycle
-from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, WRONG_STATE, Refusal
+from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, Refusal
 from freezeproof_contracts.runtime.steps import plan_fault
-from freezeproof_reference.owners.application.store import AgentRow, DeliveryRow, InvocationRow, ScopeRow
-
-
-def require_transition(lifecycle: Lifecycle, state: str, event: str) -> None:
-    if not lifecycle.allows(state, event):
-        raise WRONG_STATE(f"the {lifecycle.name} is {state}, which does not allow {event}")
+from freezeproof_reference.owners.application.store import AckRow, AgentRow, DeliveryRow, InvocationRow, ScopeRow
 
 
 def require_sound(definition: AgentDefinition) -> None:
@@ -147,3 +142,9 @@ def observed(delivery: DeliveryRow, command: Acknowledge) -> Observed:
     if delivery.remote_correlation not in (None, command.remote_correlation):
         return Observed.INVALID
     return Observed.ACKNOWLEDGED if command.received else Observed.NO_ACKNOWLEDGEMENT
+
+
+def says_the_same(row: AckRow, command: Acknowledge) -> bool:
+    if (row.remote_correlation, row.received) != (command.remote_correlation, command.received):
+        return False
+    return TEXT_HASH.matches(row.raw_hash, {"text": command.raw}) if row.raw_hash else command.raw is None

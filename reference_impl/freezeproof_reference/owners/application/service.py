@@ -9,7 +9,13 @@ from freezeproof_contracts.domain.records import Kind
 from freezeproof_contracts.effects import operations as effects
 from freezeproof_contracts.ids import MatterId, RunId, VersionId
 from freezeproof_contracts.problems import NOT_FOUND, Refusal
-from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import (
+    Context,
+    Handlers,
+    Key,
+    Unit,
+    same_hash,
+)
 from freezeproof_reference.owners.application import rules, work
 from freezeproof_reference.owners.application.store import (
     AgentRow,
@@ -24,25 +30,23 @@ handles = Handlers()
 
 UNFINISHED = (InvocationState.ROUTING, InvocationState.WAITING, InvocationState.WORKING)
 CANCELLABLE = {t.source for t in INVOCATION.transitions if t.event == "cancel" and t.source is not t.target}
+REQUESTS = Key(RequestRow, same_hash(TASK_HASH, "task_hash"), per=("principal",))
 
 
 @handles(application.submit)
 def submit(ctx: Context, command: Submit) -> Invocation:
     with ctx.read() as db:
-        row = replayed(ctx, db, command)
+        row = submitted(ctx, db, command)
     if row is None:
         check_scope(ctx, command)  # Remote, so it comes before the lock.
         with ctx.write("requests") as db:  # One lock for the tenant keeps the count of its backlog exact.
-            row = replayed(ctx, db, command) or store_request(ctx, db, command)
+            row = submitted(ctx, db, command) or store_request(ctx, db, command)
     return Invocation.model_validate(row)
 
 
-def replayed(ctx: Context, db: Unit, command: Submit) -> InvocationRow | None:
-    request = db.find(RequestRow, principal=ctx.principal, idempotency_key=command.idempotency_key)
-    if request is None:
-        return None
-    require_same_input(TASK_HASH, request.task_hash, command)
-    return db.find(InvocationRow, request_id=request.id)
+def submitted(ctx: Context, db: Unit, command: Submit) -> InvocationRow | None:
+    request = REQUESTS.replayed(db, command, principal=ctx.principal)
+    return db.find(InvocationRow, request_id=request.id) if request else None
 
 
 def check_scope(ctx: Context, command: Submit) -> None:

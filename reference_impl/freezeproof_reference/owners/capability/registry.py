@@ -1,6 +1,6 @@
 """The operations on versions, bindings, conformance and eligibility."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy.orm.attributes import flag_modified
 
@@ -23,7 +23,7 @@ from freezeproof_contracts.hashing import HashSpec
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.values import Command
-from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import Context, Handlers, Key, Unit
 from freezeproof_reference.owners.capability import provider, rules, selection
 from freezeproof_reference.owners.capability.store import (
     REGISTRY,
@@ -35,7 +35,6 @@ from freezeproof_reference.owners.capability.store import (
 
 handles = Handlers()
 
-_Keyed = TypeVar("_Keyed", VersionRow, BindingRow, EligibilityRow)
 _COMMAND_HASH = HashSpec("capability.command", ("command",), {})
 
 
@@ -44,18 +43,20 @@ def _stated(command: Command) -> dict[str, Any]:
     return {"command": command.model_dump(mode="json", exclude_defaults=True)}
 
 
-def replayed(db: Unit, table: type[_Keyed], command: Command, **scope: str) -> _Keyed | None:
-    row = db.find(table, idempotency_key=command.idempotency_key, **scope)
-    if row:
-        require_same_input(_COMMAND_HASH, row.command_hash, _stated(command))
-    return row
+def _same(row: VersionRow | BindingRow | EligibilityRow, command: Command) -> bool:
+    return _COMMAND_HASH.matches(row.command_hash, _stated(command))
+
+
+VERSIONS = Key(VersionRow, _same, per=("capability",))
+BINDINGS = Key(BindingRow, _same, per=("version_id",))
+ELIGIBILITIES = Key(EligibilityRow, _same, per=("binding_id",))
 
 
 @handles(capability.draft_version)
 def draft_version(ctx: Context, command: capability.DraftVersion) -> CapabilityVersion:
     rules.require_sound_definition(command.definition)
     with ctx.write(REGISTRY) as db:
-        row = replayed(db, VersionRow, command, capability=command.capability)
+        row = VERSIONS.replayed(db, command)
         if row is None:
             row = VersionRow(
                 **dict(command),
@@ -102,7 +103,7 @@ def move_version(ctx: Context, command: capability.MoveVersion) -> CapabilityVer
 def bind(ctx: Context, command: capability.Bind) -> ProviderBinding:
     with ctx.write(REGISTRY) as db:
         version = db.get(VersionRow, command.version_id)
-        row = replayed(db, BindingRow, command, version_id=version.id) or add_binding(ctx, db, version, command)
+        row = BINDINGS.replayed(db, command) or add_binding(ctx, db, version, command)
     return ProviderBinding.model_validate(row)
 
 
@@ -170,13 +171,13 @@ def add_result(db: Unit, command: capability.RunConformance, cases: list[CaseRes
 def decide_eligibility(ctx: Context, command: capability.DecideEligibility) -> EligibilityDecision:
     with ctx.read() as db:
         binding = db.get(BindingRow, command.binding_id)
-        row = replayed(db, EligibilityRow, command, binding_id=binding.id)
+        row = ELIGIBILITIES.replayed(db, command)
     if row is None:
         evidence = evidence_about(ctx, binding, command)
         running_version = provider.running_version(ctx, binding)
         epoch = ctx.call(security.epoch()).epoch
         with ctx.write(REGISTRY) as db:
-            row = replayed(db, EligibilityRow, command, binding_id=binding.id)
+            row = ELIGIBILITIES.replayed(db, command)
             row = row or add_decision(ctx, db, command, running_version, evidence, epoch)
     return EligibilityDecision.model_validate(row)
 

@@ -9,7 +9,14 @@ from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.problems import BACKLOG_FULL, LEASE_LOST, WRONG_STATE, Refusal
 from freezeproof_contracts.security.records import AuthorizationDecision
-from freezeproof_reference.kit import Claim, Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import (
+    Claim,
+    Context,
+    Handlers,
+    Key,
+    Unit,
+    same_hash,
+)
 from freezeproof_reference.owners.capability import access, children, endings, jobs, judging, rules, selection
 from freezeproof_reference.owners.capability.store import OPEN, BindingRow, EligibilityRow, InvocationRow
 
@@ -18,22 +25,16 @@ handles = Handlers()
 _INTAKE = "intake"
 """One lock for a tenant's new invocations, since the backlog is counted under it."""
 _CALLER = "caller"
+INVOCATIONS = Key(InvocationRow, same_hash(INVOCATION_HASH))
 
 
 @handles(capability.invoke)
 def invoke(ctx: Context, command: Invoke) -> CapabilityInvocation:
     with ctx.read() as db:
-        earlier = replayed(db, command)
+        earlier = INVOCATIONS.replayed(db, command)
     row = repeat(ctx, earlier) if earlier else begin(ctx, command)
     with ctx.read() as db:
         return CapabilityInvocation.model_validate(db.get(InvocationRow, row.id))
-
-
-def replayed(db: Unit, command: Invoke) -> InvocationRow | None:
-    row = db.find(InvocationRow, idempotency_key=command.idempotency_key)
-    if row:
-        require_same_input(INVOCATION_HASH, row.input_hash, command)
-    return row
 
 
 def begin(ctx: Context, command: Invoke) -> InvocationRow:
@@ -45,7 +46,7 @@ def begin(ctx: Context, command: Invoke) -> InvocationRow:
     access.check_evidence(ctx, command.matter_id, command.evidence)
     unsupported = judging.unsupported(binding.version.definition, command.input)
     with ctx.write(_INTAKE) as db:
-        if rival := replayed(db, command):
+        if rival := INVOCATIONS.replayed(db, command):
             return rival
         require_room(ctx, db)
         row = db.add(new_invocation(ctx, command, binding, decision, allow))

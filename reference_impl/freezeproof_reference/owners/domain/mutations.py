@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from freezeproof_contracts.domain.lifecycles import VERSION
 from freezeproof_contracts.domain.operations import BAD_DEPENDENCY, Citation, Draft, Mutation, Withdraw, Write
 from freezeproof_contracts.domain.records import DependencyType, InvalidationCause, Kind, Validity
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.problems import NOT_FOUND
-from freezeproof_reference.kit import Context, Unit
+from freezeproof_reference.kit import Context, Unit, require_transition
 from freezeproof_reference.owners.domain import rules
 from freezeproof_reference.owners.domain.store import (
     CitationRow,
@@ -40,7 +41,7 @@ def apply(admission: Admission, mutation: Mutation) -> list[VersionRow]:
     version = admission.version(mutation.version_id)
     if version is None:
         raise NOT_FOUND("no such version in this matter")
-    rules.require_transition(version, mutation.type)
+    require_transition(VERSION, version.validity, mutation.type)
     if isinstance(mutation, Withdraw):
         supersede(admission, version, version, InvalidationCause.SUPPORT_WITHDRAWN)
     else:
@@ -99,7 +100,7 @@ def add_evidence(admission: Admission, evidence: VersionRow, draft: Draft) -> No
         target = admission.version(link.version_id)
         if target is None:
             raise BAD_DEPENDENCY()
-        rules.require_transition(target, "add_evidence")
+        require_transition(VERSION, target.validity, "add_evidence")
         admission.depend(target, evidence, link.type)
         targets.append(target)
     affected = with_dependents(admission.db, targets)

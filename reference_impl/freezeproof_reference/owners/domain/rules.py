@@ -1,6 +1,5 @@
 """The domain's guards. None does any I/O."""
 
-from freezeproof_contracts.domain.lifecycles import VERSION
 from freezeproof_contracts.domain.operations import (
     BAD_CITATION,
     BAD_DEPENDENCY,
@@ -15,7 +14,6 @@ from freezeproof_contracts.domain.operations import (
 )
 from freezeproof_contracts.domain.records import InvalidationCause, Judgement, Kind, Location, Validity
 from freezeproof_contracts.hashing import TEXT_HASH
-from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_contracts.security.operations import STALE_EPOCH
 from freezeproof_contracts.security.records import AuthorizationDecision
 from freezeproof_reference.owners.domain.store import DecisionRow, MatterRow, VersionRow
@@ -43,11 +41,6 @@ def require_human_decision(command: AdmissionCommand, in_force: DecisionRow | No
     offered = set(command.human_decision_ids)
     if not offered <= accepting or (needs_human_decision(command.mutation) and not offered):
         raise HUMAN_DECISION_REQUIRED("name the latest human decision on this proposal, which must accept it")
-
-
-def require_transition(version: VersionRow, event: str) -> None:
-    if not VERSION.allows(version.validity, event):
-        raise WRONG_STATE(f"a version that is {version.validity} does not allow {event}")
 
 
 def require_current_support(version: VersionRow | None) -> VersionRow:

@@ -8,22 +8,29 @@ from freezeproof_contracts.domain.records import (
     Matter,
     MutationType,
 )
-from freezeproof_contracts.problems import KEY_CONFLICT
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action
-from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import (
+    Context,
+    Handlers,
+    Key,
+    Unit,
+    same_fields,
+    same_hash,
+)
 from freezeproof_reference.owners.domain import mutations, rules
 from freezeproof_reference.owners.domain.store import DecisionRow, InvalidationRow, MatterRow, ReceiptRow, VersionRow
 
 handles = Handlers()
+MATTERS = Key(MatterRow, same_fields)
+ADMISSIONS = Key(ReceiptRow, same_hash(ADMISSION_HASH), per=("matter_id",))
+DECISIONS = Key(DecisionRow, same_fields, per=("matter_id",))
 
 
 @handles(domain.open_matter)
 def open_matter(ctx: Context, command: domain.OpenMatter) -> Matter:
     with ctx.write(f"open/{command.idempotency_key}") as db:
-        row = db.find(MatterRow, idempotency_key=command.idempotency_key)
-        if row and row.title != command.title:
-            raise KEY_CONFLICT()
+        row = MATTERS.replayed(db, command)
         return Matter.model_validate(row or db.add(MatterRow(**dict(command), domain_version=0)))
 
 
@@ -31,20 +38,12 @@ def open_matter(ctx: Context, command: domain.OpenMatter) -> Matter:
 def admit(ctx: Context, command: AdmissionCommand) -> AdmissionReceipt:
     with ctx.read() as db:
         db.get(MatterRow, command.matter_id)
-        earlier = replayed(db, command)
+        earlier = ADMISSIONS.replayed(db, command)
     if earlier:
-        return earlier
+        return AdmissionReceipt.model_validate(earlier)
     check_authorization(ctx, command)  # Remote, so it comes before the lock.
     with ctx.write(command.matter_id) as db:
-        return replayed(db, command) or commit_admission(ctx, db, command)
-
-
-def replayed(db: Unit, command: AdmissionCommand) -> AdmissionReceipt | None:
-    row = db.find(ReceiptRow, matter_id=command.matter_id, idempotency_key=command.idempotency_key)
-    if row is None:
-        return None
-    require_same_input(ADMISSION_HASH, row.input_hash, command)
-    return AdmissionReceipt.model_validate(row)
+        return AdmissionReceipt.model_validate(ADMISSIONS.replayed(db, command) or commit_admission(ctx, db, command))
 
 
 def check_authorization(ctx: Context, command: AdmissionCommand) -> None:
@@ -85,13 +84,11 @@ def new_receipt(ctx: Context, head: MatterRow, command: AdmissionCommand) -> Rec
 def decide(ctx: Context, command: domain.Decide) -> HumanDecision:
     with ctx.write(command.matter_id) as db:
         db.get(MatterRow, command.matter_id)
-        given = {**dict(command), "decided_by": ctx.principal}
-        if row := db.find(DecisionRow, matter_id=command.matter_id, idempotency_key=command.idempotency_key):
-            if any(getattr(row, name) != value for name, value in given.items()):
-                raise KEY_CONFLICT()
+        if row := DECISIONS.replayed(db, command, decided_by=ctx.principal):
             return HumanDecision.model_validate(row)
         earlier = db.count(DecisionRow, matter_id=command.matter_id, proposal=command.proposal)
-        return HumanDecision.model_validate(db.add(DecisionRow(**given, number=earlier + 1)))
+        row = db.add(DecisionRow(**dict(command), decided_by=ctx.principal, number=earlier + 1))
+        return HumanDecision.model_validate(row)
 
 
 matter = handles.read(domain.matter, MatterRow)

@@ -23,9 +23,8 @@ from freezeproof_contracts.effects.records import (
     RetrySafety,
     ToolOperation,
 )
-from freezeproof_contracts.problems import IMMUTABLE, KEY_CONFLICT, NOT_FOUND, WRONG_STATE
+from freezeproof_contracts.problems import IMMUTABLE, NOT_FOUND, WRONG_STATE
 from freezeproof_contracts.world.tools import Status
-from freezeproof_reference.kit import require_same_input
 from freezeproof_reference.owners.effects.store import ActionRow, AttemptRow, ReconciliationRow, ToolRow
 
 
@@ -69,9 +68,9 @@ def needs_audit(operation: ToolOperation) -> bool:
     return operation.needs_audit or operation.effect_class is EffectClass.HIGH_RISK
 
 
-def require_same_action(stored: ActionRow, proposal: ActionProposal) -> None:
+def is_same_action(stored: ActionRow, proposal: ActionProposal) -> bool:
     version = proposal.tool_version or stored.tool_version
-    require_same_input(ACTION_HASH, stored.action_hash, {**dict(proposal), "tool_version": version})
+    return ACTION_HASH.matches(stored.action_hash, {**dict(proposal), "tool_version": version})
 
 
 def require_not_cancelled(action: ActionRow) -> None:
@@ -128,7 +127,6 @@ def require_manual(action: ActionRow) -> None:
         raise WRONG_STATE(f"the effect is {action.effect}, and does not wait for a person")
 
 
-def require_same_finding(stored: ReconciliationRow, command: RecordFinding, actor: str) -> None:
-    first = (stored.outcome, stored.evidence, stored.remote_reference, stored.manual_actor)
-    if first != (Finding(command.outcome), command.evidence, command.remote_reference, actor):
-        raise KEY_CONFLICT()
+def is_same_finding(stored: ReconciliationRow, command: RecordFinding) -> bool:
+    first = (stored.outcome, stored.evidence, stored.remote_reference)
+    return first == (Finding(command.outcome), command.evidence, command.remote_reference)

@@ -16,7 +16,7 @@ from freezeproof_contracts.effects.records import (
 )
 from freezeproof_contracts.problems import BACKLOG_FULL, NOT_FOUND
 from freezeproof_contracts.world.tools import Particulars
-from freezeproof_reference.kit import Context, Handlers, Unit
+from freezeproof_reference.kit import Context, Handlers, Key, Unit
 from freezeproof_reference.owners.effects import gates, rules, sending, transitions
 from freezeproof_reference.owners.effects.store import (
     ActionRow,
@@ -29,6 +29,8 @@ from freezeproof_reference.owners.effects.store import (
 )
 
 handles = Handlers()
+ACTIONS = Key(ActionRow, rules.is_same_action, per=("tool", "operation"))
+FINDINGS = Key(ReconciliationRow, rules.is_same_finding, per=("action_id",))
 
 
 @handles(effects.register_tool)
@@ -43,17 +45,10 @@ def register_tool(ctx: Context, command: effects.RegisterTool) -> ToolVersion:
 @handles(effects.prepare)
 def prepare(ctx: Context, proposal: ActionProposal) -> PreparedAction:
     with ctx.write(f"prepare/{proposal.idempotency_key}") as db:
-        row = replayed(db, proposal) or db.add(new_action(ctx, db, proposal))
+        row = ACTIONS.replayed(db, proposal) or db.add(new_action(ctx, db, proposal))
     if row.state is ActionState.PREPARED:
         row = await_approval(ctx, row)
     return PreparedAction.model_validate(row)
-
-
-def replayed(db: Unit, proposal: ActionProposal) -> ActionRow | None:
-    row = db.find(ActionRow, tool=proposal.tool, operation=proposal.operation, idempotency_key=proposal.idempotency_key)
-    if row:
-        rules.require_same_action(row, proposal)
-    return row
 
 
 def new_action(ctx: Context, db: Unit, proposal: ActionProposal) -> ActionRow:
@@ -128,8 +123,7 @@ def call_off(db: Unit, row: ActionRow) -> None:
 def record_finding(ctx: Context, command: effects.RecordFinding) -> ActionReport:
     with ctx.write(command.action_id) as db:
         row = locked(db, command.action_id)
-        if earlier := db.find(ReconciliationRow, action_id=row.id, idempotency_key=command.idempotency_key):
-            rules.require_same_finding(earlier, command, ctx.principal)
+        if FINDINGS.replayed(db, command, manual_actor=ctx.principal):
             return report(db, row)
         rules.require_manual(row)
         db.add(

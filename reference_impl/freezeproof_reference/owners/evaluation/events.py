@@ -13,13 +13,13 @@ from freezeproof_contracts.evaluation.telemetry import (
     SamplingDecision,
     TelemetryEnvelope,
 )
-from freezeproof_contracts.problems import KEY_CONFLICT
-from freezeproof_reference.kit import Claim, Context, Handlers, Unit
+from freezeproof_reference.kit import Claim, Context, Handlers, Key, Unit, same_fields
 from freezeproof_reference.owners.evaluation import redaction
 from freezeproof_reference.owners.evaluation.pipeline import Pipeline
 from freezeproof_reference.owners.evaluation.store import EnvelopeRow, ProfileRow
 
 handles = Handlers()
+PROFILES = Key(ProfileRow, same_fields)
 
 
 def pipeline_of(ctx: Context) -> Pipeline:
@@ -34,10 +34,7 @@ def profile_in_force(db: Unit) -> tuple[int, Redaction]:
 @handles(evaluation.publish_profile)
 def publish_profile(ctx: Context, command: evaluation.PublishProfile) -> RedactionProfile:
     with ctx.write("profiles") as db:
-        row = db.find(ProfileRow, idempotency_key=command.idempotency_key)
-        if row and row.redaction != command.redaction:
-            raise KEY_CONFLICT()
-        row = row or db.add(ProfileRow(**dict(command), version=db.count(ProfileRow) + 1))
+        row = PROFILES.replayed(db, command) or db.add(ProfileRow(**dict(command), version=db.count(ProfileRow) + 1))
         return RedactionProfile.model_validate(row)
 
 

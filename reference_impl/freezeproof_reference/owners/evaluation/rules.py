@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from freezeproof_contracts.evaluation.datasets import EvalCase
-from freezeproof_contracts.evaluation.lifecycles import DATASET, RUN
+from freezeproof_contracts.evaluation.lifecycles import DATASET
 from freezeproof_contracts.evaluation.operations import DUPLICATE_CASE, UNKNOWN_METRIC_VERSION, UNPLANNED_SAMPLE
 from freezeproof_contracts.evaluation.runs import Obstacle, RunConfig, Sample
-from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, WRONG_STATE
+from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE
 from freezeproof_reference.owners.evaluation import metrics
-from freezeproof_reference.owners.evaluation.store import CaseRow, DatasetRow, RunRow, TrialRow
+from freezeproof_reference.owners.evaluation.store import CaseRow, DatasetRow, TrialRow
 
 
 def require_distinct(cases: Sequence[EvalCase | Sample]) -> None:
@@ -19,16 +19,6 @@ def require_distinct(cases: Sequence[EvalCase | Sample]) -> None:
 def require_editable(version: DatasetRow) -> None:
     if not DATASET.allows(version.state, "edit_draft"):
         raise IMMUTABLE(f"it is {version.state}; draft a new version with the change")
-
-
-def require_dataset_allows(version: DatasetRow, event: str) -> None:
-    if not DATASET.allows(version.state, event):
-        raise WRONG_STATE(f"a dataset version that is {version.state} does not allow {event}")
-
-
-def require_run_allows(run: RunRow, event: str) -> None:
-    if not RUN.allows(run.state, event):
-        raise WRONG_STATE(f"a run that is {run.state} does not allow {event}")
 
 
 def require_known_metrics(config: RunConfig) -> None:

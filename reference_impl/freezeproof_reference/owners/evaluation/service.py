@@ -7,11 +7,18 @@ import sqlalchemy as sa
 
 from freezeproof_contracts.evaluation import operations as evaluation
 from freezeproof_contracts.evaluation.datasets import MANIFEST_HASH, DatasetState, DatasetVersion, EvalCase
+from freezeproof_contracts.evaluation.lifecycles import DATASET, RUN
 from freezeproof_contracts.evaluation.operations import DRAFT_HASH, RELEASE_HASH, RUN_HASH, StartRun
 from freezeproof_contracts.evaluation.records import Experiment, ReleaseEvidence
 from freezeproof_contracts.evaluation.runs import CONFIG_HASH, EvalRun, RunState
-from freezeproof_contracts.problems import KEY_CONFLICT
-from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import (
+    Context,
+    Handlers,
+    Key,
+    Unit,
+    require_transition,
+    same_hash,
+)
 from freezeproof_reference.owners.evaluation import conclusions, events, metrics, rules
 from freezeproof_reference.owners.evaluation.store import (
     CaseRow,
@@ -26,13 +33,19 @@ handles = Handlers()
 
 # One lock for a tenant's datasets and the starting of its runs: editing, publishing and freezing must not cross.
 _DATASETS = "datasets"
+DRAFTS = Key(DatasetRow, same_hash(DRAFT_HASH))
+RUNS = Key(RunRow, same_hash(RUN_HASH))
+RELEASES = Key(ReleaseRow, same_hash(RELEASE_HASH))
+EXPERIMENTS = Key(
+    ExperimentRow,
+    lambda row, asked: (row.variable, [arm.run_id for arm in row.arms]) == (asked.variable, asked.run_ids),
+)
 
 
 @handles(evaluation.draft_dataset)
 def draft_dataset(ctx: Context, command: evaluation.DraftDataset) -> DatasetVersion:
     with ctx.write(_DATASETS) as db:
-        if row := db.find(DatasetRow, idempotency_key=command.idempotency_key):
-            require_same_input(DRAFT_HASH, row.input_hash, command)
+        if row := DRAFTS.replayed(db, command):
             return DatasetVersion.model_validate(row)
         row = DatasetRow(
             idempotency_key=command.idempotency_key,
@@ -72,7 +85,7 @@ def store_cases(db: Unit, version: DatasetRow, cases: Sequence[EvalCase]) -> Non
 def publish_dataset(ctx: Context, command: evaluation.DatasetRef) -> DatasetVersion:
     with ctx.write(_DATASETS) as db:
         row = db.get(DatasetRow, command.dataset_version_id)
-        rules.require_dataset_allows(row, "publish_dataset")
+        require_transition(DATASET, row.state, "publish_dataset")
         if row.state is DatasetState.DRAFT:
             in_use = DatasetRow.state.in_([DatasetState.VERSIONED, DatasetState.FROZEN])
             if latest := db.find(DatasetRow, in_use, dataset=row.dataset):
@@ -90,19 +103,13 @@ def supersede(db: Unit, old: DatasetRow, new: DatasetRow) -> None:
 @handles(evaluation.start_run)
 def start_run(ctx: Context, command: StartRun) -> EvalRun:
     with ctx.write(_DATASETS) as db:
-        return EvalRun.model_validate(started_before(db, command) or create_run(ctx, db, command))
-
-
-def started_before(db: Unit, command: StartRun) -> RunRow | None:
-    if row := db.find(RunRow, idempotency_key=command.idempotency_key):
-        require_same_input(RUN_HASH, row.input_hash, command)
-    return row
+        return EvalRun.model_validate(RUNS.replayed(db, command) or create_run(ctx, db, command))
 
 
 def create_run(ctx: Context, db: Unit, command: StartRun) -> RunRow:
     version = db.get(DatasetRow, command.dataset_version_id)
     planned = db.all(CaseRow, dataset_version_id=version.id, split=command.config.split)
-    rules.require_dataset_allows(version, "start_run")
+    require_transition(DATASET, version.state, "start_run")
     rules.require_known_metrics(command.config)
     rules.require_distinct(command.samples)
     rules.require_planned(command.samples, planned)
@@ -138,7 +145,7 @@ def abort_run(ctx: Context, command: evaluation.RunRef) -> EvalRun:
     # The lock under which a lease is taken, and a step stored, so that neither can put `due_at` back.
     with ctx.write(f"lease/{command.run_id}") as db:
         row = db.get(RunRow, command.run_id)
-        rules.require_run_allows(row, "abort_run")
+        require_transition(RUN, row.state, "abort_run")
         if row.state is not RunState.FAILED:
             stop(row)
             db.session.flush()
@@ -152,15 +159,14 @@ def stop(row: RunRow) -> None:
 
 def finished_run(db: Unit, run_id: str, event: str) -> RunRow:
     row = db.get(RunRow, run_id)
-    rules.require_run_allows(row, event)
+    require_transition(RUN, row.state, event)
     return row
 
 
 @handles(evaluation.assess_release)
 def assess_release(ctx: Context, command: evaluation.AssessRelease) -> ReleaseEvidence:
     with ctx.write(f"release/{command.idempotency_key}") as db:
-        if row := db.find(ReleaseRow, idempotency_key=command.idempotency_key):
-            require_same_input(RELEASE_HASH, row.input_hash, command)
+        if row := RELEASES.replayed(db, command):
             return ReleaseEvidence.model_validate(row)
         runs = [finished_run(db, run_id, "assess_release") for run_id in dict.fromkeys(command.run_ids)]
         baseline = finished_run(db, command.baseline_run_id, "assess_release") if command.baseline_run_id else None
@@ -172,9 +178,7 @@ def assess_release(ctx: Context, command: evaluation.AssessRelease) -> ReleaseEv
 @handles(evaluation.compare)
 def compare(ctx: Context, command: evaluation.Compare) -> Experiment:
     with ctx.write(f"experiment/{command.idempotency_key}") as db:
-        if row := db.find(ExperimentRow, idempotency_key=command.idempotency_key):
-            if (row.variable, [arm.run_id for arm in row.arms]) != (command.variable, command.run_ids):
-                raise KEY_CONFLICT()
+        if row := EXPERIMENTS.replayed(db, command):
             return Experiment.model_validate(row)
         row = conclusions.experiment_of([finished_run(db, id, "compare") for id in command.run_ids], command.variable)
         row.idempotency_key = command.idempotency_key

@@ -13,30 +13,32 @@ from freezeproof_contracts.knowledge.records import (
     KnowledgeGeneration,
     ServingPointer,
 )
-from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import (
+    Context,
+    Handlers,
+    Key,
+    Unit,
+    require_transition,
+    same_hash,
+)
 from freezeproof_reference.owners.knowledge import chunking, peers, rules
 from freezeproof_reference.owners.knowledge.store import ActivationRow, GenerationRow, ItemRow
 
 handles = Handlers()
 _BUILDING = GenerationRow.state.in_((GenerationState.DECLARED, GenerationState.PROCESSING))
+DECLARATIONS = Key(GenerationRow, same_hash(DECLARATION_HASH), per=("matter_id",))
+ACTIVATIONS = Key(ActivationRow, rules.is_same_activation, per=("matter_id",))
 
 
 @handles(knowledge.declare)
 def declare(ctx: Context, command: Declare) -> KnowledgeGeneration:
     with ctx.read() as db:
-        generation = declared_before(db, command)
+        generation = DECLARATIONS.replayed(db, command)
     if generation is None:
         documents = peers.documents_of(ctx, command.matter_id)
         with ctx.write("declare") as db:  # One lock for the tenant, as there is one backlog.
-            generation = declared_before(db, command) or add_generation(ctx, db, command, documents)
+            generation = DECLARATIONS.replayed(db, command) or add_generation(ctx, db, command, documents)
     return KnowledgeGeneration.model_validate(generation)
-
-
-def declared_before(db: Unit, command: Declare) -> GenerationRow | None:
-    row = db.find(GenerationRow, matter_id=command.matter_id, idempotency_key=command.idempotency_key)
-    if row:
-        require_same_input(DECLARATION_HASH, row.input_hash, command)
-    return row
 
 
 def add_generation(ctx: Context, db: Unit, command: Declare, documents: rules.Documents) -> GenerationRow:
@@ -91,7 +93,7 @@ def matter_of(ctx: Context, generation_id: str) -> MatterId:
 def cancel(ctx: Context, command: knowledge.GenerationRef) -> KnowledgeGeneration:
     with ctx.write(matter_of(ctx, command.generation_id)) as db:
         generation = db.get(GenerationRow, command.generation_id)
-        rules.require_transition(generation, "cancel")
+        require_transition(GENERATION, generation.state, "cancel")
         generation.state, generation.due_at = GenerationState.CANCELLED, None
         for item in db.all(ItemRow, ItemRow.due_at.is_not(None), generation_id=generation.id):
             item.state, item.due_at = ItemState.CANCELLED, None
@@ -102,19 +104,13 @@ def cancel(ctx: Context, command: knowledge.GenerationRef) -> KnowledgeGeneratio
 def activate(ctx: Context, command: Activate) -> Activation:
     with ctx.write(matter_of(ctx, command.generation_id)) as db:
         generation = db.get(GenerationRow, command.generation_id)
-        activation = activated_before(db, generation, command) or switch_in(db, generation, command)
+        earlier = ACTIVATIONS.replayed(db, command, matter_id=generation.matter_id)
+        activation = earlier or switch_in(db, generation, command)
     return Activation.model_validate(activation)
 
 
-def activated_before(db: Unit, generation: GenerationRow, command: Activate) -> ActivationRow | None:
-    row = db.find(ActivationRow, matter_id=generation.matter_id, idempotency_key=command.idempotency_key)
-    if row:
-        rules.require_same_activation(row, command)
-    return row
-
-
 def switch_in(db: Unit, generation: GenerationRow, command: Activate) -> ActivationRow:
-    rules.require_transition(generation, "activate")
+    require_transition(GENERATION, generation.state, "activate")
     pointer = pointer_of(db, generation.matter_id, generation.profile)
     rules.require_expected_pointer(pointer, command)
     generation.state = GenerationState.SERVING

@@ -14,29 +14,29 @@ from freezeproof_contracts.knowledge.records import (
 )
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED
-from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import (
+    Context,
+    Handlers,
+    Key,
+    Unit,
+    same_hash,
+)
 from freezeproof_reference.owners.knowledge import generations, jobs, peers, rules
 from freezeproof_reference.owners.knowledge.store import GenerationRow, ItemRow, ReadinessRow
 
 handles = Handlers()
+DECISIONS = Key(ReadinessRow, same_hash(READINESS_INPUT_HASH), per=("principal",))
 
 
 @handles(knowledge.decide_readiness)
 def decide_readiness(ctx: Context, command: DecideReadiness) -> ReadinessDecision:
     with ctx.read() as db:
-        decision = decided_before(ctx, db, command)
+        decision = DECISIONS.replayed(db, command, principal=ctx.principal)
     if decision is None:
         fresh = decide(ctx, command)
         with ctx.write(f"readiness/{ctx.principal}/{command.idempotency_key}") as db:
-            decision = decided_before(ctx, db, command) or db.add(fresh)
+            decision = DECISIONS.replayed(db, command, principal=ctx.principal) or db.add(fresh)
     return ReadinessDecision.model_validate(decision)
-
-
-def decided_before(ctx: Context, db: Unit, command: DecideReadiness) -> ReadinessRow | None:
-    row = db.find(ReadinessRow, principal=ctx.principal, idempotency_key=command.idempotency_key)
-    if row:
-        require_same_input(READINESS_INPUT_HASH, row.input_hash, command)
-    return row
 
 
 def decide(ctx: Context, command: DecideReadiness) -> ReadinessRow:

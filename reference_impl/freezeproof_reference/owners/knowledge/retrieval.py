@@ -10,7 +10,13 @@ from freezeproof_contracts.knowledge.records import EvidenceCandidate, Gap, Reas
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED
 from freezeproof_contracts.world import index
-from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import (
+    Context,
+    Handlers,
+    Key,
+    Unit,
+    same_hash,
+)
 from freezeproof_reference.owners.knowledge import chunking, fusion, generations, peers, rules
 from freezeproof_reference.owners.knowledge.store import (
     CandidateRow,
@@ -21,6 +27,7 @@ from freezeproof_reference.owners.knowledge.store import (
 )
 
 handles = Handlers()
+RETRIEVALS = Key(RetrievalRow, same_hash(RETRIEVAL_INPUT_HASH), per=("principal",))
 
 
 @dataclass
@@ -49,11 +56,8 @@ def retrieve(ctx: Context, command: Retrieve) -> Retrieval:
 
 
 def retrieved_before(ctx: Context, db: Unit, command: Retrieve) -> Retrieval | None:
-    row = db.find(RetrievalRow, principal=ctx.principal, idempotency_key=command.idempotency_key)
-    if row is None:
-        return None
-    require_same_input(RETRIEVAL_INPUT_HASH, row.input_hash, command)
-    return Retrieval.model_validate(row)
+    row = RETRIEVALS.replayed(db, command, principal=ctx.principal)
+    return Retrieval.model_validate(row) if row else None
 
 
 def require_still_readable(ctx: Context, earlier: Retrieval, decision: ReadinessRow) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from freezeproof_contracts.config import Limits
 from freezeproof_contracts.domain.records import ObjectVersion, Validity
 from freezeproof_contracts.ids import VersionId
-from freezeproof_contracts.knowledge.lifecycles import GENERATION
 from freezeproof_contracts.knowledge.operations import (
     ACTIVATION_CONFLICT,
     BAD_DOCUMENT,
@@ -25,7 +24,7 @@ from freezeproof_contracts.knowledge.records import (
     ServingPointer,
     View,
 )
-from freezeproof_contracts.problems import BACKLOG_FULL, KEY_CONFLICT, WRONG_STATE
+from freezeproof_contracts.problems import BACKLOG_FULL
 from freezeproof_contracts.world.index import Hit, Holding
 from freezeproof_reference.owners.knowledge.store import ActivationRow, GenerationRow, ItemRow, ReadinessRow
 
@@ -57,15 +56,9 @@ def require_room(building: int, limits: Limits) -> None:
         raise BACKLOG_FULL(f"{building} generations are being built", retry_after_seconds=limits.retry_seconds)
 
 
-def require_transition(generation: GenerationRow, event: str) -> None:
-    if not GENERATION.allows(generation.state, event):
-        raise WRONG_STATE(f"a generation that is {generation.state} does not allow {event}")
-
-
-def require_same_activation(earlier: ActivationRow, command: Activate) -> None:
+def is_same_activation(earlier: ActivationRow, command: Activate) -> bool:
     same_version = earlier.activation_version == command.expected_activation_version + 1
-    if earlier.generation_id != command.generation_id or not same_version:
-        raise KEY_CONFLICT("send the same input again, or use a new key")
+    return same_version and earlier.generation_id == command.generation_id
 
 
 def require_expected_pointer(pointer: ServingPointer, command: Activate) -> None:

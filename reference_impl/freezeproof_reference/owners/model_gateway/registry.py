@@ -2,6 +2,7 @@
 
 from freezeproof_contracts.evaluation import operations as evaluation
 from freezeproof_contracts.model_gateway import operations as gateway
+from freezeproof_contracts.model_gateway.lifecycles import QUALIFICATION
 from freezeproof_contracts.model_gateway.records import (
     Budget,
     Measurement,
@@ -11,36 +12,26 @@ from freezeproof_contracts.model_gateway.records import (
     QualificationState,
     Quota,
 )
-from freezeproof_contracts.problems import KEY_CONFLICT, NOT_FOUND, UNAVAILABLE, Refusal
-from freezeproof_contracts.values import Command
-from freezeproof_reference.kit import Context, Handlers, Row, Unit
+from freezeproof_contracts.problems import NOT_FOUND, UNAVAILABLE, Refusal
+from freezeproof_reference.kit import Context, Handlers, Key, Unit, require_transition, same_fields
 from freezeproof_reference.owners.model_gateway import gates, provider, rules
 from freezeproof_reference.owners.model_gateway.store import LOCK, BudgetRow, PriceRow, QualificationRow, QuotaRow
 
 handles = Handlers()
-
-
-def require_same_fields(row: Row, command: Command) -> None:
-    if any(getattr(row, name) != value for name, value in command):
-        raise KEY_CONFLICT("send the same input again, or use a new key")
+MODELS = Key(QualificationRow, lambda row, command: dict(row.command) == dict(command))
+PRICES = Key(PriceRow, same_fields)
+BUDGETS = Key(BudgetRow, same_fields)
 
 
 @handles(gateway.register_model)
 def register_model(ctx: Context, command: gateway.RegisterModel) -> Qualification:
     with ctx.read() as db:
-        earlier = registered(db, command)
+        earlier = MODELS.replayed(db, command)
     if earlier:
         return Qualification.model_validate(earlier)
     check_evidence(ctx, command)
     with ctx.write(LOCK) as db:
-        return Qualification.model_validate(registered(db, command) or register(db, command))
-
-
-def registered(db: Unit, command: gateway.RegisterModel) -> QualificationRow | None:
-    row = db.find(QualificationRow, idempotency_key=command.idempotency_key)
-    if row and dict(row.command) != dict(command):
-        raise KEY_CONFLICT("send the same input again, or use a new key")
-    return row
+        return Qualification.model_validate(MODELS.replayed(db, command) or register(db, command))
 
 
 def check_evidence(ctx: Context, command: gateway.RegisterModel) -> None:
@@ -73,14 +64,14 @@ def register(db: Unit, command: gateway.RegisterModel) -> QualificationRow:
 def qualify(ctx: Context, ref: gateway.QualificationRef) -> Qualification:
     with ctx.write(LOCK) as db:
         model = db.get(QualificationRow, ref.qualification_id)
-        rules.require_transition(model, "qualify")
+        require_transition(QUALIFICATION, model.state, "qualify")
         if model.state is QualificationState.QUALIFIED:
             return Qualification.model_validate(model)
         model.probes += 1  # So that this probe takes a lease of its own.
     measurement = measure(ctx, model)
     with ctx.write(LOCK) as db:
         model = db.get(QualificationRow, ref.qualification_id)
-        rules.require_transition(model, "qualify")
+        require_transition(QUALIFICATION, model.state, "qualify")
         if model.state is QualificationState.UNKNOWN:
             model.measurement = measurement
             if measurement is Measurement.PASSED:
@@ -112,7 +103,7 @@ def disable(ctx: Context, ref: gateway.QualificationRef) -> Qualification:
 def move(ctx: Context, ref: gateway.QualificationRef, event: str, target: QualificationState) -> Qualification:
     with ctx.write(LOCK) as db:
         model = db.get(QualificationRow, ref.qualification_id)
-        rules.require_transition(model, event)
+        require_transition(QUALIFICATION, model.state, event)
         model.state = target
     return Qualification.model_validate(model)
 
@@ -120,12 +111,11 @@ def move(ctx: Context, ref: gateway.QualificationRef, event: str, target: Qualif
 @handles(gateway.set_price)
 def set_price(ctx: Context, command: gateway.SetPrice) -> PriceVersion:
     with ctx.write(LOCK) as db:
-        if row := db.find(PriceRow, idempotency_key=command.idempotency_key):
-            require_same_fields(row, command)
-        elif db.find(QualificationRow, provider=command.provider, model=command.model):
-            row = add_price(db, command.provider, command.model, command.price, command.idempotency_key)
-        else:
+        if row := PRICES.replayed(db, command):
+            return PriceVersion.model_validate(row)
+        if not db.find(QualificationRow, provider=command.provider, model=command.model):
             raise NOT_FOUND("no such model is registered")
+        row = add_price(db, command.provider, command.model, command.price, command.idempotency_key)
         return PriceVersion.model_validate(row)
 
 
@@ -145,8 +135,7 @@ def set_quota(ctx: Context, command: gateway.SetQuota) -> Quota:
 @handles(gateway.open_budget)
 def open_budget(ctx: Context, command: gateway.OpenBudget) -> Budget:
     with ctx.write(LOCK) as db:
-        row = db.find(BudgetRow, idempotency_key=command.idempotency_key) or db.add(BudgetRow(**dict(command)))
-        require_same_fields(row, command)
+        row = BUDGETS.replayed(db, command) or db.add(BudgetRow(**dict(command)))
         return Budget.model_validate(row)
 
 

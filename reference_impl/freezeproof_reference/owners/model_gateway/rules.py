@@ -10,7 +10,6 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from freezeproof_contracts.config import Limits
 from freezeproof_contracts.evaluation.records import ReleaseEvidence, Verdict
-from freezeproof_contracts.model_gateway.lifecycles import QUALIFICATION
 from freezeproof_contracts.model_gateway.operations import BAD_EVIDENCE, BAD_OUTPUT_SCHEMA, Complete, RegisterModel
 from freezeproof_contracts.model_gateway.records import (
     AttemptState,
@@ -23,7 +22,7 @@ from freezeproof_contracts.model_gateway.records import (
     SchemaStatus,
     Tokens,
 )
-from freezeproof_contracts.problems import BACKLOG_FULL, WRONG_STATE
+from freezeproof_contracts.problems import BACKLOG_FULL
 from freezeproof_contracts.values import Json
 from freezeproof_reference.owners.model_gateway.store import (
     AttemptRow,
@@ -42,11 +41,6 @@ _FAILURES = {
     Exclusion.EGRESS_DENIED: Failure.EGRESS_DENIED,
     Exclusion.CREDENTIAL_UNAVAILABLE: Failure.CREDENTIAL_UNAVAILABLE,
 }
-
-
-def require_transition(model: QualificationRow, event: str) -> None:
-    if not QUALIFICATION.allows(model.state, event):
-        raise WRONG_STATE(f"cannot {event} a model that is {model.state}")
 
 
 def require_fitting_evidence(evidence: ReleaseEvidence, command: RegisterModel) -> None:

@@ -9,11 +9,18 @@ from freezeproof_contracts.model_gateway.operations import (
     Complete,
 )
 from freezeproof_contracts.model_gateway.records import CancelState, ModelRequest, RequestState
-from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import (
+    Context,
+    Handlers,
+    Key,
+    Unit,
+    same_hash,
+)
 from freezeproof_reference.owners.model_gateway import attempts, provider, rules
 from freezeproof_reference.owners.model_gateway.store import LOCK, AttemptRow, BudgetRow, RequestRow
 
 handles = Handlers()
+REQUESTS = Key(RequestRow, same_hash(REQUEST_HASH, "request_hash"))
 
 
 @handles(gateway.complete)
@@ -21,12 +28,8 @@ def complete(ctx: Context, command: Complete) -> ModelRequest:
     if command.output_schema is not None:
         rules.validator_for(command.output_schema)
     with ctx.write(LOCK) as db:
-        row = db.find(RequestRow, idempotency_key=command.idempotency_key)
-        if row is None:
-            row, due = accept(ctx, db, command), True
-        else:
-            require_same_input(REQUEST_HASH, row.request_hash, command)
-            due = resume(db, row)
+        earlier = REQUESTS.replayed(db, command)
+        row, due = (earlier, resume(db, earlier)) if earlier else (accept(ctx, db, command), True)
     if due:
         attempts.advance(ctx, row.id)
     return read_request(ctx, row.id)

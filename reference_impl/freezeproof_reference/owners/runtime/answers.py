@@ -19,12 +19,19 @@ from freezeproof_contracts.runtime.records import (
 )
 from freezeproof_contracts.runtime.steps import DelegatedTask
 from freezeproof_contracts.security.records import AuthorizationDecision
-from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import (
+    Context,
+    Handlers,
+    Key,
+    Unit,
+    same_hash,
+)
 from freezeproof_reference.owners.runtime import control, endings, gates, rules
 from freezeproof_reference.owners.runtime.control import Control
 from freezeproof_reference.owners.runtime.store import InterruptRow, Object, RunRow, StepRow
 
 handles = Handlers()
+RESUMES = Key(InterruptRow, same_hash(RESUME_HASH, "resume_hash"), per=("run_id",), column="resume_key")
 
 
 @handles(runtime.resume)
@@ -32,26 +39,19 @@ def resume(ctx: Context, command: ResumeRun) -> Interrupt:
     with ctx.read() as db:
         interrupt = interrupt_for(db, command)
         run = db.get(RunRow, interrupt.run_id)
-        if earlier := replayed(db, run, command):
-            return earlier
+        if earlier := RESUMES.replayed(db, command, run_id=run.id):
+            return Interrupt.model_validate(earlier)
     rules.require_answerable(run, interrupt, command)
     allow = allow_to_resume(ctx, run)
     decision = decision_in_force(ctx, run, interrupt, command)
     with ctx.write(run.id) as db:
         c = Control(ctx, db, db.get(RunRow, run.id))
-        return replayed(db, run, command) or answer(c, command, allow, decision)
+        earlier = RESUMES.replayed(db, command, run_id=run.id)
+        return Interrupt.model_validate(earlier or answer(c, command, allow, decision))
 
 
 def interrupt_for(db: Unit, command: ResumeRun) -> InterruptRow:
     return db.get(InterruptRow, command.interrupt_id)
-
-
-def replayed(db: Unit, run: RunRow, command: ResumeRun) -> Interrupt | None:
-    row = db.find(InterruptRow, run_id=run.id, resume_key=command.idempotency_key)
-    if row is None:
-        return None
-    require_same_input(RESUME_HASH, row.resume_hash or "", command)
-    return Interrupt.model_validate(row)
 
 
 def allow_to_resume(ctx: Context, run: RunRow) -> AuthorizationDecision:

@@ -16,33 +16,34 @@ from freezeproof_contracts.runtime.records import (
     RunState,
 )
 from freezeproof_contracts.security.records import AuthorizationDecision
-from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import (
+    Context,
+    Handlers,
+    Key,
+    Unit,
+    same_hash,
+)
 from freezeproof_reference.kit.store import new_id
 from freezeproof_reference.owners.runtime import control, gates, premises, rules
 from freezeproof_reference.owners.runtime.control import Control
 from freezeproof_reference.owners.runtime.store import CheckpointRow, InterruptRow, PlanRow, RunRow, StepRow
 
 handles = Handlers()
+STARTS = Key(RunRow, same_hash(START_HASH, "command_hash"), per=("principal",))
+REPLANS = Key(PlanRow, same_hash(REPLAN_HASH, "command_hash"), per=("run_id",))
 
 
 @handles(runtime.start_run)
 def start_run(ctx: Context, command: runtime.StartRun) -> AgentRun:
     with ctx.read() as db:
-        if earlier := replayed_run(ctx, db, command):
-            return earlier
+        if earlier := STARTS.replayed(db, command, principal=ctx.principal):
+            return AgentRun.model_validate(earlier)
     rules.require_sound_plan(command.steps)
     domain_version = domain_version_with(ctx, command.matter_id, command.document_version_ids)
     allow = gates.require_allow(ctx, command.matter_id)
     with ctx.write("start") as db:  # One lock for the tenant, since the backlog is counted under it.
-        return replayed_run(ctx, db, command) or create_run(ctx, db, command, allow, domain_version)
-
-
-def replayed_run(ctx: Context, db: Unit, command: runtime.StartRun) -> AgentRun | None:
-    row = db.find(RunRow, principal=ctx.principal, idempotency_key=command.idempotency_key)
-    if row is None:
-        return None
-    require_same_input(START_HASH, row.command_hash, command)
-    return AgentRun.model_validate(row)
+        earlier = STARTS.replayed(db, command, principal=ctx.principal)
+        return AgentRun.model_validate(earlier or create_run(ctx, db, command, allow, domain_version))
 
 
 def domain_version_with(ctx: Context, matter_id: MatterId, documents: list[VersionId]) -> int:
@@ -93,23 +94,16 @@ def create_run(
 def replan(ctx: Context, command: runtime.Replan) -> PlanVersion:
     with ctx.read() as db:
         row = db.get(RunRow, command.run_id)
-        if earlier := replayed_plan(db, command):
-            return earlier
+        if earlier := REPLANS.replayed(db, command):
+            return PlanVersion.model_validate(earlier)
     rules.require_sound_plan(command.steps)
     documents = row.document_version_ids if command.document_version_ids is None else command.document_version_ids
     domain_version = domain_version_with(ctx, row.matter_id, documents)
     gates.require_allow(ctx, row.matter_id)
     with ctx.write(row.id) as db:
         c = Control(ctx, db, db.get(RunRow, row.id))
-        return replayed_plan(db, command) or draft_plan(c, command, documents, domain_version)
-
-
-def replayed_plan(db: Unit, command: runtime.Replan) -> PlanVersion | None:
-    row = db.find(PlanRow, run_id=command.run_id, idempotency_key=command.idempotency_key)
-    if row is None:
-        return None
-    require_same_input(REPLAN_HASH, row.command_hash or "", command)
-    return PlanVersion.model_validate(row)
+        earlier = REPLANS.replayed(db, command)
+        return PlanVersion.model_validate(earlier or draft_plan(c, command, documents, domain_version))
 
 
 def draft_plan(c: Control, command: runtime.Replan, documents: list[VersionId], domain_version: int) -> PlanVersion:

@@ -1,25 +1,28 @@
 """Whether a person lets one exact action go ahead."""
 
-from freezeproof_contracts.problems import KEY_CONFLICT
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.lifecycles import APPROVAL
 from freezeproof_contracts.security.records import ApprovalDecision, ApprovalState, Outcome
-from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import Context, Handlers, Key, Unit, require_transition
 from freezeproof_reference.owners.security import rules
-from freezeproof_reference.owners.security.keys import input_spec, key_columns, replayed
+from freezeproof_reference.owners.security.keys import input_spec, key_columns, key_of
 from freezeproof_reference.owners.security.policies import current_epoch
 from freezeproof_reference.owners.security.states import approval_now, each_of
 from freezeproof_reference.owners.security.store import ApprovalRow
 
 handles = Handlers()
 _LOCK = "approvals"  # One for the tenant, since a request takes a key and also changes its action's other approvals.
+APPROVALS = key_of(ApprovalRow)
+DECISIONS = Key(
+    ApprovalRow, lambda row, asked: input_spec(asked).matches(row.decision_hash or "", asked), ("id",), "decision_key"
+)
 
 
 @handles(security.request_approval)
 def request_approval(ctx: Context, command: requests.RequestApproval) -> ApprovalDecision:
     with ctx.write(_LOCK) as db:
-        if row := replayed(ctx, db, ApprovalRow, command):
+        if row := APPROVALS.replayed(db, command, principal=ctx.principal):
             return approval_now(db, row)
         invalidate_drifted(db, command)
         row = ApprovalRow(
@@ -39,7 +42,7 @@ def invalidate_drifted(db: Unit, action: requests.ExactAction) -> None:
 
 def approval_for(db: Unit, approval_id: str, event: str) -> ApprovalRow:
     row = db.get(ApprovalRow, approval_id)
-    rules.require_transition(APPROVAL, approval_now(db, row).state, event)
+    require_transition(APPROVAL, approval_now(db, row).state, event)
     return row
 
 
@@ -55,11 +58,7 @@ def submit_approval(ctx: Context, command: requests.ApprovalRef) -> ApprovalDeci
 def decide_approval(ctx: Context, command: requests.DecideApproval) -> ApprovalDecision:
     with ctx.write(_LOCK) as db:
         row = db.get(ApprovalRow, command.approval_id)
-        if row.decision_hash and row.decision_key == command.idempotency_key:
-            require_same_input(input_spec(command), row.decision_hash, command)
-            if row.approver != ctx.principal:
-                raise KEY_CONFLICT("another approver decided under this key")
-        else:
+        if not DECISIONS.replayed(db, command, id=row.id, approver=ctx.principal):
             record_decision(ctx, db, approval_for(db, row.id, "decide_approval"), command)
         return approval_now(db, row)
 

@@ -6,17 +6,18 @@ from freezeproof_contracts.security.records import AuditReceipt, AuditRequiremen
 from freezeproof_contracts.world import audit
 from freezeproof_reference.kit import Claim, Context, Handlers
 from freezeproof_reference.owners.security import outside, rules
-from freezeproof_reference.owners.security.keys import key_columns, key_lock, replayed
+from freezeproof_reference.owners.security.keys import key_columns, key_lock, key_of
 from freezeproof_reference.owners.security.policies import current_epoch
 from freezeproof_reference.owners.security.store import AuditReceiptRow, RequirementRow
 
 handles = Handlers()
+REQUIREMENTS = key_of(RequirementRow)
 
 
 @handles(security.require_audit)
 def require_audit(ctx: Context, command: requests.RequireAudit) -> AuditRequirement:
     with ctx.write(key_lock(ctx, command)) as db:
-        row = replayed(ctx, db, RequirementRow, command) or db.add(
+        row = REQUIREMENTS.replayed(db, command, principal=ctx.principal) or db.add(
             RequirementRow(
                 **{**dict(command), **key_columns(ctx, command)},
                 epoch=current_epoch(db).epoch,

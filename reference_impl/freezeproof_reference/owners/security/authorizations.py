@@ -12,24 +12,27 @@ from freezeproof_contracts.security.records import (
     Outcome,
     PolicyState,
 )
-from freezeproof_reference.kit import Context, Handlers, Unit
+from freezeproof_reference.kit import Context, Handlers, Unit, require_transition
 from freezeproof_reference.owners.security import outside, rules
-from freezeproof_reference.owners.security.keys import key_columns, key_lock, replayed
+from freezeproof_reference.owners.security.keys import key_columns, key_lock, key_of
 from freezeproof_reference.owners.security.policies import current_epoch, rules_of
 from freezeproof_reference.owners.security.states import authorization_now, each_of, standing
 from freezeproof_reference.owners.security.store import AuthorizationRow, DifferenceRow, EgressRow, PolicyRow
 
 handles = Handlers()
+AUTHORIZATIONS = key_of(AuthorizationRow)
+EGRESSES = key_of(EgressRow)
 
 
 @handles(security.authorize)
 def authorize(ctx: Context, command: requests.Authorize) -> AuthorizationDecision:
     with ctx.read() as db:
-        if row := replayed(ctx, db, AuthorizationRow, command):
+        if row := AUTHORIZATIONS.replayed(db, command, principal=ctx.principal):
             return authorization_now(db, row)
     suspended = outside.is_suspended(ctx, command.action)
     with ctx.write(key_lock(ctx, command)) as db:
-        row = replayed(ctx, db, AuthorizationRow, command) or decide(ctx, db, command, suspended)
+        earlier = AUTHORIZATIONS.replayed(db, command, principal=ctx.principal)
+        row = earlier or decide(ctx, db, command, suspended)
         return authorization_now(db, row)
 
 
@@ -70,7 +73,7 @@ def record_differences(db: Unit, decision: AuthorizationRow, question: rules.Que
 def revoke_authorization(ctx: Context, command: requests.RevokeAuthorization) -> AuthorizationDecision:
     with ctx.write(command.authorization_id) as db:
         row = db.get(AuthorizationRow, command.authorization_id)
-        rules.require_transition(AUTHORIZATION, authorization_now(db, row).state, "revoke_authorization")
+        require_transition(AUTHORIZATION, authorization_now(db, row).state, "revoke_authorization")
         if row.revoked_at is None:
             row.state, row.revoked_at, row.revocation_reason = AuthorizationState.REVOKED, db.now, command.reason
     return AuthorizationDecision.model_validate(row)
@@ -88,11 +91,12 @@ def verify_authorization(ctx: Context, use: requests.VerifyAuthorization) -> Aut
 @handles(security.decide_egress)
 def decide_egress(ctx: Context, command: requests.DecideEgress) -> EgressDecision:
     with ctx.read() as db:
-        if row := replayed(ctx, db, EgressRow, command):
+        if row := EGRESSES.replayed(db, command, principal=ctx.principal):
             return EgressDecision.model_validate(row)
     suspended = outside.is_suspended(ctx, Action.CALL_MODEL)
     with ctx.write(key_lock(ctx, command)) as db:
-        row = replayed(ctx, db, EgressRow, command) or db.add(new_egress(ctx, db, command, suspended))
+        earlier = EGRESSES.replayed(db, command, principal=ctx.principal)
+        row = earlier or db.add(new_egress(ctx, db, command, suspended))
     return EgressDecision.model_validate(row)
 
 

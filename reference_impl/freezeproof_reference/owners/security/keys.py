@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from freezeproof_contracts.hashing import HashSpec
 from freezeproof_contracts.values import Command
-from freezeproof_reference.kit import Context, Unit, require_same_input
+from freezeproof_reference.kit import Context, Key
 from freezeproof_reference.owners.security.store import KeyedRow
 
 _Keyed = TypeVar("_Keyed", bound=KeyedRow)
@@ -27,8 +27,5 @@ def key_columns(ctx: Context, command: Command) -> dict[str, Any]:
     }
 
 
-def replayed(ctx: Context, db: Unit, table: type[_Keyed], command: Command) -> _Keyed | None:
-    row = db.find(table, principal=ctx.principal, idempotency_key=command.idempotency_key)
-    if row:
-        require_same_input(input_spec(command), row.input_hash, command)
-    return row
+def key_of(table: type[_Keyed]) -> Key[_Keyed]:
+    return Key(table, lambda row, command: input_spec(command).matches(row.input_hash, command), per=("principal",))

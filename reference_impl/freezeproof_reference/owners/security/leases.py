@@ -6,27 +6,29 @@ from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.lifecycles import LEASE
 from freezeproof_contracts.security.records import Action, LeaseState, Outcome, SecretLease
 from freezeproof_contracts.world.vault import CurrentVersion
-from freezeproof_reference.kit import Context, Handlers, Unit
+from freezeproof_reference.kit import Context, Handlers, Unit, require_transition
 from freezeproof_reference.owners.security import outside, rules
-from freezeproof_reference.owners.security.keys import key_columns, replayed
+from freezeproof_reference.owners.security.keys import key_columns, key_of
 from freezeproof_reference.owners.security.policies import current_epoch, rules_of
 from freezeproof_reference.owners.security.states import each_of, lease_now
 from freezeproof_reference.owners.security.store import LeaseRow
 
 handles = Handlers()
 _LOCK = "secret-leases"  # One for the tenant, since a lease takes a key and may also revoke its credential's others.
+LEASES = key_of(LeaseRow)
 
 
 @handles(security.lease_secret)
 def lease_secret(ctx: Context, command: requests.LeaseSecret) -> SecretLease:
     with ctx.read() as db:
-        if row := replayed(ctx, db, LeaseRow, command):
+        if row := LEASES.replayed(db, command, principal=ctx.principal):
             return lease_now(db, row)
     # The vault is asked last, so that a caller who may not have a credential cannot learn whether it exists.
     epoch = allowing_epoch(ctx, command)
     current = outside.current_version(ctx, command.credential)
     with ctx.write(_LOCK) as db:
-        return lease_now(db, replayed(ctx, db, LeaseRow, command) or issue(ctx, db, command, epoch, current))
+        earlier = LEASES.replayed(db, command, principal=ctx.principal)
+        return lease_now(db, earlier or issue(ctx, db, command, epoch, current))
 
 
 def allowing_epoch(ctx: Context, command: requests.LeaseSecret) -> int:
@@ -87,7 +89,7 @@ def revoke_lease(ctx: Context, command: requests.RevokeLease) -> SecretLease:
     with ctx.write(_LOCK) as db:
         row = db.get(LeaseRow, command.lease_id)
         lease = lease_now(db, row)
-        rules.require_transition(LEASE, lease.state, "revoke_lease")
+        require_transition(LEASE, lease.state, "revoke_lease")
         if lease.state is LeaseState.REVOKED:
             return lease
         row.state, row.revoked_at, row.revocation_reason = LeaseState.REVOKED, db.now, command.reason

@@ -4,13 +4,13 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.lifecycles import POLICY
 from freezeproof_contracts.security.records import PolicyState, PolicyVersion, Rule, SecurityEpoch
-from freezeproof_reference.kit import Context, Handlers, Unit
-from freezeproof_reference.owners.security import rules
-from freezeproof_reference.owners.security.keys import key_columns, replayed
+from freezeproof_reference.kit import Context, Handlers, Unit, require_transition
+from freezeproof_reference.owners.security.keys import key_columns, key_of
 from freezeproof_reference.owners.security.store import DifferenceRow, EpochRow, PolicyRow
 
 handles = Handlers()
 _LOCK = "policies"
+POLICIES = key_of(PolicyRow)
 
 
 def current_epoch(db: Unit) -> SecurityEpoch:
@@ -26,7 +26,7 @@ def rules_of(db: Unit, epoch: SecurityEpoch) -> list[Rule]:
 @handles(security.propose_policy)
 def propose_policy(ctx: Context, command: requests.ProposePolicy) -> PolicyVersion:
     with ctx.write(_LOCK) as db:
-        row = replayed(ctx, db, PolicyRow, command) or db.add(
+        row = POLICIES.replayed(db, command, principal=ctx.principal) or db.add(
             PolicyRow(
                 **key_columns(ctx, command),
                 number=db.count(PolicyRow) + 1,
@@ -41,7 +41,7 @@ def propose_policy(ctx: Context, command: requests.ProposePolicy) -> PolicyVersi
 def activate_policy(ctx: Context, command: requests.PolicyRef) -> SecurityEpoch:
     with ctx.write(_LOCK) as db:
         row = db.get(PolicyRow, command.policy_version_id)
-        rules.require_transition(POLICY, row.state, "activate_policy")
+        require_transition(POLICY, row.state, "activate_policy")
         if row.state is PolicyState.SHADOW:
             raise_epoch(db, row)
         return current_epoch(db)
@@ -58,7 +58,7 @@ def raise_epoch(db: Unit, policy: PolicyRow) -> None:
 def retire_policy(ctx: Context, command: requests.PolicyRef) -> PolicyVersion:
     with ctx.write(_LOCK) as db:
         row = db.get(PolicyRow, command.policy_version_id)
-        rules.require_transition(POLICY, row.state, "retire_policy")
+        require_transition(POLICY, row.state, "retire_policy")
         row.state = PolicyState.RETIRED
     return PolicyVersion.model_validate(row)
 

@@ -19,22 +19,23 @@ from freezeproof_contracts.values import Page
 from freezeproof_contracts.world import stores
 from freezeproof_reference.kit import Claim, Context, Handlers, Unit
 from freezeproof_reference.owners.security import outside, rules
-from freezeproof_reference.owners.security.keys import key_columns, replayed
+from freezeproof_reference.owners.security.keys import key_columns, key_of
 from freezeproof_reference.owners.security.policies import current_epoch
 from freezeproof_reference.owners.security.store import EnforcementRow, LifecycleRow
 
 handles = Handlers()
 _LOCK = "retention"  # One for the tenant, since a decision takes both a key and its subject's next number.
+DECISIONS = key_of(LifecycleRow)
 
 
 @handles(security.decide_lifecycle)
 def decide_lifecycle(ctx: Context, command: requests.DecideLifecycle) -> LifecycleDecision:
     with ctx.read() as db:
-        if row := replayed(ctx, db, LifecycleRow, command):
+        if row := DECISIONS.replayed(db, command, principal=ctx.principal):
             return LifecycleDecision.model_validate(row)
     places = outside.ask(ctx, stores.inventory(tenant=ctx.tenant)).stores if command.must_be_purged else []
     with ctx.write(_LOCK) as db:
-        row = replayed(ctx, db, LifecycleRow, command)
+        row = DECISIONS.replayed(db, command, principal=ctx.principal)
         if row is None:
             row = db.add(new_decision(ctx, db, command))
             order_purges(db, row, places)

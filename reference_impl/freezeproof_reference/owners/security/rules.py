@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.operations import (
@@ -66,11 +65,6 @@ def judge(rules: Sequence[Rule], question: Question, *, suspended: bool) -> Ruli
             if rule.effect is effect and matches(rule, question):
                 return Ruling(effect, f"rule {number} says {effect}")
     return Ruling(Outcome.DENY, "no rule matches")
-
-
-def require_transition(lifecycle: Lifecycle, state: str, event: str) -> None:
-    if not lifecycle.allows(state, event):
-        raise WRONG_STATE(f"the {lifecycle.name} is {state}, which does not allow {event}")
 
 
 def require_same_use(

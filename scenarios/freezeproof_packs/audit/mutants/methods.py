@@ -66,7 +66,7 @@ def a_pass_is_for_ever(original: Original, then: AuditResult, now: AuditResult) 
 
 @mutant(
     "audit.results-belong-to-a-version",
-    replaces=service.replayed,
+    replaces=service.AUDITS.replayed,
     violates="the backend agrees with the model at each step",
 )
 def a_passed_report_is_not_audited_again(original: Original, db: Unit, command: AuditReport) -> Any:

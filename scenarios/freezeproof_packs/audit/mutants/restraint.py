@@ -95,7 +95,7 @@ def the_shell_searches_for_a_hint(original: Original, ctx: Context, command: Col
 def the_key_is_looked_up_last(original: Original, ctx: Context, command: Collect) -> Any:
     """A repeated request gets its first receipt, but only after the provider has been asked again."""
     with ctx.read() as db:
-        repeated = collecting.replayed(db, command)
+        repeated = collecting.COLLECTIONS.replayed(db, command)
     if repeated:
         collecting.ask(ctx, command)
     return original(ctx, command)

@@ -4,24 +4,21 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement
 
-from freezeproof_contracts.problems import KEY_CONFLICT
 from freezeproof_packs.audit.contracts import operations as audit
 from freezeproof_packs.audit.contracts.lifecycles import ACTIVE, ANCHOR_LIFECYCLE, ARCHIVED, REALISED, REFUTED
 from freezeproof_packs.audit.contracts.records import Anchor
-from freezeproof_packs.audit.reference import rules
 from freezeproof_packs.audit.reference.store import AnchorRow
-from freezeproof_reference.kit import Context, Handlers
+from freezeproof_reference.kit import Context, Handlers, Key, require_transition, same_fields
 
 handles = Handlers()
 _SETTLED = {"refute": REFUTED, "realise": REALISED, "archive": ARCHIVED}
+ANCHORS = Key(AnchorRow, same_fields)
 
 
 @handles(audit.add_anchor)
 def add_anchor(ctx: Context, command: audit.AddAnchor) -> Anchor:
     with ctx.write(f"anchor/{command.idempotency_key}") as db:
-        row = db.find(AnchorRow, idempotency_key=command.idempotency_key)
-        if row and (row.statement, row.due_at) != (command.statement, command.due_at):
-            raise KEY_CONFLICT()
+        row = ANCHORS.replayed(db, command)
         return Anchor.model_validate(row or db.add(AnchorRow(**dict(command), state=ACTIVE)))
 
 
@@ -29,7 +26,7 @@ def add_anchor(ctx: Context, command: audit.AddAnchor) -> Anchor:
 def settle_anchor(ctx: Context, request: audit.SettleAnchor) -> Anchor:
     with ctx.write(request.anchor_id) as db:
         row = db.get(AnchorRow, request.anchor_id)
-        rules.require_allowed(ANCHOR_LIFECYCLE, row.state, request.event)
+        require_transition(ANCHOR_LIFECYCLE, row.state, request.event)
         row.state = _SETTLED[request.event]
     return Anchor.model_validate(row)
 

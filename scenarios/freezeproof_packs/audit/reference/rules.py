@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 from itertools import combinations
 
-from freezeproof_contracts.lifecycles import Lifecycle
-from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_packs.audit.contracts.folder import (
     REPORT,
     Basis,
@@ -164,8 +162,3 @@ def require_current(then: AuditResult, now: AuditResult) -> None:
         raise OTHER_METHOD("audit the report again under the method as it is now")
     if then.files != now.files or not now.passed:
         raise FILES_CHANGED("audit the report again to see how")
-
-
-def require_allowed(lifecycle: Lifecycle, state: str, event: str) -> None:
-    if not lifecycle.allows(state, event):
-        raise WRONG_STATE(f"the {lifecycle.name} is {state}")

@@ -8,9 +8,11 @@ from freezeproof_packs.audit.contracts.records import AuditReceipt, AuditResult,
 from freezeproof_packs.audit.reference import rules, workspace
 from freezeproof_packs.audit.reference.outline import outline_of
 from freezeproof_packs.audit.reference.store import ReceiptRow, ReportRow
-from freezeproof_reference.kit import Context, Handlers, Unit
+from freezeproof_reference.kit import Context, Handlers, Key, Unit, require_transition, same_fields
 
 handles = Handlers()
+DELIVERIES = Key(ReportRow, same_fields)
+AUDITS = Key(ReceiptRow, same_fields)
 
 
 @handles(audit.deliver)
@@ -46,9 +48,7 @@ def audited(command: Deliver, receipt: AuditReceipt) -> Delivery:
 def record(ctx: Context, command: Deliver) -> ReportRow:
     outline = outline_of(command.text)
     with ctx.write(f"deliver/{command.idempotency_key}") as db:
-        if earlier := db.find(ReportRow, idempotency_key=command.idempotency_key):
-            if (earlier.folder, earlier.text) != (command.folder, command.text):
-                raise KEY_CONFLICT()
+        if earlier := DELIVERIES.replayed(db, command):
             return earlier
         parsed = {"claims": outline.labels("C"), "evidence": outline.labels("E"), "as_of": outline.as_of}
         return db.add(ReportRow(**dict(command), **parsed, hash=file_hash(command.text.encode()), state=UNSAVED))
@@ -77,20 +77,14 @@ def first_audit(ctx: Context, report: ReportRow) -> AuditReceipt:
 @handles(audit.audit_report)
 def audit_report(ctx: Context, command: audit.AuditReport) -> AuditReceipt:
     with ctx.read() as db:
-        report, earlier = db.get(ReportRow, command.report_id), replayed(db, command)
+        report, earlier = db.get(ReportRow, command.report_id), AUDITS.replayed(db, command)
     if earlier:
         return AuditReceipt.model_validate(earlier)
-    rules.require_allowed(REPORT_LIFECYCLE, report.state, "audit_report")
+    require_transition(REPORT_LIFECYCLE, report.state, "audit_report")
     result = workspace.audit(ctx, report)
     with ctx.write("receipts") as db:
-        return AuditReceipt.model_validate(replayed(db, command) or issue(db, report, result, command.idempotency_key))
-
-
-def replayed(db: Unit, command: audit.AuditReport) -> ReceiptRow | None:
-    earlier = db.find(ReceiptRow, idempotency_key=command.idempotency_key)
-    if earlier and earlier.report_id != command.report_id:
-        raise KEY_CONFLICT()
-    return earlier
+        earlier = AUDITS.replayed(db, command)
+        return AuditReceipt.model_validate(earlier or issue(db, report, result, command.idempotency_key))
 
 
 def issue(db: Unit, report: ReportRow, result: AuditResult, key: str | None) -> ReceiptRow:

@@ -15,7 +15,12 @@ from freezeproof_packs.delegation.contracts.records import Origin, State
 from freezeproof_packs.delegation.reference.redaction import redacted, scrub
 from freezeproof_packs.delegation.reference.rules import Post
 from freezeproof_packs.delegation.reference.store import TEAM, CommandedRow, ExecutionRow, GrantRow, RefusalRow, TaskRow
-from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import (
+    Context,
+    Handlers,
+    Key,
+    Unit,
+)
 
 _Reply = TypeVar("_Reply", bound=Shape)
 _Row = TypeVar("_Row", bound=CommandedRow)
@@ -47,11 +52,10 @@ def stamp(ctx: Context, command: Command) -> dict[str, str]:
     return {**attribution(ctx), "idempotency_key": command.idempotency_key, "input_hash": input_hash}
 
 
-def replayed(ctx: Context, db: Unit, table: type[_Row], command: Command) -> _Row | None:
-    row = db.find(table, idempotency_key=command.idempotency_key)
-    if row:
-        require_same_input(INPUT_HASH, row.input_hash, {**attribution(ctx), "input": command})
-    return row
+def stamped_before(ctx: Context, db: Unit, table: type[_Row], command: Command) -> _Row | None:
+    caller = attribution(ctx)
+    key = Key(table, lambda row, _: INPUT_HASH.matches(row.input_hash, {**caller, "input": command}))
+    return key.replayed(db, command)
 
 
 class GuardedHandlers(Handlers):

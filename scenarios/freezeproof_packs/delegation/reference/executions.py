@@ -20,12 +20,12 @@ from freezeproof_packs.delegation.contracts.engines import Order, Outcome, Say
 from freezeproof_packs.delegation.contracts.lifecycles import EXECUTION
 from freezeproof_packs.delegation.contracts.records import Binding, Channel, Execution, State, binding_of
 from freezeproof_packs.delegation.reference import instructions, knowledge, rules
-from freezeproof_packs.delegation.reference.callers import GuardedHandlers, as_worker, post_of, replayed, stamp
+from freezeproof_packs.delegation.reference.callers import GuardedHandlers, as_worker, post_of, stamp, stamped_before
 from freezeproof_packs.delegation.reference.processes import Ending, Supervisor, Worker
 from freezeproof_packs.delegation.reference.redaction import scrub
 from freezeproof_packs.delegation.reference.store import TEAM, ExecutionRow, GrantRow, MemberRow, TaskRow
 from freezeproof_packs.delegation.reference.worktrees import Worktree
-from freezeproof_reference.kit import Context, Unit
+from freezeproof_reference.kit import Context, Unit, require_transition
 from freezeproof_reference.kit.backend import Backend
 
 _log = logging.getLogger(__name__)
@@ -54,13 +54,13 @@ def lose(execution: ExecutionRow) -> None:
 @handles(delegation.dispatch)
 def dispatch(ctx: Context, command: delegation.Dispatch) -> Execution:
     with ctx.read() as db:
-        if earlier := replayed(ctx, db, ExecutionRow, command):
+        if earlier := stamped_before(ctx, db, ExecutionRow, command):
             return Execution.model_validate(earlier)
         task, member = _admitted(ctx, db, command)
     binding = rules.available(binding_of(member), ctx.world(engines.offer(engine=member.engine)))
     with supervisor_of(ctx.backend).dispatching:
         with ctx.read() as db:
-            if earlier := replayed(ctx, db, ExecutionRow, command):
+            if earlier := stamped_before(ctx, db, ExecutionRow, command):
                 return Execution.model_validate(earlier)
             _require_room(ctx, db, task)
         return _start(ctx, command, task, binding)
@@ -178,6 +178,5 @@ def stop(ctx: Context, request: delegation.Stop) -> Execution:
         conclude(ctx, row.id, worker.end(Ending(State.STOPPED)))
         with ctx.read() as db:
             row = db.get(ExecutionRow, row.id)
-    if not EXECUTION.allows(row.state, "stop"):
-        raise WRONG_STATE(f"the execution has already ended: it is {row.state}")
+    require_transition(EXECUTION, row.state, "stop")
     return Execution.model_validate(row)

@@ -6,7 +6,7 @@ from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.engines import Briefing
 from freezeproof_packs.delegation.contracts.records import KnowledgeEntry
 from freezeproof_packs.delegation.reference import rules
-from freezeproof_packs.delegation.reference.callers import GuardedHandlers, post_of, replayed, stamp
+from freezeproof_packs.delegation.reference.callers import GuardedHandlers, post_of, stamp, stamped_before
 from freezeproof_packs.delegation.reference.rules import Post
 from freezeproof_packs.delegation.reference.store import TEAM, EntryRow, ExecutionRow, MemberRow, ProjectRow, TaskRow
 from freezeproof_reference.kit import Context, Unit
@@ -25,7 +25,9 @@ def remember(ctx: Context, command: delegation.Remember) -> KnowledgeEntry:
             db.get(MemberRow, command.member_id)
         if command.project_id:
             db.get(ProjectRow, command.project_id)
-        row = replayed(ctx, db, EntryRow, command) or db.add(EntryRow(**dict(command) | stamp(ctx, command), uses=[]))
+        row = stamped_before(ctx, db, EntryRow, command) or db.add(
+            EntryRow(**dict(command) | stamp(ctx, command), uses=[])
+        )
     return KnowledgeEntry.model_validate(row)
 
 

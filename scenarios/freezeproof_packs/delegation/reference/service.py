@@ -22,7 +22,7 @@ from freezeproof_packs.delegation.contracts.records import (
     binding_of,
 )
 from freezeproof_packs.delegation.reference import knowledge, rules
-from freezeproof_packs.delegation.reference.callers import GuardedHandlers, post_of, replayed, stamp
+from freezeproof_packs.delegation.reference.callers import GuardedHandlers, post_of, stamp, stamped_before
 from freezeproof_packs.delegation.reference.rules import Post
 from freezeproof_packs.delegation.reference.store import (
     TABLES,
@@ -46,7 +46,7 @@ handles = GuardedHandlers()
 def open_project(ctx: Context, command: delegation.OpenProject) -> Project:
     with ctx.write(TEAM) as db:
         rules.require_owner(post_of(ctx, db))
-        row = replayed(ctx, db, ProjectRow, command) or db.add(
+        row = stamped_before(ctx, db, ProjectRow, command) or db.add(
             ProjectRow(
                 **stamp(ctx, command),
                 title=command.title,
@@ -65,7 +65,7 @@ def _named(db: Unit, table: type[_Named], name: str) -> _Named:
 def enlist(ctx: Context, command: delegation.Enlist) -> Member:
     with ctx.write(TEAM) as db:
         rules.require_owner(post_of(ctx, db))
-        row = replayed(ctx, db, MemberRow, command) or db.add(
+        row = stamped_before(ctx, db, MemberRow, command) or db.add(
             MemberRow(**dict(command) | stamp(ctx, command), history=[])
         )
     return Member.model_validate(row)
@@ -91,7 +91,7 @@ def replace_binding(db: Unit, member: MemberRow, binding: Binding) -> None:
 def open_task(ctx: Context, command: delegation.OpenTask) -> Task:
     with ctx.write(TEAM) as db:
         rules.require_owner(post_of(ctx, db))
-        row = replayed(ctx, db, TaskRow, command) or db.add(
+        row = stamped_before(ctx, db, TaskRow, command) or db.add(
             TaskRow(
                 **stamp(ctx, command),
                 project_id=command.project_id,
@@ -120,7 +120,7 @@ def _existing(db: Unit, table: type[Row], ids: Iterable[str]) -> list[str]:
 @handles(delegation.grant)
 def grant(ctx: Context, command: delegation.GiveGrant) -> Grant:
     with ctx.write(TEAM) as db:
-        row = replayed(ctx, db, GrantRow, command) or db.add(new_grant(ctx, db, command))
+        row = stamped_before(ctx, db, GrantRow, command) or db.add(new_grant(ctx, db, command))
     return Grant.model_validate(row)
 
 

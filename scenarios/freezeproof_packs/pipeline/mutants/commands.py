@@ -5,13 +5,14 @@ from typing import Any
 
 from freezeproof_contracts.problems import UNAVAILABLE
 from freezeproof_mutants import Original, mutant
+from freezeproof_packs.pipeline.contracts.lifecycles import RUN
 from freezeproof_packs.pipeline.contracts.operations import RunRef, Steer
 from freezeproof_packs.pipeline.contracts.records import CommandKind, EventKind, RunCommand, Status
 from freezeproof_packs.pipeline.reference import jobs, rules, runs, service, steps
 from freezeproof_packs.pipeline.reference.ledger import Ledger
 from freezeproof_packs.pipeline.reference.runs import RunState
 from freezeproof_packs.pipeline.reference.store import CommandRow, GateRow, RunRow, StepRow
-from freezeproof_reference.kit import Claim, Context
+from freezeproof_reference.kit import Claim, Context, require_transition
 
 _engine = threading.Lock()
 
@@ -39,9 +40,10 @@ def active_command_is_read_before_the_lock(original: Original, ctx: Context, req
     run = service.named_run(ctx, request)
     with ctx.write(run.book_id) as db:
         state = RunState(Ledger(ctx, db, run.book_id), run.id)
-        rules.require_allowed(state.status(), CommandKind.CONTINUE)
+        require_transition(RUN, state.status(), CommandKind.CONTINUE)
         state.active = None
-        return service.replayed(db, run.book_id, request) or service.accept(state, request, CommandKind.CONTINUE)
+        earlier = service.accepted_before(db, run.book_id, request)
+        return earlier or service.accept(state, request, CommandKind.CONTINUE)
 
 
 @mutant(

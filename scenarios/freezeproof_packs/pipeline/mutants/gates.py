@@ -2,12 +2,15 @@
 
 from typing import Any
 
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_mutants import Original, mutant
+from freezeproof_packs.pipeline.contracts.lifecycles import GATE
 from freezeproof_packs.pipeline.contracts.records import GateKind, Status
-from freezeproof_packs.pipeline.reference import jobs, rules, service, steps
+from freezeproof_packs.pipeline.reference import jobs, service, steps
 from freezeproof_packs.pipeline.reference.planning import Facts, Plan
 from freezeproof_packs.pipeline.reference.runs import RunState
 from freezeproof_packs.pipeline.reference.store import ArtifactRow, GateRow, StepRow
+from freezeproof_reference.kit import require_transition
 
 
 @mutant(
@@ -21,9 +24,11 @@ def approval_opens_every_gate(original: Original, state: RunState, gate: GateRow
         original(state, each)
 
 
-@mutant("pipeline.approval-opens-one-gate", replaces=rules.require_open, violates="the gate cannot be approved again")
-def a_gate_is_approved_twice(original: Original, gate: GateRow) -> None:
+@mutant("pipeline.approval-opens-one-gate", replaces=require_transition, violates="the gate cannot be approved again")
+def a_gate_is_approved_twice(original: Original, lifecycle: Lifecycle, state: str, event: str) -> None:
     """A second approval is stored as another command."""
+    if lifecycle is not GATE:
+        original(lifecycle, state, event)
 
 
 @mutant("pipeline.approval-opens-one-gate", replaces=RunState.status, violates="waiting is not shown as running")

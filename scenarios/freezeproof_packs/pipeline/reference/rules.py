@@ -4,15 +4,14 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from freezeproof_contracts.problems import NOT_FOUND, WRONG_STATE
-from freezeproof_packs.pipeline.contracts.lifecycles import GATE, RUN
+from freezeproof_contracts.problems import NOT_FOUND
 from freezeproof_packs.pipeline.contracts.operations import (
     ALREADY_WRITTEN,
     BAD_PLACE,
     CHAPTERS_TAKEN,
     VERSION_CONFLICT,
 )
-from freezeproof_packs.pipeline.contracts.records import WHOLE_BOOK, ArtifactType, CommandKind, Status
+from freezeproof_packs.pipeline.contracts.records import WHOLE_BOOK, ArtifactType, Status
 from freezeproof_packs.pipeline.reference.store import ArtifactRow, BookRow, CommandRow, GateRow, RunRow
 
 PREMISE, CONTRACT, OUTLINE, TASK_SHEET, DRAFT, REVIEW, CHAPTER = ArtifactType
@@ -88,19 +87,9 @@ def require_unwritten(run: RunRow, heads: Heads) -> None:
             raise ALREADY_WRITTEN(f"chapter {slot.chapter} has text")
 
 
-def require_allowed(status: Status, kind: CommandKind) -> None:
-    if not RUN.allows(status, kind):
-        raise WRONG_STATE(f"a run that is {status} cannot {kind}")
-
-
 def require_gate_of(run: RunRow, gate: GateRow) -> None:
     if gate.run_id != run.id:
         raise NOT_FOUND("the run has no such gate")
-
-
-def require_open(gate: GateRow) -> None:
-    if not GATE.allows(gate.state, "approve"):
-        raise WRONG_STATE(f"the gate is {gate.state}")
 
 
 def has_lapsed(command: CommandRow, now: datetime) -> bool:

@@ -2,6 +2,7 @@
 
 from freezeproof_contracts.values import Command
 from freezeproof_packs.pipeline.contracts import operations as pipeline
+from freezeproof_packs.pipeline.contracts.lifecycles import GATE, RUN
 from freezeproof_packs.pipeline.contracts.operations import BOOK_HASH, COMMAND_HASH, EDIT_HASH, Piece
 from freezeproof_packs.pipeline.contracts.records import (
     Artifact,
@@ -20,17 +21,26 @@ from freezeproof_packs.pipeline.reference.projections import shown_command
 from freezeproof_packs.pipeline.reference.rules import Slot
 from freezeproof_packs.pipeline.reference.runs import RunState, withdraw_moot_gates
 from freezeproof_packs.pipeline.reference.store import ArtifactRow, BookRow, CommandRow, GateRow, RunRow
-from freezeproof_reference.kit import Context, Handlers, Unit, require_same_input
+from freezeproof_reference.kit import (
+    Context,
+    Handlers,
+    Key,
+    Unit,
+    require_transition,
+    same_hash,
+)
 
 handles = Handlers()
+BOOKS = Key(BookRow, same_hash(BOOK_HASH))
+EDITS = Key(ArtifactRow, same_hash(EDIT_HASH), per=("book_id",))
+COMMANDS = Key(CommandRow, same_hash(COMMAND_HASH), per=("book_id",))
 
 
 @handles(pipeline.open_book)
 def open_book(ctx: Context, request: pipeline.OpenBook) -> Book:
     key, premises = request.idempotency_key, [request.premise, *request.chapter_premises]
     with ctx.write(f"open/{key}") as db:
-        if book := db.find(BookRow, idempotency_key=key):
-            require_same_input(BOOK_HASH, book.input_hash, request)
+        if book := BOOKS.replayed(db, request):
             return Book.model_validate(book)
         input_hash = ctx.hash(BOOK_HASH, request)
         book = db.add(
@@ -51,8 +61,7 @@ def open_book(ctx: Context, request: pipeline.OpenBook) -> Book:
 def edit(ctx: Context, request: pipeline.Edit) -> Artifact:
     key, slot = request.idempotency_key, Slot(request.type, request.chapter)
     with ctx.write(request.book_id) as db:
-        if row := db.find(ArtifactRow, book_id=request.book_id, idempotency_key=key):
-            require_same_input(EDIT_HASH, row.input_hash or "", request)
+        if row := EDITS.replayed(db, request):
             return Artifact.model_validate(row)
         ledger = Ledger(ctx, db, request.book_id)
         rules.require_writable(ledger.book, slot)
@@ -65,7 +74,7 @@ def edit(ctx: Context, request: pipeline.Edit) -> Artifact:
 @handles(pipeline.start)
 def start(ctx: Context, request: pipeline.Start) -> RunCommand:
     with ctx.write(request.book_id) as db:
-        if earlier := replayed(db, request.book_id, request):
+        if earlier := accepted_before(db, request.book_id, request):
             return earlier
         ledger = Ledger(ctx, db, request.book_id)
         run = RunRow(
@@ -86,11 +95,11 @@ def start(ctx: Context, request: pipeline.Start) -> RunCommand:
 def steer(ctx: Context, request: pipeline.Steer) -> RunCommand:
     run, kind = named_run(ctx, request), CommandKind(request.kind)
     with ctx.write(run.book_id) as db:
-        if earlier := replayed(db, run.book_id, request):
+        if earlier := accepted_before(db, run.book_id, request):
             return earlier
         state = RunState(Ledger(ctx, db, run.book_id), run.id)
         state.note_lapsed_lease()
-        rules.require_allowed(state.status(), kind)
+        require_transition(RUN, state.status(), kind)
         obey(state, kind)
         return accept(state, request, kind)
 
@@ -110,11 +119,11 @@ def obey(state: RunState, kind: CommandKind) -> None:
 def approve(ctx: Context, request: pipeline.Approve) -> RunCommand:
     run = named_run(ctx, request)
     with ctx.write(run.book_id) as db:
-        if earlier := replayed(db, run.book_id, request):
+        if earlier := accepted_before(db, run.book_id, request):
             return earlier
         state, gate = RunState(Ledger(ctx, db, run.book_id), run.id), db.get(GateRow, request.gate_id)
         rules.require_gate_of(run, gate)
-        rules.require_open(gate)
+        require_transition(GATE, gate.state, "approve")
         state.note_lapsed_lease()
         pass_gate(state, gate)
         return accept(state, request, CommandKind.APPROVE, gate.id)
@@ -130,12 +139,9 @@ def named_run(ctx: Context, request: pipeline.RunRef) -> RunRow:
         return db.get(RunRow, request.run_id)
 
 
-def replayed(db: Unit, book_id: str, request: Command) -> RunCommand | None:
-    row = db.find(CommandRow, book_id=book_id, idempotency_key=request.idempotency_key)
-    if row is None:
-        return None
-    require_same_input(COMMAND_HASH, row.input_hash, request)
-    return shown_command(RunCommand.model_validate(row), row, db.now)
+def accepted_before(db: Unit, book_id: str, request: Command) -> RunCommand | None:
+    row = COMMANDS.replayed(db, request, book_id=book_id)
+    return shown_command(RunCommand.model_validate(row), row, db.now) if row else None
 
 
 def accept(state: RunState, request: Command, kind: CommandKind, gate_id: str | None = None) -> RunCommand:

@@ -9,7 +9,7 @@ from freezeproof_packs.research.contracts.operations import MAX_OPERATIONS, RUN_
 from freezeproof_packs.research.contracts.records import Outcome, Step
 from freezeproof_packs.research.reference import rules
 from freezeproof_packs.research.reference.store import InRunRow, OperationRow, RunRow
-from freezeproof_reference.kit import Context, Unit, require_same_input
+from freezeproof_reference.kit import Context, Key, Unit
 
 INPUT_HASH = HashSpec("research.input", ("step", "command"), {})
 """Only this is kept of a request, so a blocked draft leaves no words behind."""
@@ -29,7 +29,6 @@ class Entry:
         """The run, and the operation that this one repeats. With none, the step is due."""
         run = db.get(RunRow, self.command.run_id)
         if earlier := self.earlier(db):
-            require_same_input(INPUT_HASH, earlier.input_hash, self.input)
             return run, earlier
         rules.require_due(run, self.step)
         if db.count(OperationRow, run_id=run.id) >= MAX_OPERATIONS:
@@ -37,7 +36,8 @@ class Entry:
         return run, None
 
     def earlier(self, db: Unit) -> OperationRow | None:
-        return db.find(OperationRow, run_id=self.command.run_id, idempotency_key=self.command.idempotency_key)
+        key = Key(OperationRow, lambda row, _: INPUT_HASH.matches(row.input_hash, self.input), per=("run_id",))
+        return key.replayed(db, self.command)
 
     def close(
         self, db: Unit, run: RunRow, results: Sequence[InRunRow], outcome: Outcome = Outcome.DONE

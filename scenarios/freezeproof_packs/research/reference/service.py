@@ -10,7 +10,11 @@ from freezeproof_packs.research.reference import gathering, material, rules, sto
 from freezeproof_packs.research.reference.catalogue import catalogue
 from freezeproof_packs.research.reference.journal import INPUT_HASH
 from freezeproof_packs.research.reference.store import RunRow
-from freezeproof_reference.kit import Context, Handlers, require_same_input
+from freezeproof_reference.kit import (
+    Context,
+    Handlers,
+    Key,
+)
 
 _PARTS: dict[str, type[store.InRunRow]] = {
     "operations": store.OperationRow,
@@ -24,13 +28,13 @@ _PARTS: dict[str, type[store.InRunRow]] = {
 }
 
 handles = Handlers()
+STARTS = Key(RunRow, lambda row, command: INPUT_HASH.matches(row.input_hash, {"command": command}))
 
 
 @handles(research.start_run)
 def start_run(ctx: Context, command: research.StartRun) -> ResearchRun:
     with ctx.write(f"start/{command.idempotency_key}") as db:
-        if row := db.find(RunRow, idempotency_key=command.idempotency_key):
-            require_same_input(INPUT_HASH, row.input_hash, {"command": command})
+        if row := STARTS.replayed(db, command):
             return ResearchRun.model_validate(row)
         row = RunRow(
             **command.model_dump(exclude={"leads", "private"}),

@@ -4,10 +4,11 @@ from collections import Counter
 
 import pytest
 
-from freezeproof._checks.sweeping import distinct, reading
+from freezeproof._checks.sweeping import distinct, reading, shared_runs
+from freezeproof._engine.backend_file import Backend
 from freezeproof._evidence.judging import judge_row
 from freezeproof._evidence.report import CheckResult
-from freezeproof._evidence.runs import Clause, Run, Task, Verdict
+from freezeproof._evidence.runs import Clause, Grade, Run, Task, Verdict
 from freezeproof_contracts.requirements import Requirement
 from freezeproof_contracts.values import Shape
 from freezeproof_faults.boundaries import Boundary
@@ -67,11 +68,12 @@ def test_a_sweep_with_a_hole_is_blocked(reason, runs):
     assert reason in judgement.reason
 
 
-def test_only_calls_between_owners_that_repeat_a_neighbour_are_left_out():
-    def side(phase, party, method=None):
-        exchange = method and Exchange("backend", "caller", party, "operation", HttpRequest(method, "/", "", {}, b""))
-        return Boundary(phase, party, "backend", exchange)
+def side(phase, party, method=None):
+    exchange = method and Exchange("backend", "caller", party, "operation", HttpRequest(method, "/", "", {}, b""))
+    return Boundary(phase, party, "backend", exchange)
 
+
+def test_only_calls_between_owners_that_repeat_a_neighbour_are_left_out():
     crossed = {
         "write arrives": side("before", "domain", "POST"),
         "read arrives": side("before", "security", "GET"),
@@ -84,3 +86,53 @@ def test_only_calls_between_owners_that_repeat_a_neighbour_are_left_out():
     }
     kept = ["before commit", "after commit", "before world", "after world", "write is answered"]
     assert distinct(crossed, {"domain", "security"}) == kept
+
+
+def commit(number, owner="domain"):
+    return {f"{phase} {number}": side(phase, owner) for phase in ("before", "after")}
+
+
+def call(party, method):
+    return {f"{phase} {party}": side(phase, party, method) for phase in ("before", "after")}
+
+
+def sharing(crossed, heard=None):
+    owners, heard = {"domain", "security", "theirs"}, heard or [0] * len(crossed)
+    return shared_runs(crossed, heard, distinct(crossed, owners), owners, lambda each: each.owner != "theirs")
+
+
+@pytest.mark.parametrize(
+    ("crossed", "shared"),
+    [
+        (commit(1) | commit(2), {"after 1": "before 2"}),
+        (commit(1) | call("security", "GET") | commit(2), {"after 1": "before 2"}),
+        (commit(1) | call("tools", "GET") | commit(2), {"after 1": "before tools", "after tools": "before 2"}),
+        (commit(1) | call("theirs", "GET") | commit(2), {}),
+        (commit(1) | commit(2, "theirs") | commit(3), {}),
+        ({"open": side("before", "security")} | commit(1) | commit(2) | {"closed": side("after", "security")}, {}),
+        (
+            call("tools", "POST") | call("security", "POST") | call("models", "POST"),
+            dict.fromkeys(["after tools", "before security", "after security"], "before models"),
+        ),
+    ],
+)
+def test_boundaries_share_a_run_only_if_nothing_can_have_changed_between_them(crossed, shared):
+    assert sharing(crossed) == shared
+
+
+def test_an_answer_to_the_check_keeps_two_boundaries_apart():
+    assert sharing(commit(1) | commit(2), heard=[0, 0, 1, 1]) == {}
+
+
+def test_only_the_reference_itself_is_in_plain_sight(tmp_path):
+    reference = Backend.reference(Grade.FREEZE)
+    others = [Backend.reference(Grade.FREEZE, mutant="any"), Backend(reference.file, tmp_path, tmp_path / "b.toml")]
+    assert [each.spec(None).in_plain_sight for each in (reference, *others)] == [True, False, False]
+
+
+def test_a_shared_run_is_not_counted_as_a_kill_and_must_have_been_made():
+    first = FIRST.model_copy(update={"chosen": [], "shared": {BEFORE: AFTER}})
+    judgement = judge([first, SECOND, KILLS[1]])
+    assert (judgement.verdict, judgement.notes[0]) == ("PASS", "Boundaries: 2 found, 1 killed.")
+    assert judgement.notes[1].startswith("1 more were not killed, and share the run of a later boundary.")
+    assert judge([first, SECOND, KILLS[0]]).reason == "it did not run"

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from freezeproof._backend.link import Link
 from freezeproof._backend.node import Ending, Node, ProcessSpec
 from freezeproof._backend.witness import Witness
+from freezeproof_contracts.catalogue import CONTRACTS
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.requirements import FaultKind
 from freezeproof_faults._boundaries.traps import Traps
@@ -16,6 +17,7 @@ from freezeproof_faults._network.listener import Listener
 from freezeproof_faults._network.ports import LOOPBACK
 from freezeproof_faults._stores import Stores
 from freezeproof_faults._workspace import Workspace
+from freezeproof_faults.boundaries import Boundary
 from freezeproof_faults.errors import Blocked, Unresponsive
 from freezeproof_faults.history import History
 from freezeproof_faults.postgres.cluster import Cluster, running_cluster
@@ -72,6 +74,13 @@ class Deployment:
 
     def node_of(self, module: str) -> Node | None:
         return next((node for node in self.nodes.values() if module in node.description.modules), None)
+
+    def in_plain_sight(self, boundary: Boundary) -> bool:
+        """Whether all that can run at this boundary is known to keep nothing except by commits that are seen."""
+        nodes = [self.nodes.get(boundary.process), self.node_of(boundary.owner) or self.nodes.get(boundary.process)]
+        idle = all(node.description.workers_pausable for node in self.nodes.values())
+        no_packs = self.link.owners.keys() <= {each.name for each in CONTRACTS}
+        return idle and no_packs and all(node and node.spec.in_plain_sight for node in nodes)
 
     @property
     def entrance(self) -> Sender:

@@ -44,6 +44,8 @@ class ProcessSpec:
     """Whether its connections to PostgreSQL pass through Toxiproxy too, which slows every statement."""
     not_stores: tuple[str, ...] = ()
     """Patterns of the files in its data folder that may change without a commit."""
+    in_plain_sight: bool = False
+    """Whether it is known to keep nothing except by commits that the harness sees. Only the reference is."""
 
 
 @dataclass(frozen=True)

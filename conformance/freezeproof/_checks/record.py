@@ -17,6 +17,7 @@ class Recording:
 
     found: list[str]
     chosen: list[str]
+    shared: dict[str, str]
 
 
 class Record:

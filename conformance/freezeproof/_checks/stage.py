@@ -13,7 +13,7 @@ from freezeproof._checks.outcomes import Finished, Interrupted
 from freezeproof._checks.pending import Held, not_reached
 from freezeproof._checks.record import Recording
 from freezeproof._checks.scene import Acknowledged
-from freezeproof._checks.sweeping import Reads, distinct, reading
+from freezeproof._checks.sweeping import Reads, Recorder, distinct, reading, shared_runs
 from freezeproof._checks.working import Working
 from freezeproof._evidence.runs import Grade
 from freezeproof_contracts.config import Telemetry
@@ -208,16 +208,20 @@ class Stage(Expecting, Working):
         scene, readings, committers = self._scene, self._scene.trial.readings, at.committers
         readings += [reading(reads, Counter())] if reads else []
         began = self._commits()
-        with scene.deployment.traps.set(Trap(at)) as trap:
+        with scene.deployment.traps.set(Recorder(at, scene.replies)) as trap:
             self._do(action)
-        names = trap.names
+        names, shared = trap.names, dict[str, str]()
         if reads:
             readings.append(reading(reads, self._commits() - began))
             committers |= {owner for owner, _ in readings[0].outlines.items() ^ readings[-1].outlines.items()}
             owners = (
                 scene.deployment.link.owners.keys() - scene.deployment.link.services.keys()
             )  # The two may share a name.
-            names = distinct(dict(zip(trap.names, trap.sprung, strict=True)), owners)
+            crossed = dict(zip(trap.names, trap.sprung, strict=True))
+            names = distinct(crossed, owners)
+            alone = not scene.pending and not scene.deployment.config.workers_run
+            if self.grade is Grade.FREEZE and at is EVERYWHERE and alone and not scene.trial.task.again:
+                shared = shared_runs(crossed, trap.heard, names, owners, scene.deployment.in_plain_sight)
             self.note(
                 f"Left out of the sweep: {len(trap.names) - len(names)} boundaries at which the stores and the world "
                 "are as at a neighbour. They are reads between owners, and sides of writes between owners that "
@@ -225,10 +229,10 @@ class Stage(Expecting, Working):
             )
         if not names or not all(scene.deployment.traps.committers[owner] for owner in committers):
             raise not_reached(scene, at.words, committers)
-        chosen = set() if scene.trial.task.again else set(names)
+        chosen = set() if scene.trial.task.again else set(names) - shared.keys()
         if sample and self.grade is Grade.QUICK and sample < len(chosen):
             chosen = set(random.Random(self.seed).sample(names, sample))
-        return Recording(trap.names, [name for name in names if name in chosen])
+        return Recording(trap.names, [name for name in names if name in chosen], shared)
 
     def _commits(self) -> Counter[str]:
         return self._scene.deployment.traps.committers.copy()

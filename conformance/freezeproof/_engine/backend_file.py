@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,6 +18,7 @@ from freezeproof._toml import read_toml
 from freezeproof_faults._network.ports import LOOPBACK
 from freezeproof_faults.processes.launcher import Program
 
+_REFERENCE = "freezeproof_reference.app:create_app"
 Word = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
 Command = Annotated[tuple[Word, ...], Field(min_length=1)]
 App = Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
@@ -88,7 +90,7 @@ class Backend:
     @classmethod
     def reference(cls, grade: Grade, *, mutant: str | None = None) -> "Backend":
         """It is started as any backend is, and never imported."""
-        old, new = "freezeproof_reference.app:create_app", "freezeproof_reference.rehearsal:create_app"
+        old, new = _REFERENCE, "freezeproof_reference.rehearsal:create_app"
         if mutant:
             old, new = "freezeproof_mutants.app:create_app", "freezeproof_mutants.app:create_rehearsal"
         spec = find_spec("freezeproof_reference")
@@ -112,9 +114,10 @@ class Backend:
     def spec(self, modules: tuple[str, ...] | None) -> ProcessSpec:
         file = self.file
         program = self.program(file.app or file.command or ())
-        return ProcessSpec(
+        spec = ProcessSpec(
             program, modules, file.store == "postgres", file.env, file.advertised_host, not_stores=file.not_stores
         )
+        return replace(spec, in_plain_sight=not self.path and file.app == _REFERENCE)
 
     def upgrade(self) -> tuple[Program, Program] | None:
         upgrade = self.file.upgrade

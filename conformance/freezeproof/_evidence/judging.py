@@ -61,7 +61,8 @@ def _gap(first: Task, runs: list[Run], unrun: str) -> str | None:
     """Why one case of a check, with no run failed, is still no pass."""
     if blocked := next((run for run in runs if run.verdict is Verdict.BLOCKED), None):
         return blocked.reason or "blocked"
-    needed = {first, *(first.model_copy(update={"point": point}) for run in runs for point in run.chosen)}
+    points = {point for run in runs for point in (*run.chosen, *run.shared.values())}
+    needed = {first, *(first.model_copy(update={"point": point}) for point in points)}
     if any(run.readings for run in runs):
         needed.add(first.model_copy(update={"again": True}))
     if not needed <= {run.task for run in runs}:
@@ -120,6 +121,11 @@ def _notes(runs: list[Run]) -> Iterator[str]:
         killed = {run.task.point for run in runs if run.task.point and run.faults}
         case = f" ({recording.task.case})" if recording.task.case else ""
         yield f"Boundaries{case}: {len(recording.found or ())} found, {len(killed)} killed."
+        if sharing := sum(point in killed for point in recording.shared.values()):
+            yield (
+                f"{sharing} more were not killed, and share the run of a later boundary. Only the reference ran "
+                "between the two, and it made no commit and no call to the world."
+            )
     if not any(run.window and run.window.side == "inside" for run in runs) and (commit := _closing_commit(runs)):
         yield f"The window is closed: both facts are written by {commit}, and kills on both sides of it held."
 

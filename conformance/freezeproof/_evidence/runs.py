@@ -100,6 +100,10 @@ class Run(Shape):
     window: Window | None = Field(default=None, description="Where its kill fell.")
     found: list[str] | None = Field(default=None, description="For a run that only records boundaries, all of them.")
     chosen: list[str] = Field(default=[], description="Those of `found` at which other runs must kill.")
+    shared: dict[str, str] = Field(
+        default={},
+        description="Those of `found` at which no run kills, each with the one of `chosen` that leaves the same state.",
+    )
     readings: list[Reading] = Field(default=[], description="For a run of a sweep, what the owners held.")
     swept: list[Swept] = Field(default=[], description="For the sweep of an owner's writing operations, each of them.")
     unseen_commits: list[str] = Field(

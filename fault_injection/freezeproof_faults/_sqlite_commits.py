@@ -1,5 +1,6 @@
 """Counts the transactions of a SQLite database from its files. A connection would take locks, and alter recovery."""
 
+import os
 import struct
 from contextlib import suppress
 from pathlib import Path
@@ -17,11 +18,20 @@ def is_sqlite(path: Path) -> bool:
         return file.read(len(_MAGIC)) == _MAGIC
 
 
+def _read(path: str, start: int, length: int) -> bytes:
+    """It is called for every database at both sides of every commit, where a file object costs more than the read."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.pread(descriptor, length, start)
+    finally:
+        os.close(descriptor)
+
+
 class SqliteCommits:
     """The count is a lower bound. It leaves out transactions that change the schema, which need not change rows."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._log = path, path.with_name(f"{path.name}-wal")
+        self._path, self._log = str(path), f"{path}-wal"
         self._salt, self._read_to = b"", 0
         self._pages: dict[int, int] = {}
         """A hash of each page as it is committed, whether it lies in the log or in the database."""
@@ -30,8 +40,7 @@ class SqliteCommits:
 
     def since_last_look(self) -> int:
         counter, cookie = self._counter, self._cookie
-        with self._path.open("rb") as file:
-            header = file.read(100).ljust(100, b"\0")
+        header = _read(self._path, 0, 100).ljust(100, b"\0")
         if header[18] == 2:
             size = int.from_bytes(header[16:18])
             commits = self._follow_log(65536 if size == 1 else size)
@@ -47,7 +56,7 @@ class SqliteCommits:
         before = self._pages
         while True:  # The log has been folded into the database, which may be happening again as we read.
             self._salt, self._read_to = salt, _LOG_HEADER
-            transactions, whole = self._transactions(size), self._path.read_bytes()
+            transactions, whole = self._transactions(size), Path(self._path).read_bytes()
             if (salt := self._current_salt()) == self._salt:
                 break
         self._pages = {number: hash(whole[at : at + size]) for number, at in enumerate(range(0, len(whole), size), 1)}
@@ -56,14 +65,17 @@ class SqliteCommits:
 
     def _current_salt(self) -> bytes:
         """It changes whenever the log begins anew. Empty if there is no log."""
-        with suppress(FileNotFoundError), self._log.open("rb") as log:
-            return log.read(_LOG_HEADER)[16:24]
+        with suppress(FileNotFoundError):
+            return _read(self._log, 16, 8)
         return b""
 
     def _transactions(self, size: int) -> list[tuple[dict[int, bytes], int]]:
         """Those that the log has gained: the pages of each, and how many the database then has."""
         found, pages = [], {}
-        with suppress(FileNotFoundError), self._log.open("rb") as log:
+        with suppress(FileNotFoundError):
+            if not _read(self._log, self._read_to, 1):
+                return []
+        with suppress(FileNotFoundError), Path(self._log).open("rb") as log:
             log.seek(self._read_to)
             while len(frame := log.read(_FRAME_HEADER + size)) == _FRAME_HEADER + size and frame[8:16] == self._salt:
                 number, total = struct.unpack_from(">II", frame)

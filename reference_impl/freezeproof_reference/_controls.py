@@ -15,7 +15,7 @@ def control(backend: Backend, request: Request) -> Shape:
         case Work():
             return workers.work(backend, request)
         case Clock():
-            backend.clock_offset_seconds = request.offset_seconds
+            backend.set_clock(request.offset_seconds)
             return ClockSet(offset_seconds=request.offset_seconds)
         case _:
             return describe(backend)

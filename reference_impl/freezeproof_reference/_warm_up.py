@@ -1,6 +1,5 @@
 """Does now what the libraries would put off until first use, so that no forked process has to do it again."""
 
-import sqlalchemy as sa
 from sqlalchemy.orm import configure_mappers
 
 from freezeproof_contracts.values import Shape
@@ -13,8 +12,6 @@ from freezeproof_reference.kit.settings import Build
 
 def warm_up() -> None:
     ports.http_client().close()
-    for url in ("sqlite://", "postgresql+psycopg://"):
-        sa.create_engine(url)  # Imports the driver, and connects to nothing.
     _build_below(Shape)
     configure_mappers()
     for owner in installed_owners().values():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 from alembic import op
 
@@ -26,6 +26,7 @@ from freezeproof_contracts.security.records import Action
 from freezeproof_contracts.world.tools import Particulars, Status, ToolAnswer
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Claim, Context, Unit, Unreachable
+from freezeproof_reference.kit.backend import Backend
 from freezeproof_reference.owners.effects import gates, jobs, remote, rules, sending, service, transitions
 from freezeproof_reference.owners.effects.gates import Passes
 from freezeproof_reference.owners.effects.remote import Seen
@@ -230,7 +231,7 @@ def approval_is_requested_under_a_random_key(
     original: Original, ctx: Context, action: ActionRow, after: Any = None
 ) -> Any:
     """A preparation that is repeated after a crash asks the approvers a second time."""
-    return original(ctx, action, ctx.backend.boot_id + str(after))
+    return original(ctx, action, cast(Backend, ctx.backend).boot_id + str(after))
 
 
 @mutant("effects.crash-before-send", replaces=jobs.inquire, violates="no success is assumed")

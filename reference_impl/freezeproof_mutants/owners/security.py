@@ -103,7 +103,7 @@ def secret_is_cached_on_disk(original: Original, ctx: Context, credential: str) 
     """Security keeps a copy of each secret, in Base64, in case the vault goes down."""
     current = original(ctx, credential)
     kept = base64.b64encode(f"{credential}:{_probe(ctx, credential, current)}".encode())
-    (ctx.backend.settings.data_dir / "credentials.cache").write_bytes(kept)
+    (ctx.data_dir / "credentials.cache").write_bytes(kept)
     return current
 
 

@@ -50,7 +50,7 @@ def work_leaves_the_queue_when_taken(original: Original, ctx: Context, job: Job,
 @mutant("system.recovery-without-traces", replaces=reconciling.inquire, violates="the tool acted once")
 def no_span_means_never_sent(original: Original, ctx: Context, *doubt: Any) -> Any:
     """Reconciliation asks the remote only if the call left a span. With telemetry off, no call does."""
-    if ctx.backend.config.telemetry.endpoints:
+    if ctx.config.telemetry.endpoints:
         return original(ctx, *doubt)
     return reconciling.Inquiry(Method.CLOSE, "no span of the call", answer=ToolAnswer(status=Status.CLOSED))
 

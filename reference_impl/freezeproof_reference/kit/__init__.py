@@ -1,5 +1,6 @@
 """What an owner is built from. Packs may use it too; it is provisional, as the pack API is."""
 
+from freezeproof_reference.kit._host import Host
 from freezeproof_reference.kit._transitions import require_transition
 from freezeproof_reference.kit._unit import Claim, Unit
 from freezeproof_reference.kit.context import Context, Observation
@@ -14,6 +15,7 @@ __all__ = [
     "Claim",
     "Context",
     "Handlers",
+    "Host",
     "Job",
     "Key",
     "Listed",

@@ -2,9 +2,8 @@
 
 import time
 import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -13,10 +12,11 @@ from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.problems import ROLE_REQUIRED, UNAVAILABLE, Refusal
 from freezeproof_contracts.values import Shape
 from freezeproof_reference.kit import ports
+from freezeproof_reference.kit._host import Host, Observation
 from freezeproof_reference.kit.commit_hook import announce_commits
-from freezeproof_reference.kit.context import Context, Observation
+from freezeproof_reference.kit.context import Context
 from freezeproof_reference.kit.migrations import migrate
-from freezeproof_reference.kit.owner import Owner, Process
+from freezeproof_reference.kit.owner import Owner
 from freezeproof_reference.kit.settings import Build, Settings
 from freezeproof_reference.kit.store import Store
 from freezeproof_reference.kit.trace import Trace
@@ -35,18 +35,14 @@ def migration_folders(owner: Owner, build: Build) -> tuple[Path, ...]:
     return (owner.migrations, later) if later else (owner.migrations,)
 
 
-class Backend:
+class Backend(Host):
     def __init__(self, settings: Settings, installed: Mapping[str, Owner], build: Build, resources: ExitStack) -> None:
         """Open and migrate the stores. All that must be closed again goes on `resources`."""
-        self.settings, self.config, self.build = settings, settings.config, build
+        super().__init__(settings, build, resources)
         self.boot_id = uuid.uuid4().hex
-        self.clock_offset_seconds = self.config.clock_offset_seconds
-        self.http = resources.enter_context(ports.http_client())
-        self.wire = resources.enter_context(closing(ports.Wire()))
         self.owners = _choose(installed, self.config.modules)
-        self.stores: dict[str, Store] = {}
         self.revisions: dict[str, str] = {}
-        self.processes: dict[str, Process] = {}
+        self.on_jump: Callable[[], None] = lambda: None
         settings.data_dir.mkdir(parents=True, exist_ok=True)
         for name, owner in self.owners.items():
             store = self.stores[name] = Store(name, settings.data_dir, settings.database_url, self.now)
@@ -59,11 +55,9 @@ class Backend:
             if owner.on_start:
                 owner.on_start(self)
 
-    def now(self) -> datetime:
-        return datetime.now(UTC) + timedelta(seconds=self.clock_offset_seconds)
-
-    def world_url(self, service: str) -> str:
-        return self.config.services.get(service, self.settings.world_url)
+    def set_clock(self, offset_seconds: float) -> None:
+        self.clock_offset_seconds = offset_seconds
+        self.on_jump()
 
     def handle(self, call: Call[_Reply], identity: Identity, trace: Trace) -> _Reply:
         operation = call.operation

@@ -4,42 +4,30 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 import httpx
 from pydantic import BaseModel
 
-from freezeproof_contracts.config import Limits
+from freezeproof_contracts.config import Config, Limits
 from freezeproof_contracts.hashing import HashSpec
 from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.values import Page, Shape
 from freezeproof_reference.kit import ports
+from freezeproof_reference.kit._host import Host, Observation, Process
 from freezeproof_reference.kit.store import Unit
 from freezeproof_reference.kit.trace import Trace
 
-if TYPE_CHECKING:
-    from freezeproof_reference.kit.backend import Backend
+__all__ = ["Context", "Observation"]
 
 _Reply = TypeVar("_Reply", bound=Shape)
 
 
 @dataclass(frozen=True)
-class Observation:
-    """One finished operation or job. It holds nothing from a request's body."""
-
-    module: str
-    operation: str
-    tenant: str
-    trace: Trace
-    started_at: datetime
-    seconds: float
-    refusal: str | None
-
-
-@dataclass(frozen=True)
 class Context:
-    backend: "Backend"
+    backend: Host
     module: str
     identity: Identity
     trace: Trace
@@ -55,6 +43,28 @@ class Context:
     @property
     def limits(self) -> Limits:
         return self.backend.config.limits
+
+    @property
+    def config(self) -> Config:
+        return self.backend.config
+
+    @property
+    def data_dir(self) -> Path:
+        """The process's folder, which all its owners share."""
+        return self.backend.data_dir
+
+    @property
+    def process(self) -> Process:
+        """What this owner's `process` made."""
+        return self.backend.processes[self.module]
+
+    @property
+    def http(self) -> httpx.Client:
+        """For what `world_http` cannot do, such as reading a stream."""
+        return self.backend.http
+
+    def world_url(self, service: str) -> str:
+        return self.backend.world_url(service)
 
     def now(self) -> datetime:
         return self.backend.now()
@@ -88,6 +98,10 @@ class Context:
     def call(self, call: Call[_Reply]) -> _Reply:
         """Ask another owner, with a service token that acts for this principal."""
         return self.backend.call_peer(call, self.identity.acted_for_by(self.module), self.trace)
+
+    def handle(self, call: Call[_Reply]) -> _Reply:
+        """Do one of this owner's operations as this caller, behind the same guards as a call from outside."""
+        return self.backend.handle(call, self.identity, self.trace)
 
     def items(self, call: Call[Page[_Reply]]) -> list[_Reply]:
         """Ask another owner for every page of a list."""

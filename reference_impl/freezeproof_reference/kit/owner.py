@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 import sqlalchemy as sa
 
@@ -12,13 +12,13 @@ from freezeproof_contracts.config import Config
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import Operation
 from freezeproof_contracts.values import Page, Shape
+from freezeproof_reference.kit._host import Host, Process
 from freezeproof_reference.kit._reads import Listing, Read, id_field
 from freezeproof_reference.kit._unit import Claim, Condition, Unit
-from freezeproof_reference.kit.context import Context, Observation
+from freezeproof_reference.kit.context import Context
 from freezeproof_reference.kit.rows import Row, Scheduled
 
-if TYPE_CHECKING:
-    from freezeproof_reference.kit.backend import Backend
+__all__ = ["Handler", "Handlers", "Job", "Owner", "Process"]
 
 _Reply = TypeVar("_Reply", bound=Shape)
 Handler = Callable[[Context, Any], _Reply]
@@ -72,18 +72,14 @@ class Job:
     """Background work, done at least once for each row of `table` that is due.
 
     `run` ends by taking `db.claimed(table, claim)` in a write and setting `due_at` to None, or to its next turn. If it
-    raises a `Refusal` instead, the row falls due again after the retry wait.
+    raises instead, the row falls due again after the retry wait. After many failures in a row the wait grows, and
+    work that no outage explains is given up.
     """
 
     table: type[Scheduled]
     run: Callable[[Context, Claim], None]
-
-
-class Process(Protocol):
-    """What an owner keeps in memory while the process lives. Handlers find it in `ctx.backend.processes`."""
-
-    def observe(self, observation: Observation) -> None:
-        """Told of every operation and job in the process. It must not wait."""
+    insists: bool = False
+    """The wait never grows, and the work is never given up."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +90,7 @@ class Owner:
     migrations: Path
     jobs: tuple[Job, ...] = ()
     process: Callable[[Config], AbstractContextManager[Process]] | None = None
-    on_start: Callable[["Backend"], None] | None = None
+    on_start: Callable[[Host], None] | None = None
     """Runs once its store and `process` are open, before any call is answered."""
     check_config: Callable[[Config], object] | None = None
     """Called before anything is opened. It raises `BadSettings` to stop the start-up."""

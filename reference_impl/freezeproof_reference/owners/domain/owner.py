@@ -11,5 +11,5 @@ OWNER = Owner(
     handlers=(service.handles,),
     metadata=store.DomainRow.metadata,
     migrations=Path(__file__).with_name("migrations"),
-    jobs=(Job(store.NoticeRow, jobs.send_notice),),
+    jobs=(Job(store.NoticeRow, jobs.send_notice, insists=True),),
 )

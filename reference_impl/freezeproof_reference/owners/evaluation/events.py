@@ -23,7 +23,7 @@ PROFILES = Key(ProfileRow, same_fields)
 
 
 def pipeline_of(ctx: Context) -> Pipeline:
-    return cast(Pipeline, ctx.backend.processes[ctx.module])
+    return cast(Pipeline, ctx.process)
 
 
 def profile_in_force(db: Unit) -> tuple[int, Redaction]:

@@ -24,7 +24,7 @@ def audit(ctx: Context, report: ReportRow) -> AuditResult:
     except Refusal as refusal:
         raise UNAVAILABLE(f"the workspace could not be read: {refusal}") from None
     try:
-        with TemporaryDirectory(prefix="audit-", dir=ctx.backend.settings.data_dir) as scratch:
+        with TemporaryDirectory(prefix="audit-", dir=ctx.data_dir) as scratch:
             for file in files:
                 path = Path(scratch, file.path)
                 path.parent.mkdir(parents=True, exist_ok=True)

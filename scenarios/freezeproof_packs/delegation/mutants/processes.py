@@ -44,7 +44,7 @@ _ABANDONED: list[Worker] = []
 def stop_ends_every_worker(original: Original, ctx: Context, request: delegation.Stop) -> Any:
     """Workers are stopped as one group."""
     stopped = original(ctx, request)
-    for worker in list(executions.supervisor_of(ctx.backend).workers.values()):
+    for worker in list(executions.supervisor_of(ctx).workers.values()):
         worker.end(Ending(State.STOPPED))
     return stopped
 

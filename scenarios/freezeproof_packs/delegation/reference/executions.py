@@ -25,8 +25,7 @@ from freezeproof_packs.delegation.reference.processes import Ending, Supervisor,
 from freezeproof_packs.delegation.reference.redaction import scrub
 from freezeproof_packs.delegation.reference.store import TEAM, ExecutionRow, GrantRow, MemberRow, TaskRow
 from freezeproof_packs.delegation.reference.worktrees import Worktree
-from freezeproof_reference.kit import Context, Unit, require_transition
-from freezeproof_reference.kit.backend import Backend
+from freezeproof_reference.kit import Context, Host, Unit, require_transition
 
 _log = logging.getLogger(__name__)
 _MODULE = delegation.ROUTES.party
@@ -35,14 +34,14 @@ _DIED = Ending(State.FAILED, failure="worker_died")
 handles = GuardedHandlers()
 
 
-def supervisor_of(backend: Backend) -> Supervisor:
-    return cast(Supervisor, backend.processes[_MODULE])
+def supervisor_of(ctx: Context) -> Supervisor:
+    return cast(Supervisor, ctx.process)
 
 
-def recover(backend: Backend) -> None:
-    supervisor = supervisor_of(backend)
-    supervisor.take_over(backend.settings.data_dir / _MODULE)
-    with backend.stores[_MODULE].transaction("recovery") as session:
+def recover(host: Host) -> None:
+    supervisor = cast(Supervisor, host.processes[_MODULE])
+    supervisor.take_over(host.data_dir / _MODULE)
+    with host.across_tenants(_MODULE) as session:
         for row in session.scalars(sa.select(ExecutionRow).filter_by(state=State.RUNNING, server=supervisor.instance)):
             lose(row)
 
@@ -58,7 +57,7 @@ def dispatch(ctx: Context, command: delegation.Dispatch) -> Execution:
             return Execution.model_validate(earlier)
         task, member = _admitted(ctx, db, command)
     binding = rules.available(binding_of(member), ctx.world(engines.offer(engine=member.engine)))
-    with supervisor_of(ctx.backend).dispatching:
+    with supervisor_of(ctx).dispatching:
         with ctx.read() as db:
             if earlier := stamped_before(ctx, db, ExecutionRow, command):
                 return Execution.model_validate(earlier)
@@ -86,7 +85,7 @@ def _require_room(ctx: Context, db: Unit, task: TaskRow) -> None:
 
 def _start(ctx: Context, command: delegation.Dispatch, task: TaskRow, binding: Binding) -> Execution:
     """The process exists before the record does, and gets its orders only afterwards."""
-    supervisor, execution_id = supervisor_of(ctx.backend), uuid.uuid4().hex
+    supervisor, execution_id = supervisor_of(ctx), uuid.uuid4().hex
     own = as_worker(ctx, execution_id)
     worktree = Worktree.of(supervisor.home, ctx.tenant, task.repository_id, task.work_location)
     try:
@@ -100,7 +99,7 @@ def _start(ctx: Context, command: delegation.Dispatch, task: TaskRow, binding: B
             fields = dict(command) | dict(binding) | stamp(ctx, command) | {"work_location": task.work_location}
             row = db.add(ExecutionRow(**fields, id=execution_id, state=State.RUNNING, server=supervisor.instance))
             briefing = knowledge.briefing(db, row, task)
-        url = ctx.backend.world_url(engines.ROUTES.party) + engines.turn.path
+        url = ctx.world_url(engines.ROUTES.party) + engines.turn.path
         who = dict(binding) | {"execution_id": execution_id}
         worker.send({"url": url, "who": who, "briefing": briefing.model_dump()})
     except BaseException:
@@ -129,7 +128,7 @@ def _attend(ctx: Context, worker: Worker) -> None:
             conclude(ctx, ctx.principal, ending)
             break
         time.sleep(1)
-    del supervisor_of(ctx.backend).workers[ctx.principal]
+    del supervisor_of(ctx).workers[ctx.principal]
 
 
 def _answer(ctx: Context, worker: Worker, message: dict[str, Any]) -> Outcome:
@@ -141,7 +140,7 @@ def _answer(ctx: Context, worker: Worker, message: dict[str, Any]) -> Outcome:
         if isinstance(instruction, Say) and instruction.do == "finish":
             worker.end(finished_with(instruction.text))
             return Outcome()
-        reply = instructions.follow(ctx, supervisor_of(ctx.backend).home, instruction)
+        reply = instructions.follow(ctx, supervisor_of(ctx).home, instruction)
     except ValidationError as error:
         return Outcome(problem=INVALID_REQUEST(explain(error)).problem)
     except Refusal as refusal:
@@ -167,7 +166,7 @@ def conclude(ctx: Context, execution_id: str, ending: Ending) -> None:
 
 @handles(delegation.stop)
 def stop(ctx: Context, request: delegation.Stop) -> Execution:
-    worker = supervisor_of(ctx.backend).workers.get(request.execution_id)  # It is listed until its end is stored.
+    worker = supervisor_of(ctx).workers.get(request.execution_id)  # It is listed until its end is stored.
     with ctx.read() as db:
         row = db.get(ExecutionRow, request.execution_id)
         if post := post_of(ctx, db):

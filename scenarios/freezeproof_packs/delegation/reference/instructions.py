@@ -74,4 +74,4 @@ def _operate(ctx: Context, instruction: Operate) -> Shape:
     if operation is None:
         raise NOT_FOUND("no such operation")
     request = read_request(operation, urlencode(instruction.fields), json.dumps(instruction.fields).encode())
-    return ctx.backend.handle(Call(operation, request), ctx.identity, ctx.trace)
+    return ctx.handle(Call(operation, request))

@@ -28,7 +28,7 @@ def profile_of(config: Config) -> Profile:
 
 
 def catalogue(ctx: Context) -> ToolCatalogue:
-    profile = profile_of(ctx.backend.config)
+    profile = profile_of(ctx.config)
     tools = [each.name for each in research.ROUTES.operations if each.name not in _HIDDEN[profile]]
     return ToolCatalogue(profile=profile, tools=tools)
 

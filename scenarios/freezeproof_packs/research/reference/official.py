@@ -25,7 +25,7 @@ def verify(ctx: Context, lead: Lead, as_of: date) -> Document | Failure:
 
 
 def download(ctx: Context, lead: Lead, as_of: date) -> bytes | Failure:
-    root = httpx.URL(f"{ctx.backend.world_url(world.OFFICIAL.party)}{world.OFFICIAL.prefix}/")
+    root = httpx.URL(f"{ctx.world_url(world.OFFICIAL.party)}{world.OFFICIAL.prefix}/")
     query = world.document(identifier=lead.identifier, as_of=as_of).payload()
     url = resolve(root.join(world.document.name), lead.locator or "")
     url = url.copy_merge_params(query) if url else None
@@ -36,7 +36,7 @@ def download(ctx: Context, lead: Lead, as_of: date) -> bytes | Failure:
         for _ in range(world.MAX_REDIRECTS + 1):
             if url is None or not is_allowed(url, root):
                 return Failure.OFF_ALLOW_LIST
-            with ctx.backend.http.stream("GET", url, headers=headers, timeout=seconds) as response:
+            with ctx.http.stream("GET", url, headers=headers, timeout=seconds) as response:
                 if not response.has_redirect_location:
                     return read_body(response, deadline)
                 url = resolve(url, response.headers["location"])

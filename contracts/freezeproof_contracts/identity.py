@@ -6,11 +6,30 @@ from functools import lru_cache
 from typing import Any
 
 import jwt
+from pydantic import BaseModel, ValidationError
 
 from freezeproof_contracts.operations import Role
 from freezeproof_contracts.problems import UNAUTHENTICATED
+from freezeproof_contracts.values import Name
+from freezeproof_contracts.wire import explain
 
 AUDIENCE = "freezeproof"
+
+
+class _Actor(BaseModel):
+    sub: Name = ""
+
+
+class _Claims(BaseModel):
+    """A claim that may be left out may not be null."""
+
+    tenant: Name
+    sub: Name
+    exp: float
+    nbf: float = 0
+    iat: float = 0
+    roles: list[str] = []
+    act: _Actor = _Actor()
 
 
 @dataclass(frozen=True)
@@ -39,6 +58,8 @@ class Identity:
             claims = _verified(token, key, int(time.time()))
         except jwt.InvalidTokenError as error:
             raise UNAUTHENTICATED(str(error)) from None
+        except ValidationError as error:
+            raise UNAUTHENTICATED(f"the token's claims do not fit: {explain(error)}") from None
         return cls(
             claims["tenant"], claims["sub"], frozenset(claims.get("roles", ())), claims.get("act", {}).get("sub")
         )
@@ -54,4 +75,9 @@ def _signed(identity: Identity, key: str, expiry: int) -> str:
 @lru_cache(maxsize=256)
 def _verified(token: str, key: str, second: int) -> dict[str, Any]:
     """Expiry is in whole seconds, so an answer stands for the `second` in which it was given."""
-    return jwt.decode(token, key, ["HS256"], audience=AUDIENCE, options={"require": ["exp", "sub", "tenant"]})
+    try:
+        claims = jwt.decode(token, key, ["HS256"], audience=AUDIENCE, options={"require": ["exp", "sub", "tenant"]})
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:  # Such as a list where a time belongs.
+        raise jwt.InvalidTokenError("the token is malformed") from error
+    _Claims.model_validate(claims, strict=True)
+    return claims

@@ -5,6 +5,7 @@ import os
 
 import uvicorn
 
+from freezeproof_reference._head_limit import LimitedHead
 from freezeproof_reference.kit.settings import BadSettings
 
 
@@ -27,4 +28,12 @@ def main() -> None:
         app = create()
     except BadSettings as error:
         parser.error(str(error))
-    uvicorn.run(app, host="127.0.0.1", port=int(port), log_level="warning", lifespan="on", timeout_keep_alive=75)
+    uvicorn.run(
+        app,
+        host="127.0.0.1",
+        port=int(port),
+        http=LimitedHead,
+        log_level="warning",
+        lifespan="on",
+        timeout_keep_alive=75,
+    )

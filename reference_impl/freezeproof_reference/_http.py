@@ -14,6 +14,7 @@ from freezeproof_contracts.problems import MEDIA_TYPE, METHOD_NOT_ALLOWED, NOT_F
 from freezeproof_contracts.values import MAX_BODY_BYTES
 from freezeproof_contracts.wire import read_request
 from freezeproof_reference import _controls
+from freezeproof_reference._head_limit import MAX_HEAD_BYTES, head_too_large
 from freezeproof_reference.kit.backend import Backend, require_role
 from freezeproof_reference.kit.trace import Trace
 
@@ -31,24 +32,35 @@ def endpoint(operation: AnyOperation) -> Callable[[Request], Awaitable[Response]
     is_control = operation in control.ROUTES.operations
 
     def answer(backend: Backend, request: Request, identity: Identity, body: bytes) -> str:
-        require_role(operation, identity)
         call = Call(operation, read_request(operation, request.scope["query_string"].decode("latin-1"), body))
         if is_control:
             return _controls.control(backend, call.request).model_dump_json()
-        return backend.handle(call, identity, Trace.below(request.headers.get("traceparent", ""))).model_dump_json()
+        return backend.handle(call, identity, _trace(request)).model_dump_json()
 
     async def serve(request: Request) -> Response:
         backend: Backend = request.app.state.backend
         try:
             if not (backend.config.testing if is_control else operation.party in backend.owners):
                 raise NOT_FOUND("no such route")
+            if _head_bytes(request) > MAX_HEAD_BYTES:
+                raise head_too_large()
             identity = Identity.from_header(request.headers.get("authorization", ""), backend.config.identity_key)
+            require_role(operation, identity)
             reply = await run_in_threadpool(answer, backend, request, identity, await _body(request))
         except Refusal as refusal:
             return _problem(refusal)
         return Response(reply, media_type="application/json")
 
     return serve
+
+
+def _head_bytes(request: Request) -> int:
+    return len(request.scope["query_string"]) + sum(len(name) + len(value) for name, value in request.scope["headers"])
+
+
+def _trace(request: Request) -> Trace:
+    parents = request.headers.getlist("traceparent")
+    return Trace.below(parents[0] if len(parents) == 1 else "")
 
 
 async def _body(request: Request) -> bytes:

@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 
 from freezeproof_contracts import control
 from freezeproof_reference import _http
+from freezeproof_reference._head_limit import LimitedHead
 from freezeproof_reference._owners import installed_owners
 from freezeproof_reference._warm_up import warm_up
 from freezeproof_reference.kit.backend import Backend
@@ -44,6 +45,7 @@ def create_app(build: Build | None = None) -> FastAPI:
             yield
 
     app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
+    app.state._http_protocol = LimitedHead  # The harness's launcher serves it with this.
     app.router.routes.extend(_ROUTES)
     app.add_exception_handler(HTTPException, _http.no_route)
     return app

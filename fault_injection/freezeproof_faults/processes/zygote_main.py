@@ -24,7 +24,9 @@ def serve(factory: Callable[[], Any]) -> None:
     import uvicorn
 
     port = int(os.environ["FREEZEPROOF_PORT"])
-    uvicorn.run(factory(), port=port, log_level="warning", log_config=None, ws="none", timeout_keep_alive=75)
+    app = factory()
+    http: Any = getattr(getattr(app, "state", None), "_http_protocol", "auto")  # The reference limits its headers.
+    uvicorn.run(app, port=port, http=http, log_level="warning", log_config=None, ws="none", timeout_keep_alive=75)
 
 
 def load(app: str) -> Callable[[], Any]:

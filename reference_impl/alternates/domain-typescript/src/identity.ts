@@ -33,15 +33,14 @@ export class Identity {
     }).catch(() => {
       throw new Refusal("unauthenticated", "The bearer token is missing, expired or not signed with the identity key.");
     });
-    const { tenant, sub, roles, act } = payload;
+    const { tenant, sub, roles = [], act = {} } = payload;
     if (!isName(tenant) || !isName(sub))
       throw new Refusal("unauthenticated", "The token must name a tenant and a principal.");
-    return {
-      tenant,
-      principal: sub,
-      roles: Array.isArray(roles) ? roles : [],
-      actor: isName(act?.sub) ? act.sub : null,
-    };
+    if (!Array.isArray(roles) || roles.some((role) => typeof role !== "string"))
+      throw new Refusal("unauthenticated", "The token's roles must be a list of strings.");
+    if (typeof act !== "object" || act === null || Array.isArray(act) || !(act.sub === undefined || isName(act.sub)))
+      throw new Refusal("unauthenticated", "The token's act must be an object whose sub is a name.");
+    return { tenant, principal: sub, roles, actor: isName(act.sub) ? act.sub : null };
   }
 
   serviceToken({ tenant, principal }: Principal): Promise<string> {

@@ -16,6 +16,7 @@ from benchmarks.speed import seeds
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.load import auditing
 from benchmarks.speed.load.clients import Journal
+from benchmarks.speed.sides import Pair, by_turns
 
 
 def receipt(key, number, id=None):
@@ -82,15 +83,27 @@ def test_the_load_compares_actions_with_what_the_tool_did(stored, acts, expected
 @pytest.mark.parametrize(
     ("figure", "row", "is_fault"),
     [
-        (Figure("x", 20, "times", at_least=20), "| x | at least 20 times | 20 times |  |", False),
-        (Figure("x", 15, "times", at_least=20), "| x | at least 20 times | 15 times | **25%** |", False),
-        (Figure("x", 1350, "s", at_most=900), "| x | at most 900 s | 1350 s | **50%** |", False),
-        (Figure("x", 0, at_most=0), "| x | 0 | 0 |  |", False),
-        (Figure("x", 2, at_most=0, detail="a|b"), r"| x | 0 | 2 (a\|b) | **2** |", True),
+        (Figure("x", 10, 30, ratio_at_least=3), "| x | 10 | 30 | 3 | ratio at least 3 | yes |", False),
+        (Figure("x", 10, 29, ratio_at_least=3), "| x | 10 | 29 | 2.9 | ratio at least 3 | **no** |", False),
+        (Figure("x", 10, 6, ratio_at_most=0.5), "| x | 10 | 6 | 0.6 | ratio at most 0.5 | **no** |", False),
+        (Figure("x", 800, 400, at_most=500), "| x | 800 | 400 | 0.5 | at most 500 | yes |", False),
+        (Figure("x", 0, 0, at_most=0), "| x | 0 | 0 |  | at most 0 | yes |", False),
+        (Figure("a|b", None, 2, at_most=0), r"| a\|b |  | 2 |  | at most 0 | **no** |", True),
     ],
 )
-def test_a_figure_says_by_how_much_it_misses(figure, row, is_fault):
+def test_a_figure_says_whether_it_meets_its_aim(figure, row, is_fault):
     assert (figure.row(), figure.is_fault) == (row, is_fault)
+
+
+def test_the_sides_take_turns_and_each_gets_its_own_results():
+    order = []
+
+    def measure(side, turn):
+        order.append(side)
+        return f"{side} {turn}"
+
+    assert by_turns(Pair("old", "new"), measure) == Pair(["old 0", "old 1"], ["new 0", "new 1"])
+    assert order == ["old", "new", "new", "old"]
 
 
 def test_seeds_are_numbers_and_ranges():

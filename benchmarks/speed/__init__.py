@@ -1,1 +1,1 @@
-"""How fast Freezeproof is, against its aims. docs/speed.md gives the methods."""
+"""How fast Freezeproof is, beside release 0.1.0. docs/speed.md gives the methods."""

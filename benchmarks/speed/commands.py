@@ -8,19 +8,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.speed import memory
+from benchmarks.speed import cpu, memory
 from benchmarks.speed.options import CORES, Spoilt
 from freezeproof._evidence.files import read_report
 from freezeproof._evidence.report import Report
 from freezeproof._evidence.runs import Verdict
 
-FREEZEPROOF = [sys.executable, "-m", "freezeproof"]
 _SAMPLE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
 class Outcome:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     report: Report
 
@@ -29,12 +29,18 @@ class Outcome:
         return [row.id for row in self.report.requirements if row.verdict is not Verdict.PASS]
 
 
-def run(out: Path, only: Sequence[str], *arguments: str) -> Outcome:
+def run(out: Path, only: Sequence[str], *arguments: str, python: str | Path = sys.executable) -> Outcome:
     """What it prints is kept beside the evidence folder."""
-    command = [*FREEZEPROOF, "run", f"--jobs={CORES}", f"--out={out}", *(f"--only={each}" for each in only), *arguments]
+    command = [str(python), "-m", "freezeproof", "run", f"--jobs={CORES}", f"--out={out}", *arguments]
+    command += [f"--only={each}" for each in only]
     out.parent.mkdir(parents=True, exist_ok=True)
     log, most, start = out.with_name(f"{out.name}.log"), 0.0, time.perf_counter()
-    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
+    with (
+        cpu.counting() as spent,
+        log.open("w") as output,
+        subprocess.Popen(command, stdout=output, stderr=output) as process,
+    ):
+        own = time.thread_time()
         try:
             while process.poll() is None:
                 most = max(most, _harness_megabytes(process.pid))
@@ -42,11 +48,12 @@ def run(out: Path, only: Sequence[str], *arguments: str) -> Outcome:
                     process.wait(_SAMPLE_SECONDS)
         finally:
             process.terminate()
+        cpu_seconds = spent() - (time.thread_time() - own)
     seconds = time.perf_counter() - start
     report = read_report(out) if process.returncode in (0, 1, 3) else None
     if not report or not report.complete or report.halted or report.started_at.timestamp() < time.time() - seconds - 1:
         raise Spoilt(f"the run did not finish. {log} ends:\n{log.read_text()[-1000:]}")
-    return Outcome(seconds, most, report)
+    return Outcome(seconds, cpu_seconds, most, report)
 
 
 def _harness_megabytes(pid: int) -> float:

@@ -1,4 +1,4 @@
-"""A figure beside its aim, and the machine that gave it."""
+"""A figure beside the release's and its aim, and the machine that gave it."""
 
 import os
 import platform
@@ -6,44 +6,35 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-HEADING = "| figure | aim | measured | misses by |\n| --- | --- | --- | --- |"
+HEADING = "| figure | 0.1.0 | today | ratio | aim | met |\n| --- | --- | --- | --- | --- | --- |"
 
 
 @dataclass(frozen=True)
 class Figure:
     name: str
-    value: float
-    unit: str = ""
-    at_least: float | None = None
+    release: float | None
+    today: float
     at_most: float | None = None
-    detail: str = ""
+    ratio_at_most: float | None = None
+    ratio_at_least: float | None = None
 
     @property
     def is_fault(self) -> bool:
-        """Whether it counts what must never happen, and found some."""
-        return self.at_most == 0 and self.value > 0
+        """Whether it counts what must never happen, and found some today."""
+        return self.at_most == 0 and self.today > 0
 
     def row(self) -> str:
-        measured = self._amount(self.value) + (f" ({self.detail})" if self.detail else "")
-        cells = (self.name, self._aim(), measured, self._miss())
+        ratio = self.today / self.release if self.release else None
+        aim, met = "", None
+        if self.at_most is not None:
+            aim, met = f"at most {self.at_most:g}", self.today <= self.at_most
+        elif ratio is not None and self.ratio_at_most:
+            aim, met = f"ratio at most {self.ratio_at_most:g}", ratio <= self.ratio_at_most
+        elif ratio is not None and self.ratio_at_least:
+            aim, met = f"ratio at least {self.ratio_at_least:g}", ratio >= self.ratio_at_least
+        numbers = ("" if each is None else _number(each) for each in (self.release, self.today, ratio))
+        cells = (self.name, *numbers, aim, {None: "", True: "yes", False: "**no**"}[met])
         return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
-
-    def _aim(self) -> str:
-        if self.at_least is not None:
-            return f"at least {self._amount(self.at_least)}"
-        if self.at_most is None:
-            return ""
-        return f"at most {self._amount(self.at_most)}" if self.at_most else "0"
-
-    def _miss(self) -> str:
-        if self.at_least is not None and self.value < self.at_least:
-            return f"**{_number(100 * (1 - self.value / self.at_least))}%**"
-        if self.at_most is not None and self.value > self.at_most:
-            return f"**{_number(100 * (self.value / self.at_most - 1))}%**" if self.at_most else f"**{self.value:g}**"
-        return ""
-
-    def _amount(self, value: float) -> str:
-        return f"{_number(value)} {self.unit}".strip()
 
 
 def _number(value: float) -> str:

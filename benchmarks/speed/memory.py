@@ -5,10 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def resident(pid: int) -> float:
-    return _field(pid, "status", "VmRSS")
-
-
 def proportional(pid: int) -> float:
     """A page that several processes share is divided between them, so these can be added up."""
     return _field(pid, "smaps_rollup", "Pss")
@@ -16,10 +12,6 @@ def proportional(pid: int) -> float:
 
 def peak(pid: int) -> float:
     return _field(pid, "status", "VmHWM")
-
-
-def forget_peak(pid: int) -> None:
-    Path(f"/proc/{pid}/clear_refs").write_text("5")
 
 
 def _field(pid: int, file: str, name: str) -> float:

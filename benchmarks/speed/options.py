@@ -10,8 +10,8 @@ SEED = 1
 @dataclass(frozen=True)
 class Options:
     work: Path
+    whole: bool
     only: tuple[str, ...]
-    modules: tuple[str, ...]
     seeds: tuple[int, ...]
     busy: bool
     calls: int

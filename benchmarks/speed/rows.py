@@ -1,54 +1,49 @@
-"""Times a sample of the reference's rows, once its jobs have started."""
+"""The time and the memory that the same rows take, at each grade."""
 
-import random
-import time
-from collections.abc import Iterable, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+import subprocess
+import sys
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
-from benchmarks.speed.options import SEED, Spoilt
-from benchmarks.speed.staging import wish_for
-from freezeproof._engine.execution import probe
-from freezeproof._engine.jobs import Jobs, open_workspace
-from freezeproof._engine.plan import make_plan
-from freezeproof._engine.schedule import Schedule
-from freezeproof._evidence.runs import Verdict
-from freezeproof_contracts.requirements import Requirement
+from benchmarks.speed import commands
+from benchmarks.speed.figures import Figure
+from benchmarks.speed.options import SEED, Options, Spoilt
+from benchmarks.speed.sides import Pair, Side, by_turns
+from freezeproof._evidence.runs import Grade
 
-
-@dataclass(frozen=True)
-class Timed:
-    seconds: float
-    runs: int
+_ONE_IN = {Grade.QUICK: 7, Grade.FREEZE: 14}
+_LIST_ROWS = "from freezeproof_scenarios import PACK; print(*sorted(row.id for row in PACK.requirements))"
 
 
-def catalogue() -> list[Requirement]:
-    return [row for pack in wish_for().packs for row in pack.requirements]
+def quick(options: Options, sides: Pair[Side]) -> Iterator[Figure]:
+    return _measure(options, sides, Grade.QUICK)
 
 
-def sample(rows: Iterable[Requirement], count: int) -> list[str]:
-    return sorted(random.Random(SEED).sample(sorted(row.id for row in rows), count))
+def freeze(options: Options, sides: Pair[Side]) -> Iterator[Figure]:
+    return _measure(options, sides, Grade.FREEZE)
 
 
-def timed(only: Sequence[str], job_count: int, *, cold: bool = False) -> Timed:
-    """Starting takes seconds, which is little of a whole run and would be much of a sample, so it is left out."""
-    wish = wish_for(*only)
-    for pack in wish.packs:
-        _ = pack.checks  # Imported once, before the jobs are forked.
-    with open_workspace(wish.grade, postgres=False) as workspace, closing(Jobs(workspace, job_count)) as jobs:
-        probes = [jobs.submit(probe, wish.spec, wish.pack_names) for _ in range(job_count)]
-        plan, *_ = (make_plan(wish, each.result()) for each in probes)
-        orders = [replace(each, task=each.task.model_copy(update={"cold": cold})) for each in plan.orders(plan.checks)]
-        start = time.perf_counter()
-        runs = [history.run for _, history in Schedule(jobs, plan.checks, orders)]
-        seconds = time.perf_counter() - start
-    unpassed = (f"{run.task.title} is {run.verdict}: {run.reason}" for run in runs if run.verdict is not Verdict.PASS)
-    if why := plan.halted or next(unpassed, None):
-        raise Spoilt(why)
-    return Timed(seconds, len(runs))
+def _measure(options: Options, sides: Pair[Side], grade: Grade) -> Iterator[Figure]:
+    """Each side runs half of the rows in each of its turns."""
+    every = subprocess.check_output([sides.release.python, "-c", _LIST_ROWS], text=True).split()
+    rows = [id for id in every if any(fnmatchcase(id, each) for each in options.only or ["*"])]
+    rows = rows if options.whole or options.only else rows[:: _ONE_IN[grade]]
+    if len(rows) < 2:
+        raise Spoilt("it needs at least two rows")
 
+    def run(side: Side, turn: int) -> commands.Outcome:
+        folder, arguments = options.work / f"{grade}-{side.name}-{turn + 1}", [f"--grade={grade}", f"--seed={SEED}"]
+        outcome = commands.run(folder, rows[turn::2], *arguments, python=side.python)
+        if outcome.unpassed:
+            raise Spoilt(f"in {folder}, these rows did not pass: {', '.join(outcome.unpassed)}")
+        took = f"{outcome.seconds:.0f} s, {outcome.cpu_seconds:.0f} CPU s, {outcome.megabytes:.0f} MB"
+        print(f"{folder}: {len(outcome.report.runs)} runs of checks, {took}", file=sys.stderr)
+        return outcome
 
-def speed_up(fast: Timed, slow: Timed) -> tuple[float, str]:
-    if fast.runs != slow.runs:
-        raise Spoilt(f"the two sides did not do the same work: {fast.runs} runs of checks, and {slow.runs}")
-    return slow.seconds / fast.seconds, f"{fast.seconds:.1f} s and {slow.seconds:.1f} s for {fast.runs} runs of checks"
+    turns = by_turns(sides, run)
+    both, name = (turns.release, turns.today), f"{grade.capitalize()} grade{options.selection}"
+    for unit, clock in (("seconds", "seconds"), ("CPU seconds", "cpu_seconds")):
+        old, new = (sum(getattr(outcome, clock) for outcome in each) for each in both)
+        yield Figure(f"{name}, {len(rows)} of {len(every)} rows: {unit}", old, new, ratio_at_most=0.5)
+    old, new = (max(outcome.megabytes for outcome in each) for each in both)
+    yield Figure(f"{name}, those rows: the harness's MB", old, new, at_most=500)

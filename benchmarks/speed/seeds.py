@@ -40,7 +40,7 @@ def measure(options: Options) -> Iterator[Figure]:
     if len(builds) > 1:
         details.append(f"the runs are of {len(builds)} versions of the code")
     name = f"{len(reports)} seeds{', both cores kept busy' if options.busy else ''}{options.selection}"
-    yield Figure(f"{name}: rows that do not pass on every one", len(unpassed), at_most=0, detail="; ".join(details))
+    yield Figure(f"{name}: rows that do not pass on every one ({'; '.join(details)})", None, len(unpassed), at_most=0)
 
 
 def _report(options: Options, seed: int) -> Report:

@@ -1,10 +1,11 @@
-"""Stages of the reference, for measurements that drive it themselves."""
+"""A reference as it would run in service, for measurements that drive it themselves."""
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from benchmarks.metering import MeteredLauncher
+from benchmarks.speed import cpu
 from benchmarks.speed.options import SEED
 from freezeproof._backend.deployment import Deployment
 from freezeproof._checks.check import Check
@@ -12,48 +13,54 @@ from freezeproof._checks.subject import Subject
 from freezeproof._checks.trial import Trial
 from freezeproof._engine.backend_file import Backend
 from freezeproof._engine.catalogue import Choice
+from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import Wish
 from freezeproof._evidence.runs import Grade, Task
 from freezeproof.checks import Stage
-from freezeproof_faults._workspace import Workspace
+from freezeproof_faults.postgres.cluster import Cluster, Postgres, running_cluster
 from freezeproof_faults.processes.child import Child
-from freezeproof_faults.processes.launcher import Program
+from freezeproof_faults.processes.launcher import Launcher, Program
+from freezeproof_faults.processes.warden import Warden
 
 
-def wish_for(*only: str, backend: Backend | None = None) -> Wish:
-    return Wish(backend or Backend.reference(Grade.QUICK), Choice(only=only), Grade.QUICK, SEED)
+@dataclass(frozen=True)
+class Served:
+    stage: Stage
+    cluster: Cluster
+    cpu_seconds: Callable[[], float]
+    """So far, of the backend, PostgreSQL, the world and the callers."""
 
 
-def trial(
-    workspace: Workspace,
-    backend: Backend | None = None,
-    *,
-    workers_run: bool = False,
-    limits: Mapping[str, int] | None = None,
-) -> Trial:
-    wish = wish_for(backend=backend)
+@contextmanager
+def in_service(
+    backend: Backend, *, workers_run: bool = False, limits: Mapping[str, int] | None = None
+) -> Iterator[Served]:
+    wish = Wish(backend, Choice(), Grade.QUICK, SEED)
     check = Check(name="speed", requirements=(), body=lambda _: None, workers_run=workers_run, limits=limits or {})
     subject = Subject(spec=wish.spec, claimed=wish.expected_modules, reply_seconds=120)
-    return Trial(Task(check=check.name), check, subject, wish.packs, workspace, wish.grade, wish.seed)
-
-
-def stage(workspace: Workspace) -> AbstractContextManager[Stage]:
-    return trial(workspace).stage()
+    with (
+        cpu.counting() as spent,
+        open_workspace(Grade.QUICK, postgres=False) as workspace,
+        running_cluster(workspace.warden) as cluster,
+        closing(_UnwatchedLauncher(workspace.warden, cluster.postgres)) as launcher,
+    ):
+        workspace.postgres, workspace.launcher = cluster.postgres, launcher
+        with Trial(Task(check=check.name), check, subject, wish.packs, workspace, wish.grade, SEED).stage() as s:
+            yield Served(s, cluster, spent)
 
 
 def rig_of(s: Stage) -> Deployment:
     return s._scene.deployment
 
 
-class UnwatchedLauncher(MeteredLauncher):
-    """Starts a backend as it would run in service: the harness sees no commit, and no call between its owners."""
+class _UnwatchedLauncher(Launcher):
+    """The harness sees no commit, and no call between the backend's owners."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace.warden)
-        self._postgres = workspace.postgres
+    def __init__(self, warden: Warden, postgres: Postgres) -> None:
+        super().__init__(warden)
+        self._postgres = postgres
 
     def start(self, program: Program, env: Mapping[str, str], *, cold: bool = False) -> Child:
-        own = {k: v for k, v in env.items() if k not in ("FREEZEPROOF_COMMIT_HOOK_URL", "FREEZEPROOF_PEERS_URL")}
-        if self._postgres and (relayed := own.get("FREEZEPROOF_DATABASE_URL")):
-            own["FREEZEPROOF_DATABASE_URL"] = self._postgres.url(urlsplit(relayed).path.lstrip("/"))
+        own = {name: value for name, value in env.items() if name != "FREEZEPROOF_PEERS_URL"}
+        own["FREEZEPROOF_DATABASE_URL"] = self._postgres.url(urlsplit(own["FREEZEPROOF_DATABASE_URL"]).path[1:])
         return super().start(program, own, cold=cold)

@@ -1,4 +1,4 @@
-"""Work that once grew faster than its size. It is counted here, and timed in benchmarks/speed."""
+"""Work that once grew faster than its size. It is counted, and not timed."""
 
 from datetime import UTC, datetime
 from types import SimpleNamespace

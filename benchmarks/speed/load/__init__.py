@@ -2,21 +2,18 @@
 
 import sys
 import time
-from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from statistics import quantiles
+from dataclasses import dataclass
 
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.load import auditing
 from benchmarks.speed.load.clients import Client, Journal
 from benchmarks.speed.options import Options, Spoilt
-from benchmarks.speed.staging import UnwatchedLauncher, rig_of, trial
+from benchmarks.speed.sides import Pair, Side, by_turns
+from benchmarks.speed.staging import in_service, rig_of
 from freezeproof._backend.deployment import Deployment
 from freezeproof._backend.node import Node
-from freezeproof._engine.backend_file import Backend
-from freezeproof._engine.jobs import open_workspace
-from freezeproof._evidence.runs import Grade
 from freezeproof_scenarios.domain import given as domain
 from freezeproof_scenarios.effects import given as effects
 
@@ -26,29 +23,43 @@ _KILLS = 4
 _LIMITS = {"lease_seconds": 2, "retry_seconds": 1}  # So that a dead process's work is taken over during the load.
 
 
-def measure(options: Options) -> Iterator[Figure]:
-    journal, backend = Journal(), Backend.reference(Grade.FREEZE, mutant=options.mutant)
-    with open_workspace(Grade.QUICK, postgres=True) as workspace:
-        workspace.launcher = UnwatchedLauncher(workspace)
-        with trial(workspace, backend, workers_run=True, limits=_LIMITS).stage() as s:
-            s.replica()
-            matters, tool = [domain.matter(s) for _ in range(_MATTERS)], effects.tool(s)
-            clients = [Client(s, number, matters[number % _MATTERS], tool, journal) for number in range(_CLIENTS)]
-            seconds = _load(rig_of(s), clients, journal, options.calls)
-            findings = auditing.audit(s, matters, journal)
+@dataclass(frozen=True)
+class _Turn:
+    calls: int
+    seconds: float
+    cpu_seconds: float
+    findings: int
+
+
+def measure(options: Options, sides: Pair[Side]) -> Iterator[Figure]:
+    turns = by_turns(sides, lambda side, _: _turn(side, options.calls, options.mutant if side is sides.today else None))
+    old, new = turns.release, turns.today
+    name = f"Load{f' on {options.mutant}' if options.mutant else ''}"
+    for unit, clock in (("second", "seconds"), ("CPU second", "cpu_seconds")):
+        rates = [sum(t.calls for t in each) / sum(getattr(t, clock) for t in each) for each in (old, new)]
+        yield Figure(f"{name}: calls a {unit}", rates[0], rates[1], ratio_at_least=3)
+    faults = [sum(turn.findings for turn in each) for each in (old, new)]
+    yield Figure(f"{name}: lost or doubled", faults[0], faults[1], at_most=0)
+
+
+def _turn(side: Side, calls: int, mutant: str | None) -> _Turn:
+    journal = Journal()
+    with in_service(side.reference(mutant), workers_run=True, limits=_LIMITS) as served:
+        s = served.stage
+        s.replica()
+        matters, tool = [domain.matter(s) for _ in range(_MATTERS)], effects.tool(s)
+        clients = [Client(s, number, matters[number % _MATTERS], tool, journal) for number in range(_CLIENTS)]
+        before = served.cpu_seconds()
+        seconds = _load(rig_of(s), clients, journal, calls)
+        spent = served.cpu_seconds() - before
+        findings = auditing.audit(s, matters, journal)
     for finding in findings[:10]:
-        print(f"{finding.kind}: {finding.what}", file=sys.stderr)
+        print(f"{side.name}: {finding.kind}: {finding.what}", file=sys.stderr)
     if not findings and not (journal.receipts and journal.reports and journal.cut_off):
         raise Spoilt("it needs an admission, an effect, and a write whose process died; give it more --calls")
-    name = f"Load{f' on {options.mutant}' if options.mutant else ''}"
-    writes = f"{len(journal.receipts)} admissions, {len(journal.actions)} actions, {len(journal.reports)} dispatches"
-    rate = f"{journal.acknowledged / seconds:.0f} of them new writes; {_CLIENTS} clients for {seconds:.0f} s"
-    yield Figure(f"{name}: throughput", len(journal.latencies) / seconds, "calls a second", detail=rate)
-    cuts = [1000 * each for each in quantiles(journal.latencies, n=100, method="inclusive")]
-    yield Figure(f"{name}: median latency", cuts[49], "ms", detail=f"95%: {cuts[94]:.0f} ms, 99%: {cuts[98]:.0f} ms")
-    kinds = [f"{count} {kind}" for kind, count in Counter(each.kind for each in findings).items()]
-    detail = "; ".join([*kinds, f"of {writes}", f"{_KILLS} kills cut off {len(journal.cut_off)} writes"])
-    yield Figure(f"{name}: lost or doubled", len(findings), at_most=0, detail=detail)
+    writes = f"{journal.acknowledged} new writes, and {len(journal.cut_off)} cut off by a kill"
+    print(f"load, {side.name}: {len(journal.latencies)} calls in {seconds:.0f} s, {writes}", file=sys.stderr)
+    return _Turn(len(journal.latencies), seconds, spent, len(findings))
 
 
 def _load(deployment: Deployment, clients: list[Client], journal: Journal, calls: int) -> float:

@@ -116,7 +116,7 @@ def test_an_interrupted_run_leaves_a_report_that_says_so(harness, number, status
 def test_a_killed_run_keeps_its_failure_and_spares_no_process_that_left_its_group(harness):
     """Kubernetes 76036: a failing run lost its results."""
     harness.start_and_hold()
-    assert sum(b"unruly.py" in command for command in harness.descendants().values()) == 2
+    assert sum(b"unruly.py" in each and b"keeper" not in each for each in harness.descendants().values()) == 2
 
     harness.process.kill()
 

@@ -89,7 +89,7 @@ def assert_one_fault(findings, topic, seen, remedy):
         (ailing("late notice"), "commits", "announced only after", "Wait for both answers"),
         (ailing("other owner"), "commits", "under the name my-service", 'Give "effects" as the `owner`'),
         (ailing("lacks register-tool"), "commits", "no write of effects succeeded", "Mend that call"),
-        on_postgres(ailing("writes in a procedure"), "commits", "no commit was seen", "inside a procedure"),
+        on_postgres(ailing("writes in a procedure"), "commits", "to tools was not seen", "inside a procedure"),
         on_postgres(ailing("none", modules=["effects", "domain"]), "commits", "under the name", "`application_name`"),
     ],
 )

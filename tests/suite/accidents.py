@@ -52,7 +52,7 @@ def misspelt(original, ctx, command):
     return command.mater_id
 
 
-@mutant(ROW, replaces=service.replayed, violates=SUCCEEDS, refuses=UNAVAILABLE)
+@mutant(ROW, replaces=service.ADMISSIONS.replayed, violates=SUCCEEDS, refuses=UNAVAILABLE)
 def bad_sql_is_hidden_by_a_refusal(original, db, command):
     db.session.execute(sa.text("SELECT 1 FROM nowhere"))
 

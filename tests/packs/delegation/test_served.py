@@ -23,9 +23,8 @@ def living():
     return found
 
 
-def grandchildren(pid):
-    processes = living()
-    return [each for each, (parent, _) in processes.items() if processes.get(parent, [None])[0] == pid]
+def children(*parents):
+    return [each for each, (parent, _) in living().items() if parent in parents]
 
 
 def members(group):
@@ -47,7 +46,8 @@ def test_bad_calls_are_refused_and_a_stuck_worker_dies_with_a_killed_harness():
                 base_url=f"{exports['URL']}/v1/delegation", headers=token, trust_env=False, timeout=60
             ) as http:
                 dispatch_amid_bad_calls(http)
-            (worker,) = grandchildren(harness.pid)
+            (server,) = children(*children(harness.pid))  # It runs below a keeper.
+            (worker,) = children(server)
             assert wait_until(lambda: len(members(worker)) == 2, 60), "its guard never started"
             assert b"FREEZEPROOF" not in Path(f"/proc/{worker}/environ").read_bytes()
             os.kill(worker, signal.SIGSTOP)

@@ -35,6 +35,8 @@ class SqliteCommits:
         self._salt, self._read_to = b"", 0
         self._pages: dict[int, int] = {}
         """A hash of each page as it is committed, whether it lies in the log or in the database."""
+        self._whole = b""
+        """The database, if the pages were taken from it alone."""
         self._counter = self._cookie = 0
         self.since_last_look()
 
@@ -59,6 +61,9 @@ class SqliteCommits:
             transactions, whole = self._transactions(size), Path(self._path).read_bytes()
             if (salt := self._current_salt()) == self._salt:
                 break
+        unchanged, self._whole = whole == self._whole, b"" if salt else whole
+        if unchanged and not salt:
+            return 0
         self._pages = {number: hash(whole[at : at + size]) for number, at in enumerate(range(0, len(whole), size), 1)}
         self._note(whole)
         return max(self._apply(transactions), self._pages != before)

@@ -3,6 +3,7 @@
 from sqlalchemy.orm import configure_mappers
 
 from freezeproof_contracts.values import Shape
+from freezeproof_reference._forks import pass_statements_on
 from freezeproof_reference._owners import installed_owners
 from freezeproof_reference.kit import ports
 from freezeproof_reference.kit.backend import migration_folders
@@ -14,6 +15,7 @@ def warm_up() -> None:
     ports.http_client().close()
     _build_below(Shape)
     configure_mappers()
+    pass_statements_on()
     for owner in installed_owners().values():
         revisions(owner.name, migration_folders(owner, Build()))
 

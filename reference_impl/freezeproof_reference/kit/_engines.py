@@ -5,6 +5,7 @@ what was compiled before a fork serves every store of every forked process.
 """
 
 import sqlite3
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,24 @@ STATEMENT_SECONDS = 110
 with sa.create_engine("sqlite://", poolclass=sa.NullPool).connect() as _first:  # It learns the version.
     SQLITE = _first.dialect
 POSTGRES = sa.create_engine("postgresql+psycopg://", use_native_hstore=False).dialect
-COMPILED: LRUCache[Any, Any] = LRUCache(5000)
+
+
+class _Compiled(LRUCache[Any, Any]):
+    on_miss: Callable[[Any, Any], None] | None = None
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        super().__setitem__(key, value)
+        if self.on_miss:
+            self.on_miss(key, value)
+
+
+COMPILED = _Compiled(5000)
+
+
+def forget_compiled() -> None:
+    """For a process that changes its tables, and so may neither use what others compiled nor pass its own on."""
+    COMPILED.on_miss = None
+    COMPILED.clear()
 
 
 def engine_of(dialect: sa.Dialect, pool: sa.Pool, url: sa.URL) -> sa.Engine:

@@ -10,6 +10,7 @@ from fastapi import FastAPI
 from freezeproof_contracts.hashing import Algorithm
 from freezeproof_reference import app
 from freezeproof_reference._owners import installed_owners
+from freezeproof_reference.kit import _engines
 from freezeproof_reference.kit.backend import migration_folders
 from freezeproof_reference.kit.migrations import revisions
 from freezeproof_reference.kit.settings import Build
@@ -28,4 +29,5 @@ def create_app() -> FastAPI:
     tables = {name: table for owner in installed_owners().values() for name, table in owner.metadata.tables.items()}
     for staged in STAGED.values():
         staged.write_new_column(tables[staged.table])
+    _engines.forget_compiled()
     return app.create_app(_BUILD)

@@ -21,10 +21,10 @@ freeze-evidence: .venv/installed toxiproxy
 	$(BIN)/freezeproof run --grade freeze
 
 # These two need Go. Without them some tests are skipped, and named; under CI=true those fail.
-# TIER=quick leaves out the long ones.
+# TIER=quick leaves out those marked slow or long.
 test: .venv/installed
 	-@$(MAKE) --no-print-directory --keep-going toxiproxy actionlint
-	$(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder $(if $(filter quick,$(TIER)),-m "not long") $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder $(if $(filter quick,$(TIER)),-m "not long and not slow") $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check

@@ -25,7 +25,8 @@ FINDERS = {"drivers": find_drivers, "postgres": find_postgres, "toxiproxy": find
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*names): postgres, toxiproxy, drivers, or a program on PATH")
-    config.addinivalue_line("markers", "long: it is left out of the quick tier")
+    config.addinivalue_line("markers", "slow: it is left out of the quick tier")
+    config.addinivalue_line("markers", "long: it takes minutes, so it is left out too, and otherwise starts first")
 
 
 def pytest_collection_modifyitems(items):

@@ -8,7 +8,7 @@ from commands import report_in, rows_in
 from in_process import freezeproof
 from program_files import harmed, outcomes, verdicts, worker
 
-pytestmark = pytest.mark.needs("postgres")
+pytestmark = [pytest.mark.slow, pytest.mark.needs("postgres")]
 CALL = "call pay POST /charges"
 WATCH = "SELECT state, (SELECT count(*) FROM payments) AS paid FROM jobs WHERE name = 'order';"
 

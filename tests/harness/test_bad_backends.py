@@ -7,6 +7,7 @@ import pytest
 from commands import REFERENCE, backend_file, rows_in
 from in_process import freezeproof, unruly
 
+pytestmark = pytest.mark.slow
 ROW = "domain.replay-same-input"
 
 

@@ -26,6 +26,7 @@ from freezeproof_faults.postgres.cluster import running_cluster
 from freezeproof_faults.waiting import wait_until
 from in_process import freezeproof, unruly
 
+pytestmark = pytest.mark.slow
 FIRST, SECOND = "domain.replay-same-input", "domain.replay-other-input"
 BOTH = ("--only", FIRST, "--only", SECOND, "--jobs", "1")
 

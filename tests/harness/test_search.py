@@ -1,9 +1,12 @@
 import json
 import shutil
 
+import pytest
+
 from commands import ROOT, backend_file, rows_in
 from in_process import freezeproof
 
+pytestmark = pytest.mark.slow
 ROW = "domain.model"
 
 

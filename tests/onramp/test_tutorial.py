@@ -3,7 +3,11 @@
 import re
 import shlex
 
+import pytest
+
 from commands import ROOT, freezeproof, rows_in
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_tutorial_catches_a_duplicate_effect_and_fixes_it(tmp_path):

@@ -18,7 +18,7 @@ from commands import ROOT, report_in
 from freezeproof._review.verifying import installed_digest
 from freezeproof_contracts import CONTRACT_VERSION
 
-pytestmark = [pytest.mark.needs("postgres", "toxiproxy"), pytest.mark.xdist_group("guide")]
+pytestmark = [pytest.mark.slow, pytest.mark.needs("postgres", "toxiproxy"), pytest.mark.xdist_group("guide")]
 BLOCKS = [each for each in MarkdownIt().parse((ROOT / "docs/packs.md").read_text("utf-8")) if each.type == "fence"]
 FILES = {each.content.partition("\n")[0].removeprefix("# "): each.content for each in BLOCKS if each.info != "sh"}
 COMMANDS = [shlex.split(line) for each in BLOCKS if each.info == "sh" for line in each.content.splitlines()]

@@ -73,6 +73,7 @@ def test_the_status_file_and_the_backend_file_still_gate(release):
 
 
 @pytest.mark.parametrize("store", ["sqlite", pytest.param("postgres", marks=pytest.mark.needs("postgres"))])
+@pytest.mark.slow
 def test_the_references_stores_answer_as_they_did(release, store):
     backend = Backend.reference(Grade.FREEZE if store == "postgres" else Grade.QUICK)
     kept = sorted(release.glob(f"stores-*-{store}"))

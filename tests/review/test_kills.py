@@ -9,7 +9,7 @@ import pytest
 from commands import backend_file, report_in, rows_in
 from service_manager import service_manager
 
-pytestmark = [pytest.mark.needs("toxiproxy"), pytest.mark.xdist_group("review")]
+pytestmark = [pytest.mark.slow, pytest.mark.needs("toxiproxy"), pytest.mark.xdist_group("review")]
 
 CRASH = "acme-tally.crash"
 SERVER = [sys.executable, "server/main.py"]

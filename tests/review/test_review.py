@@ -10,7 +10,7 @@ import pytest
 
 from commands import backend_file, report_in, rows_in
 
-pytestmark = [pytest.mark.needs("toxiproxy"), pytest.mark.xdist_group("review")]
+pytestmark = [pytest.mark.slow, pytest.mark.needs("toxiproxy"), pytest.mark.xdist_group("review")]
 FREEZE = ("freeze", "acme-tally", "--reviewer", "the reviewer", "--answer", "没有。", "--backend", "backend.toml")
 CRASH = "acme-tally.crash"
 

@@ -10,6 +10,7 @@ import pytest
 
 from commands import ROOT, backend_file, rows_in
 
+pytestmark = pytest.mark.slow
 ROWS = ["domain.crash-before-commit", "security.revocation-survives-crash", "effects.known-not-sent", "domain.upgrade"]
 
 

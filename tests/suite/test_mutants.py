@@ -46,6 +46,7 @@ def test_no_mutant_survives(tmp_path, share):
     assert {each["name"]: each["reasons"] for each in results} == wanted
 
 
+@pytest.mark.slow
 def test_an_earlier_catch_that_no_longer_exists_changes_nothing(tmp_path):
     name = "domain/outdated-proposal-is-merged"
     stale = {"name": name, "failed_in": [{"check": "domain.gone:gone", "point": "nowhere"}]}

@@ -4,6 +4,7 @@ import pytest
 
 from commands import ROOT, freezeproof, rows_in
 
+pytestmark = pytest.mark.slow
 VARIANTS = ROOT / "reference_impl/freezeproof_mutants/variants"
 ROWS = {
     "other-ids": ["system.key-namespaces", "effects.late-reply-from-old-plan"],

@@ -12,11 +12,13 @@ from freezeproof_contracts.effects.records import Effect
 
 sys.path.append(str(ROOT))
 
-from benchmarks.speed import seeds
+from benchmarks.speed import dispatch, seeds
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.load import auditing
 from benchmarks.speed.load.clients import Journal
 from benchmarks.speed.sides import Pair, by_turns
+from freezeproof._engine.backend_file import Backend
+from freezeproof._evidence.runs import Grade
 
 
 def receipt(key, number, id=None):
@@ -104,6 +106,11 @@ def test_the_sides_take_turns_and_each_gets_its_own_results():
 
     assert by_turns(Pair("old", "new"), measure) == Pair(["old 0", "old 1"], ["new 0", "new 1"])
     assert order == ["old", "new", "new", "old"]
+
+
+@pytest.mark.needs("postgres")
+def test_a_dispatch_takes_eight_transactions():
+    assert dispatch.cost(Backend.reference(Grade.FREEZE)) == (8, 28)
 
 
 def test_seeds_are_numbers_and_ranges():

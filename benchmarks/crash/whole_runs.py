@@ -1,13 +1,13 @@
 """Runs `freezeproof crash` as a user does, and counts what came of its crash points."""
 
 import subprocess
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.crash.forms import file_of, slug
-from benchmarks.speed.commands import FREEZEPROOF
 from benchmarks.speed.options import Spoilt
 from freezeproof._errors import BadEvidence, UsageError
 from freezeproof._evidence.files import read_report
@@ -21,7 +21,8 @@ def run(work: Path, form: str, grade: Grade, seed: int, jobs: int) -> Report:
     if not _finished(out):
         options = [f"--grade={grade}", f"--seed={seed}", f"--jobs={jobs}", f"--out={out}"]
         with out.with_suffix(".log").open("w") as log:
-            subprocess.run([*FREEZEPROOF, "crash", file_of(form), *options], stdout=log, stderr=log, check=False)
+            command = [sys.executable, "-m", "freezeproof", "crash", str(file_of(form)), *options]
+            subprocess.run(command, stdout=log, stderr=log, check=False)
     if report := _finished(out):
         return report
     raise Spoilt(f"the run did not finish; see {out.with_suffix('.log')}")

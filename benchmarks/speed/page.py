@@ -1,7 +1,5 @@
 """What one page of a list costs, and whether that grows with the store."""
 
-import re
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,13 +13,10 @@ from freezeproof._backend.deployment import BACKEND
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.records import Kind
 from freezeproof_contracts.ids import MatterId
-from freezeproof_faults.waiting import wait_until
 from freezeproof_scenarios.domain import given
 
 _SMALL, _LARGE, _PAGE, _IN_ONE_ADMISSION = 300, 3000, 100, 50
 _READS = 31
-_STATEMENT = re.compile(rb"LOG:  (?:statement|execute [^:]*):")
-_LAST = "SELECT 'that was the page'"
 
 
 @dataclass(frozen=True)
@@ -51,19 +46,6 @@ class _Store:
             raise Spoilt("the page was refused")
         return 1000 * (self.served.cpu_seconds() - before)
 
-    def statements(self) -> int:
-        """As the server logs them, with those that begin and end a transaction."""
-        postgres, log = self.served.cluster.postgres, self.served.cluster._child.output.kept
-        postgres.query("ALTER SYSTEM SET log_statement = 'all'")
-        postgres.query("SELECT pg_reload_conf()")
-        time.sleep(1)  # Each session hears of it by a signal.
-        log.clear()
-        self.read()
-        postgres.query(_LAST)
-        if not wait_until(lambda: _LAST.encode() in log, 30):
-            raise Spoilt("PostgreSQL logged no statements")
-        return len(_STATEMENT.findall(bytes(log))) - 1
-
 
 def measure(options: Options, sides: Pair[Side]) -> Iterator[Figure]:
     """All four stores are open at once, and are read by turns."""
@@ -74,7 +56,7 @@ def measure(options: Options, sides: Pair[Side]) -> Iterator[Figure]:
             for claims in (_SMALL, _LARGE)
         ]
         rounds = [[store.read() for store in stores] for _ in range(_READS)]
-        statements = [store.statements() for store in stores]
+        statements = [len(store.served.statements(store.read)) for store in stores]
     yield from _figures("statements", statements, growth=1)
     yield from _figures("CPU ms", [median(reads) for reads in zip(*rounds, strict=True)], growth=1.2)
 

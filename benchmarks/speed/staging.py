@@ -1,12 +1,14 @@
 """A reference as it would run in service, for measurements that drive it themselves."""
 
+import re
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from benchmarks.speed import cpu
-from benchmarks.speed.options import SEED
+from benchmarks.speed.options import SEED, Spoilt
 from freezeproof._backend.deployment import Deployment
 from freezeproof._checks.check import Check
 from freezeproof._checks.subject import Subject
@@ -21,6 +23,10 @@ from freezeproof_faults.postgres.cluster import Cluster, Postgres, running_clust
 from freezeproof_faults.processes.child import Child
 from freezeproof_faults.processes.launcher import Launcher, Program
 from freezeproof_faults.processes.warden import Warden
+from freezeproof_faults.waiting import wait_until
+
+_STATEMENT = re.compile(rb"LOG:  (?:statement|execute [^:]*): (\w+)")
+_MARK = "SELECT 'that was all'"
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,19 @@ class Served:
     cluster: Cluster
     cpu_seconds: Callable[[], float]
     """So far, of the backend, PostgreSQL, the world and the callers."""
+
+    def statements(self, action: Callable[[], object]) -> list[str]:
+        """The first word of each that the server logs meanwhile, with those that begin and end a transaction."""
+        postgres, log = self.cluster.postgres, self.cluster._child.output.kept
+        postgres.query("ALTER SYSTEM SET log_statement = 'all'")
+        postgres.query("SELECT pg_reload_conf()")
+        time.sleep(1)  # Each session hears of it by a signal.
+        log.clear()
+        action()
+        postgres.query(_MARK)
+        if not wait_until(lambda: _MARK.encode() in log, 30):
+            raise Spoilt("PostgreSQL logged no statements")
+        return [word.decode() for word in _STATEMENT.findall(bytes(log))[:-1]]
 
 
 @contextmanager

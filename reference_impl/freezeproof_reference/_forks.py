@@ -1,7 +1,7 @@
 """Spares each forked server from compiling the SQL that earlier ones compiled. A backend in service needs none of this.
 
-A fork lives for seconds, and compiling would be a quarter of its work. So it sends each statement that it had to compile
-to its parent, which compiles it too before it next forks. It keeps only what comes out as the same SQL, with the same parameters.
+A fork lives for seconds, and compiling would be much of its work. So it sends each statement that it had to compile to
+its parent, which compiles it too before it next forks, and keeps it if the SQL and the parameters come out the same.
 """
 
 import io
@@ -85,9 +85,10 @@ def _schema() -> list[Any]:
     for mapper in Row.registry.mappers:
         table = mapper.local_table
         assert isinstance(table, sa.Table)
-        found += [mapper, mapper.class_, table, table.metadata, *table.columns, *(each.type for each in table.columns)]
+        row: Any = mapper.class_
+        found += [mapper, row, table, table.metadata, *table.columns, *(each.type for each in table.columns)]
         found += [*mapper.attrs, *(each.class_attribute for each in mapper.attrs)]
-        found += [*_pages._eagerly(mapper.class_), *(getattr(each.type, "adapter", table) for each in table.columns)]
+        found += [*_pages._eagerly(row), *(getattr(each.type, "adapter", table) for each in table.columns)]
     return found
 
 

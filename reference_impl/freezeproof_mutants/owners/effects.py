@@ -30,7 +30,7 @@ from freezeproof_reference.kit.backend import Backend
 from freezeproof_reference.owners.effects import gates, jobs, remote, rules, sending, service, transitions
 from freezeproof_reference.owners.effects.gates import Passes
 from freezeproof_reference.owners.effects.remote import Seen
-from freezeproof_reference.owners.effects.store import ActionRow, AttemptRow, latest_attempt, locked
+from freezeproof_reference.owners.effects.store import ActionRow, AttemptRow, latest_attempt
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 _ZUNO = "https://github.com/ProfessorZhi/Zuno/pull"
@@ -114,7 +114,7 @@ def a_key_alone_replays(original: Original, stored: ActionRow, proposal: ActionP
         "effects.drift-after-approval": "nothing is sent",
     },
 )
-def tool_version_is_checked_only_at_preparation(original: Original, ctx: Context, action: ActionRow) -> None:
+def tool_version_is_checked_only_at_preparation(original: Original, db: Unit, action: ActionRow) -> None:
     """An action prepared for one version of a tool is sent to the next."""
 
 
@@ -338,7 +338,7 @@ def stale_inquiry_settles_a_new_attempt(original: Original, ctx: Context, claim:
         attempt = latest_attempt(db, action)
     inquiry = jobs.inquire(ctx, action, attempt)
     with ctx.write(claim.id) as db:
-        if (action := locked(db, claim.id)).state is ActionState.ATTEMPTING:
+        if (action := db.locked(ActionRow, claim.id)).state is ActionState.ATTEMPTING:
             jobs.conclude(ctx, db, action, inquiry)
 
 

@@ -14,7 +14,7 @@ from freezeproof_contracts.problems import UNAVAILABLE, Refusal
 from freezeproof_contracts.values import Page
 from freezeproof_contracts.world.tools import Status, ToolAnswer
 from freezeproof_mutants import Original, mutant
-from freezeproof_reference.kit import Claim, Context, migrations, store, workers
+from freezeproof_reference.kit import Claim, Context, _engines, migrations, store, workers
 from freezeproof_reference.kit.backend import Backend
 from freezeproof_reference.kit.owner import Job, Owner
 from freezeproof_reference.owners.application import service as application
@@ -130,7 +130,7 @@ def matter_cache_is_evicted_only_locally(original: Original, ctx: Context, query
     return _matters[query.matter_id]
 
 
-@mutant("system.backup-and-restore", replaces=store._sqlite, violates="evaluation: every record reads the same")
+@mutant("system.backup-and-restore", replaces=_engines.sqlite, violates="evaluation: every record reads the same")
 def store_is_named_for_its_folder(original: Original, path: Path) -> Any:
     """One store's file is named for the absolute path of its folder, so a copy elsewhere opens as empty."""
     if path.stem == "evaluation":

@@ -85,10 +85,16 @@ class Unit:
         rows, cursor = page_of(self.session, table, self.tenant, self.select(table, *where, **equal), query)
         return Page(items=[shape.model_validate(row) for row in rows], next_cursor=cursor)
 
+    def locked(self, table: type[_Row], id: str) -> _Row:
+        """As `get`, but no worker can lease the row until this write has ended."""
+        row: _Row | None = self.session.scalar(_for_update(table), {"tenant": self.tenant, "id": id})
+        if row is None:
+            raise NOT_FOUND()
+        return row
+
     def claimed(self, table: type[_Scheduled], claim: Claim) -> _Scheduled:
         """The claimed row, locked against other workers, or a refusal if the lease has passed on."""
-        chosen = self.select(table, id=claim.id).with_for_update().execution_options(populate_existing=True)
-        row: _Scheduled = self.session.scalars(chosen).one()
+        row = self.locked(table, claim.id)
         require_lease(row, claim)
         return row
 
@@ -101,6 +107,12 @@ def _lookup(table: type[Row], columns: tuple[tuple[str, bool], ...], newest: boo
     }
     statement = sa.select(table).filter_by(**tests)
     return statement.order_by(table.position.desc()).limit(1) if newest else statement.order_by(table.position)
+
+
+@cache
+def _for_update(table: type[Row]) -> Any:
+    chosen = sa.select(table).filter_by(tenant=sa.bindparam("tenant"), id=sa.bindparam("id"))
+    return chosen.with_for_update(of=table).execution_options(populate_existing=True)
 
 
 def require_lease(row: Scheduled, claim: Claim) -> None:

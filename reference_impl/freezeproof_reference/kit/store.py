@@ -37,8 +37,8 @@ class Store:
     """A SQLite file of its own, or its own tables in PostgreSQL. No transaction spans two."""
 
     def __init__(self, owner: str, data_dir: Path, database_url: str | None, now: Callable[[], datetime]) -> None:
-        self.owner = owner
-        self.engine = _engines.postgres(database_url) if database_url else _sqlite(data_dir / f"{owner}.sqlite3")
+        self.owner, file = owner, data_dir / f"{owner}.sqlite3"
+        self.engine = _engines.postgres(database_url) if database_url else _engines.sqlite(file)
         self.sessions = sessionmaker(self.engine, expire_on_commit=False)
         self.on_work: Callable[[datetime], None] | None = None
         """Told when the work that a commit scheduled falls due. Without it, PostgreSQL tells the other processes."""
@@ -111,7 +111,3 @@ class Store:
         for row in (*session.new, *changed):
             if isinstance(row, Scheduled) and isinstance(due_at := vars(row).get("due_at"), datetime):
                 session.info["due_at"] = min(due_at, session.info.get("due_at", due_at))
-
-
-def _sqlite(path: Path) -> sa.Engine:
-    return _engines.sqlite(path)

@@ -51,7 +51,7 @@ def step(backend: Backend, owner: Owner, tenant: str | None, worker: str) -> boo
         claim = take_lease(ctx, job, due.id, worker)
         if claim is None and tenant is not None:
             with ctx.write(f"lease/{due.id}") as db:
-                db.session.execute(db.select(job.table, id=due.id).with_for_update())
+                db.session.execute(db.select(job.table, id=due.id).with_for_update(of=job.table))
             claim = take_lease(ctx, job, due.id, worker)
         if claim:
             _run(backend, ctx, job, claim, _retries.failures_in(due.worker))
@@ -121,7 +121,7 @@ def earliest(tables: tuple[type[Scheduled], ...], of_tenant: bool) -> sa.Executa
 @cache
 def still_due(table: type[Scheduled]) -> sa.Executable:
     chosen = sa.select(table).filter_by(tenant=sa.bindparam("tenant"), id=sa.bindparam("id"))
-    return chosen.where(table.due_at <= sa.bindparam("now")).with_for_update(skip_locked=True)
+    return chosen.where(table.due_at <= sa.bindparam("now")).with_for_update(of=table, skip_locked=True)
 
 
 @contextmanager

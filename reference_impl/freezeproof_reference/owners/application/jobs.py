@@ -10,7 +10,7 @@ from freezeproof_contracts.problems import LEASE_LOST, Refusal
 from freezeproof_contracts.security.records import Action
 from freezeproof_reference.kit import Claim, Context
 from freezeproof_reference.owners.application import gates, publishing, rules, work
-from freezeproof_reference.owners.application.store import InvocationRow, locked
+from freezeproof_reference.owners.application.store import InvocationRow
 
 _STATES = {
     Route.REVIEW: (RequestState.NEEDS_CLARIFICATION, InvocationState.DECLINED),
@@ -105,7 +105,7 @@ def carry_on(ctx: Context, claim: Claim, invocation: InvocationRow) -> None:
 def begin_run(ctx: Context, claim: Claim, invocation: InvocationRow) -> None:
     run_id = work.start_run(ctx, invocation)
     with ctx.write(claim.id) as db:
-        row = locked(db, claim.id)
+        row = db.locked(InvocationRow, claim.id)
         row.run_id = run_id  # The run exists, whoever holds the lease by now.
         if row.state is InvocationState.CANCELLED:
             row.fence, row.due_at = row.fence + 1, db.now  # The cancellation may have come too early to find it.

@@ -6,7 +6,7 @@ from freezeproof_contracts.application.records import InvocationState, Publicati
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_reference.kit import Context, Handlers, Unit, require_transition
 from freezeproof_reference.owners.application import gates, outbox, rules, work
-from freezeproof_reference.owners.application.store import InvocationRow, PublicationRow, locked
+from freezeproof_reference.owners.application.store import InvocationRow, PublicationRow
 
 handles = Handlers()
 
@@ -25,7 +25,7 @@ def publish(ctx: Context, command: application.Publish) -> PublicationDecision:
         decision = judge(ctx, invocation, draft)  # Remote, so it comes before the lock.
         decision.idempotency_key = command.idempotency_key
         with ctx.write(invocation.id) as db:
-            invocation = locked(db, invocation.id)
+            invocation = db.locked(InvocationRow, invocation.id)
             row = decided(db, invocation, command) or store_decision(ctx, db, invocation, draft, decision)
     return PublicationDecision.model_validate(row)
 

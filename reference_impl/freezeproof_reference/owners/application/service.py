@@ -23,7 +23,6 @@ from freezeproof_reference.owners.application.store import (
     InvocationRow,
     RequestRow,
     ScopeRow,
-    locked,
 )
 
 handles = Handlers()
@@ -125,7 +124,7 @@ def new_scope(db: Unit, command: Submit, request: RequestRow, agent: AgentRow) -
 @handles(application.cancel)
 def cancel(ctx: Context, command: application.InvocationRef) -> Cancellation:
     with ctx.write(command.invocation_id) as db:
-        row = locked(db, command.invocation_id)
+        row = db.locked(InvocationRow, command.invocation_id)
         if row.state in CANCELLABLE:
             # The new fence stops a worker that is under way. The job then stops the run, should this call die first.
             row.state, row.fence, row.due_at = InvocationState.CANCELLED, row.fence + 1, db.now

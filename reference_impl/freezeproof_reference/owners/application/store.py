@@ -41,7 +41,7 @@ from freezeproof_contracts.ids import (
     RunId,
     VersionId,
 )
-from freezeproof_reference.kit import Listed, Row, Scheduled, Unit, json_of, owner_metadata
+from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
 
 
 def _unique_where(name: str, condition: str, *columns: str) -> Index:
@@ -211,9 +211,3 @@ class AckRow(ApplicationRow, Listed):
     received: Mapped[bool]
     observed: Mapped[Observed]
     raw_hash: Mapped[str | None]
-
-
-def locked(db: Unit, invocation_id: str) -> InvocationRow:
-    """The invocation, which no worker can lease until this write has ended."""
-    db.session.execute(db.select(InvocationRow, id=invocation_id).with_only_columns(InvocationRow.id).with_for_update())
-    return db.get(InvocationRow, invocation_id)

@@ -110,16 +110,11 @@ def is_due(ctx: Context, row: InvocationRow) -> bool:
 
 def take_over(ctx: Context, invocation_id: str) -> Claim | None:
     with ctx.write(invocation_id) as db:
-        row = locked(db, invocation_id)
+        row = db.locked(InvocationRow, invocation_id)
         if not is_due(ctx, row):
             return None
         row.fence, row.worker, row.due_at = row.fence + 1, _CALLER, ctx.after(ctx.limits.lease_seconds)
     return Claim(row.id, row.fence, _CALLER)
-
-
-def locked(db: Unit, invocation_id: str) -> InvocationRow:
-    db.session.execute(db.select(InvocationRow, id=invocation_id).with_only_columns(InvocationRow.id).with_for_update())
-    return db.get(InvocationRow, invocation_id)
 
 
 def work_on(ctx: Context, claim: Claim, *, just_authorized: bool) -> None:
@@ -138,7 +133,7 @@ def work_on(ctx: Context, claim: Claim, *, just_authorized: bool) -> None:
 @handles(capability.cancel)
 def cancel(ctx: Context, command: capability.InvocationRef) -> CapabilityInvocation:
     with ctx.write(command.invocation_id) as db:
-        row = locked(db, command.invocation_id)
+        row = db.locked(InvocationRow, command.invocation_id)
         if row.state in OPEN:
             endings.end(row, InvocationState.CANCELLED, Advice.STOP, f"cancelled by {ctx.principal}")
     if row.due_at and row.unfinished_child:

@@ -18,7 +18,7 @@ from freezeproof_contracts.security.records import (
     SecretLease,
 )
 from freezeproof_contracts.world import vault
-from freezeproof_reference.kit import Context
+from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.owners.effects import rules
 from freezeproof_reference.owners.effects.store import ActionRow, ToolRow
 
@@ -59,8 +59,8 @@ def at(gate: Gate) -> Iterator[None]:
 
 
 def gather(ctx: Context, action: ActionRow, offered: ApprovalId | None) -> Passes:
-    with at(Gate.TOOL_VERSION):
-        check_tool_version(ctx, action)
+    with at(Gate.TOOL_VERSION), ctx.read() as db:
+        check_tool_version(db, action)
     with at(Gate.AUTHORIZATION):
         authorization_id = authorize(ctx, action, Action.CALL_TOOL)
     with at(Gate.APPROVAL):
@@ -83,13 +83,10 @@ def check_again(ctx: Context, action: ActionRow, passes: Passes) -> None:
     if passes.lease:
         with at(Gate.CREDENTIAL):
             verify_lease(ctx, passes.lease)
-    with at(Gate.TOOL_VERSION):
-        check_tool_version(ctx, action)
 
 
-def check_tool_version(ctx: Context, action: ActionRow) -> None:
-    with ctx.read() as db:
-        rules.require_planned_version(db.all(ToolRow, tool=action.tool)[-1], action.tool_version)
+def check_tool_version(db: Unit, action: ActionRow) -> None:
+    rules.require_planned_version(db.all(ToolRow, tool=action.tool)[-1], action.tool_version)
 
 
 def authorize(ctx: Context, action: ActionRow, to: Action) -> AuthorizationId:

@@ -3,6 +3,7 @@
 from freezeproof_contracts.effects.lifecycles import WAITING
 from freezeproof_contracts.effects.records import (
     IN_DOUBT,
+    ActionReport,
     ActionState,
     Confirmation,
     Effect,
@@ -16,23 +17,24 @@ from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.owners.effects import gates, remote, rules, transitions
 from freezeproof_reference.owners.effects.gates import ApprovalAwaited, Passes, Shut
 from freezeproof_reference.owners.effects.remote import Seen
-from freezeproof_reference.owners.effects.store import ActionRow, AttemptRow, locked
+from freezeproof_reference.owners.effects.store import ActionRow, AttemptRow, report
 
 
-def try_once(ctx: Context, action: ActionRow, offered: ApprovalId | None) -> None:
+def try_once(ctx: Context, action: ActionRow, offered: ApprovalId | None) -> ActionReport | None:
+    """How the attempt left the action, if one was made."""
     try:
         passes = gates.gather(ctx, action, offered)
     except (Shut, ApprovalAwaited) as hindrance:
         record_hindrance(ctx, action, hindrance)
-        return
-    if attempt := commit_intent(ctx, action, passes):
-        carry_out(ctx, action, attempt, passes)
+        return None
+    attempt = commit_intent(ctx, action, passes)
+    return carry_out(ctx, action, attempt, passes) if attempt else None
 
 
 def record_hindrance(ctx: Context, action: ActionRow, hindrance: Shut | ApprovalAwaited) -> None:
     """An action whose outcome is in doubt stays so: a shut gate says nothing about an earlier call."""
     with ctx.write(action.id) as db:
-        action = locked(db, action.id)
+        action = db.locked(ActionRow, action.id)
         if isinstance(hindrance, ApprovalAwaited):
             action.approval_id = hindrance.approval_id
             if action.state in WAITING:
@@ -44,7 +46,7 @@ def record_hindrance(ctx: Context, action: ActionRow, hindrance: Shut | Approval
 def commit_intent(ctx: Context, action: ActionRow, passes: Passes) -> AttemptRow | None:
     """From this commit on the outcome is unknown, and if this process dies, reconciliation falls due by itself."""
     with ctx.write(action.id) as db:
-        action = locked(db, action.id)
+        action = db.locked(ActionRow, action.id)
         earlier = db.all(AttemptRow, action_id=action.id)
         if not rules.may_send(action, earlier):
             return None
@@ -69,33 +71,34 @@ def new_attempt(action: ActionRow, number: int, passes: Passes) -> AttemptRow:
     )
 
 
-def carry_out(ctx: Context, action: ActionRow, attempt: AttemptRow, passes: Passes) -> None:
+def carry_out(ctx: Context, action: ActionRow, attempt: AttemptRow, passes: Passes) -> ActionReport:
     lapsed = Seen(Phase.NOT_SENT, ErrorClass.GATE_LAPSED)
     try:
         gates.check_again(ctx, action, passes)
         with gates.at(Gate.CREDENTIAL):
             secret = gates.secret_of(ctx, passes.lease)
+        wanted = last_look(ctx, action)
     except Shut as shut:
-        commit_seen(ctx, attempt, lapsed, shut)
+        return commit_seen(ctx, attempt, lapsed, shut)
     except Refusal:
         commit_seen(ctx, attempt, lapsed)
         raise
-    else:
-        cancelled = Seen(Phase.NOT_SENT, ErrorClass.CANCELLED)
-        commit_seen(ctx, attempt, cancelled if called_off(ctx, action) else remote.send(ctx, action, attempt, secret))
+    cancelled = Seen(Phase.NOT_SENT, ErrorClass.CANCELLED)
+    return commit_seen(ctx, attempt, remote.send(ctx, action, attempt, secret) if wanted else cancelled)
 
 
-def called_off(ctx: Context, action: ActionRow) -> bool:
-    """Whether, while the gates were checked, the action was cancelled or handed on to a person, or settled."""
-    with ctx.read() as db:
+def last_look(ctx: Context, action: ActionRow) -> bool:
+    """False if, while the gates were checked, the action was cancelled or handed on to a person, or settled."""
+    with gates.at(Gate.TOOL_VERSION), ctx.read() as db:
+        gates.check_tool_version(db, action)
         action = db.get(ActionRow, action.id)
-    return action.cancel_requested or action.effect not in (Effect.UNKNOWN, Effect.RECONCILING)
+    return not action.cancel_requested and action.effect in (Effect.UNKNOWN, Effect.RECONCILING)
 
 
-def commit_seen(ctx: Context, attempt: AttemptRow, seen: Seen, shut: Shut | None = None) -> None:
+def commit_seen(ctx: Context, attempt: AttemptRow, seen: Seen, shut: Shut | None = None) -> ActionReport:
     """However late an answer comes, and whoever still wants it, an effect that it proves is recorded."""
     with ctx.write(attempt.action_id) as db:
-        action, attempt = locked(db, attempt.action_id), db.get(AttemptRow, attempt.id)
+        action, attempt = db.locked(ActionRow, attempt.action_id), db.get(AttemptRow, attempt.id)
         in_charge = attempt.phase is Phase.DISPATCHING and action.state is ActionState.ATTEMPTING
         note(db, attempt, seen)
         if seen.answer and (outcome := rules.outcome_of(seen.answer.status)):
@@ -105,6 +108,7 @@ def commit_seen(ctx: Context, attempt: AttemptRow, seen: Seen, shut: Shut | None
             step_back(action, attempt, shut)
         elif in_charge:
             action.due_at = db.now
+        return report(db, action)
 
 
 def note(db: Unit, attempt: AttemptRow, seen: Seen) -> None:

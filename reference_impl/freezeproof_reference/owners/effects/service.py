@@ -24,7 +24,6 @@ from freezeproof_reference.owners.effects.store import (
     ReconciliationRow,
     ToolRow,
     latest_attempt,
-    locked,
     report,
 )
 
@@ -80,7 +79,7 @@ def await_approval(ctx: Context, row: ActionRow) -> ActionRow:
     """If the process dies in here, a repeat or a dispatch asks again under the same key."""
     approval_id = gates.request_approval(ctx, row)
     with ctx.write(row.id) as db:
-        row = locked(db, row.id)
+        row = db.locked(ActionRow, row.id)
         if row.state is ActionState.PREPARED:
             row.state, row.approval_id = ActionState.AWAITING_APPROVAL, approval_id
         return row
@@ -94,7 +93,8 @@ def dispatch(ctx: Context, command: effects.Dispatch) -> ActionReport:
         if not rules.may_send(row, db.all(AttemptRow, action_id=row.id)):
             return report(db, row)
         require_room(ctx, db, row)
-    sending.try_once(ctx, row, command.approval_id)
+    if attempted := sending.try_once(ctx, row, command.approval_id):
+        return attempted
     with ctx.read() as db:
         return report(db, db.get(ActionRow, row.id))
 
@@ -107,7 +107,7 @@ def require_room(ctx: Context, db: Unit, row: ActionRow) -> None:
 @handles(effects.cancel)
 def cancel(ctx: Context, command: effects.ActionRef) -> ActionReport:
     with ctx.write(command.action_id) as db:
-        row = locked(db, command.action_id)
+        row = db.locked(ActionRow, command.action_id)
         call_off(db, row)
         return report(db, row)
 
@@ -122,7 +122,7 @@ def call_off(db: Unit, row: ActionRow) -> None:
 @handles(effects.record_finding)
 def record_finding(ctx: Context, command: effects.RecordFinding) -> ActionReport:
     with ctx.write(command.action_id) as db:
-        row = locked(db, command.action_id)
+        row = db.locked(ActionRow, command.action_id)
         if FINDINGS.replayed(db, command, manual_actor=ctx.principal):
             return report(db, row)
         rules.require_manual(row)

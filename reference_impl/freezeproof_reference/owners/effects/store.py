@@ -136,12 +136,6 @@ class ReconciliationRow(EffectsRow):
     remote_reference: Mapped[str | None]
 
 
-def locked(db: Unit, action_id: str) -> ActionRow:
-    """The action, for a write. Its row is locked too, since a worker takes its lease under another lock."""
-    db.session.execute(db.select(ActionRow, id=action_id).with_for_update())
-    return db.get(ActionRow, action_id)
-
-
 def latest_attempt(db: Unit, action: ActionRow) -> AttemptRow:
     return db.all(AttemptRow, action_id=action.id)[-1]
 

@@ -1,7 +1,7 @@
 """Proves whether an AI-agent backend keeps its promises when processes die and replies vanish.
 
 The command line is the main interface. The names exported here are the stable Python API, and `freezeproof.checks`
-is the provisional one for packs. All else is private.
+is the one for packs. All else is private.
 """
 
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""What checks, state machines and packs are written with. This API is provisional: a minor release may change it."""
+"""What checks, state machines and packs are written with."""
 
 from freezeproof._checks.check import Check, check, checks_in
 from freezeproof._checks.pack import Pack

@@ -1,6 +1,6 @@
 """Seeded faults, applied to the reference from outside. A mutant is one mistake that an engineer could make.
 
-The names exported here are for packs, and provisional. All else is private.
+The names exported here are for packs. All else is private.
 """
 
 from freezeproof_mutants._mutant import Mutant, Original, mutant, mutants_in

@@ -1,6 +1,6 @@
 """The checks of the architecture's own owners, registered as any pack is.
 
-A pack may use an owner's `given`, which is provisional. All else is private.
+A pack may use an owner's `given`. All else is private.
 """
 
 import pkgutil

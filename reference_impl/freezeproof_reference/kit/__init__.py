@@ -1,4 +1,4 @@
-"""What an owner is built from. Packs may use it too; it is provisional, as the pack API is."""
+"""What an owner is built from. Packs may use it too."""
 
 from freezeproof_reference.kit._host import Host
 from freezeproof_reference.kit._transitions import require_transition

@@ -58,6 +58,7 @@ catches: .venv/installed
 
 # What is too long for CI.
 release-check: .venv/installed toxiproxy alternates
+	$(BIN)/pytest -n 3 --whole tests/suite/test_reference_passes.py -k alone
 	@mkdir -p release-evidence
 	$(BIN)/freezeproof run --grade freeze --out release-evidence/reference
 	$(BIN)/freezeproof gate release-evidence/reference

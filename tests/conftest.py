@@ -23,6 +23,10 @@ def find_drivers():
 FINDERS = {"drivers": find_drivers, "postgres": find_postgres, "toxiproxy": find_toxiproxy}
 
 
+def pytest_addoption(parser):
+    parser.addoption("--whole", action="store_true", help="Try each owner alone on all its rows, not a third of them.")
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*names): postgres, toxiproxy, drivers, or a program on PATH")
     config.addinivalue_line("markers", "slow: it is left out of the quick tier")

@@ -61,10 +61,12 @@ def rows_to_try_alone(module):
 
 
 @pytest.mark.parametrize("module", [each.name for each in CONTRACTS])
-def test_an_owner_alone_gets_the_same_verdicts_with_no_services(tmp_path, module):
+def test_an_owner_alone_gets_the_same_verdicts_with_no_services(tmp_path, module, pytestconfig):
     file = backend_file(tmp_path, app=REFERENCE, modules=[module], upgrade={"from": REFERENCE, "to": REHEARSAL})
     nowhere = {"FREEZEPROOF_POSTGRES_BIN": str(tmp_path), "FREEZEPROOF_TOXIPROXY": str(tmp_path / "absent")}
     ids = rows_to_try_alone(module)
+    if not pytestconfig.getoption("whole"):
+        ids = set(sorted(ids - {"system.protocol", f"{module}.model"})[::3])
 
     freezeproof("run", "--backend", file, "--jobs=1", *(f"--only={id}" for id in ids), cwd=tmp_path, env=nowhere)
 

@@ -15,7 +15,7 @@ from freezeproof_reference.kit.store import CHANNEL
 
 _log = logging.getLogger(__name__)
 WORKERS_PER_OWNER = 8
-POLL = timedelta(seconds=2)
+POLL = timedelta(seconds=3)
 """For work of which no word comes: another process scheduled it for later, or died with it, or shares a SQLite file."""
 _LOOK_AGAIN = timedelta(seconds=0.25)
 

@@ -57,6 +57,7 @@ def test_a_change_is_sorted_by_the_version_rules(what, breaking):
     assert {(each.what, each.breaking) for each in diff(read_export(PUBLISHED), new)} == {(what, breaking)}
 
 
+@pytest.mark.slow
 def test_a_breaking_change_needs_a_new_major_version(tmp_path):
     freezeproof("contracts", "export", tmp_path)
     assert "0 compatible, 0 breaking" in freezeproof("contracts", "diff", tmp_path)

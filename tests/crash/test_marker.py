@@ -30,6 +30,7 @@ def results(folder):
 
 
 @pytest.mark.needs("postgres")
+@pytest.mark.slow
 def test_a_marked_test_runs_at_each_point_and_the_files_promises_must_hold_too(tmp_path):
     worker(tmp_path, "keyless", watch="SELECT state FROM jobs")
 

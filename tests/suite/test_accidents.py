@@ -11,7 +11,7 @@ from freezeproof._engine.mutant_verdicts import Sighting, WatchedRun, judge
 from freezeproof._evidence.mutants import MutantEntry, MutantReport
 from freezeproof._evidence.runs import Run, Task, Verdict, Violation
 
-pytestmark = pytest.mark.xdist_group("accidents")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("accidents")]
 ROW, CLAUSE = "domain.wrong-citation", "a product that cites a wrong span is refused"
 CAUGHT = {
     "names-its-clause": CLAUSE,

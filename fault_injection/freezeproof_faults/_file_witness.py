@@ -39,7 +39,7 @@ class FileWitness:
         """The program has started. What it did to its files until now, such as a migration, is taken as given."""
         with self._lock:
             if self._folder is None:
-                self._folder, self._databases = folder, {}
+                self._folder = folder
                 self._files = self._look()[0]
                 self._announced = self._open
 
@@ -62,6 +62,7 @@ class FileWitness:
             if killed or not self._open:
                 self._compare()
             self._folder, self._open, self._announced = None, 0, 0
+            self._databases = {}  # Each holds a copy of its file, and a stage is seldom collected soon.
 
     def _compare(self) -> None:
         if self._folder is None:

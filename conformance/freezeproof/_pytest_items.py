@@ -15,7 +15,6 @@ from freezeproof._engine.plan import Plan, Wish, make_plan
 from freezeproof._engine.schedule import further_orders
 from freezeproof._errors import UsageError
 from freezeproof._evidence.judging import judge_row
-from freezeproof._evidence.report import CheckResult
 from freezeproof._evidence.runs import Grade, RunHistory, Verdict
 from freezeproof._text import printable
 from freezeproof_contracts.requirements import Requirement
@@ -59,16 +58,17 @@ class RequirementItem(pytest.Item):
     def runtest(self) -> None:
         """BLOCKED fails the test, since a skip would look green."""
         results, histories = [], list[RunHistory]()
-        for check in self._plan.checks_of(self._row):
+        for check, result in zip(self._plan.checks_of(self._row), self._plan.unrun(self._row), strict=True):
             orders, runs = self._plan.orders([check]), []
             for order in orders:
                 histories.append(execute(self._workspace, order))
                 runs.append(histories[-1].run)
                 orders += further_orders(order, runs[-1], check)
-            results.append(CheckResult(name=check.name, cases=list(check.cases), runs=runs))
+            results.append(result.model_copy(update={"runs": runs}))
         judgement = judge_row(self._row, results, self._plan.halted or "a check did not run")
         if judgement.verdict is not Verdict.PASS:
             events = next((each.events for each in histories if each.run.violation), [])
             steps = [f"  {event.party}: {event.summary}" for event in events[-40:]]
-            message = "\n".join([f"{judgement.verdict}: {judgement.reason}", *judgement.notes, *steps])
+            clauses = [f"{each.verdict} {each.id}: {each.text}" for each in judgement.clauses]
+            message = "\n".join([f"{judgement.verdict}: {judgement.reason}", *clauses, *judgement.notes, *steps])
             pytest.fail(printable(message), pytrace=False)

@@ -44,7 +44,8 @@ def lifecycles_document(contract: Contract) -> dict[str, Any]:
 
 
 def requirements_document(rows: Iterable[Requirement]) -> dict[str, Any]:
-    return {row.id: row.model_dump(mode="json", exclude={"id"}) for row in rows}
+    """Clauses only take `must_hold` apart, so naming them changes no contract."""
+    return {row.id: row.model_dump(mode="json", exclude={"id", "clauses"}) for row in rows}
 
 
 def hash_vector(spec: HashSpec) -> dict[str, Any]:

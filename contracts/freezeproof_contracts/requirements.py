@@ -1,6 +1,7 @@
 """The catalogue's rows. Each owner keeps its own in a `requirements.toml`."""
 
 import tomllib
+from collections.abc import Mapping
 from enum import StrEnum
 from importlib.resources import files
 
@@ -29,6 +30,13 @@ class FaultKind(StrEnum):
     UPGRADE = "upgrade"
 
 
+class RowClause(Shape):
+    """One statement in what a row says must hold."""
+
+    id: str = Field(description="Public and permanent: `<row>/<name>`.")
+    text: str = Field(description="A sentence that stands alone.")
+
+
 class Requirement(Shape):
     """One promise."""
 
@@ -39,6 +47,7 @@ class Requirement(Shape):
     involves: tuple[str, ...] = Field(default=(), description="For a rule that spans owners, those that take part.")
     situation: str = Field(description="What happens.")
     must_hold: str = Field(description="What must then be true. Every clause is asserted.")
+    clauses: tuple[RowClause, ...] = Field(default=(), description="The statements of `must_hold`, one by one.")
 
     @property
     def module(self) -> str:
@@ -53,4 +62,11 @@ class Requirement(Shape):
 def load_requirements(package: str) -> tuple[Requirement, ...]:
     """The rows in the `requirements.toml` of a package."""
     rows = tomllib.loads(files(package).joinpath("requirements.toml").read_text("utf-8"))
-    return tuple(Requirement(id=id, **row) for id, row in rows.items())
+    return tuple(
+        Requirement(id=id, **{**row, "clauses": clauses_of(id, row.get("clauses", {}))}) for id, row in rows.items()
+    )
+
+
+def clauses_of(row: str, sentences: Mapping[str, str]) -> tuple[RowClause, ...]:
+    """The clauses of the row with that id, from the sentence for each name."""
+    return tuple(RowClause(id=f"{row}/{name}", text=text) for name, text in sentences.items())

@@ -24,6 +24,7 @@ class Mutant:
     refuses: Cause | None = field(default=None, hash=False)
     raises: type[Exception] | None = None
     malformed: str | None = None
+    clauses: tuple[str, ...] = ()
 
     @property
     def error(self) -> str | None:
@@ -49,23 +50,27 @@ def mutant(
 ) -> Callable[[Function], Mutant]:
     """Declare a mutant, named for the function. Its docstring says what the mistake is.
 
+    `must_fail` holds the ids of rows that must fail, or of their clauses: each clause must then be violated.
+
     The function runs in place of `replaces`, and gets the original before the original's arguments. `also` maps more
     functions to their replacements, for a mistake that is made in two places. `report` links to a real bug of the kind.
 
-    `violates` is the text of the clause that must catch it, or a clause for each row; `*` stands for any text. Without
-    it, any clause that the check asserts will do.
+    `violates` is the text of the assertion that must catch it, or one for each row; `*` stands for any text. Without
+    it, any that the check makes will do.
 
     A call that goes wrong before the check can judge it counts only if that is the mistake: `refuses` names the cause
     with which a valid call is refused, `raises` the exception that nothing handles, and `malformed` quotes from the
     complaint about a reply that breaks the contract.
     """
-    clauses = dict.fromkeys(must_fail, violates) if isinstance(violates, str) else dict(violates or {})
+    rows = tuple(dict.fromkeys(id.partition("/")[0] for id in must_fail))
+    clauses = tuple(id for id in must_fail if "/" in id)
+    texts = dict.fromkeys(rows, violates) if isinstance(violates, str) else dict(violates or {})
 
     def declare(function: Function) -> Mutant:
-        name = f"{must_fail[0].rpartition('.')[0]}/{function.__name__.replace('_', '-')}"
+        name = f"{rows[0].rpartition('.')[0]}/{function.__name__.replace('_', '-')}"
         fault = " ".join((function.__doc__ or "").split())
         replacements = ((replaces, function), *(also or {}).items())
-        return Mutant(name, fault, must_fail, replacements, report, clauses, refuses, raises, malformed)
+        return Mutant(name, fault, rows, replacements, report, texts, refuses, raises, malformed, clauses)
 
     return declare
 

@@ -34,6 +34,7 @@ class Calling:
         self._exact_roles = False
         self._headers: Mapping[str, str] = {}
         self._prefer: Node | None = None
+        self._clauses: tuple[str, ...] = ()
 
     @property
     def tenant(self) -> str:
@@ -72,7 +73,8 @@ class Calling:
         if isinstance(outcome, Problem):
             seen = f"{outcome.status} {outcome.code}: {outcome.detail or outcome.title}"
             clause = f"a valid {call.operation.id} succeeds"
-            raise self._scene.misbehaved(_module(call), clause, "a reply", seen, kind="refusal", code=outcome.code)
+            how = {"kind": "refusal", "code": outcome.code, "of": self._clauses}
+            raise self._scene.misbehaved(_module(call), clause, "a reply", seen, **how)
         return outcome
 
     def attempt(self, call: Call[_Reply]) -> _Reply | Problem:
@@ -88,7 +90,9 @@ class Calling:
             if not page.next_cursor:
                 return found
             call = call.but(cursor=page.next_cursor)
-        raise self._scene.misbehaved(_module(call), "a list ends", "a last page", f"{_MOST_PAGES} pages")
+        raise self._scene.misbehaved(
+            _module(call), "a list ends", "a last page", f"{_MOST_PAGES} pages", of=self._clauses
+        )
 
     @overload
     def start(self, action: Call[_Reply]) -> Pending[_Reply | Problem]: ...
@@ -137,7 +141,8 @@ class Calling:
         except BadReply as error:
             seen = f"{reply.status} {excerpt(reply.body, 300)!r}: {error}"
             scene.deployment.history.record("note", node.name, "the end of its output", output=node.output_tail())
-            raise scene.misbehaved(module, clause, f"a valid reply to {operation.id}", seen, kind="bad_reply") from None
+            how = {"kind": "bad_reply", "of": self._clauses}
+            raise scene.misbehaved(module, clause, f"a valid reply to {operation.id}", seen, **how) from None
         scene.trial.states.see(outcome)
         return outcome
 

@@ -1,12 +1,14 @@
 """The part of a stage that asserts."""
 
+import copy
 from collections.abc import Callable, Collection
 from enum import Enum
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel
 
 from freezeproof._checks.calling import Calling
+from freezeproof._checks.outcomes import Violated
 from freezeproof._evidence.runs import Window
 from freezeproof_contracts.operations import Call, Operation
 from freezeproof_contracts.problems import Cause, Problem
@@ -19,6 +21,25 @@ _UNSET: Any = object()
 
 
 class Expecting(Calling):
+    def clause(self, *names: str) -> Self:
+        """The same stage, whose assertions give the verdict of these clauses of the check's rows.
+
+        The check goes on after one of them is violated, so that the later clauses are still judged.
+        """
+        known = self._scene.trial.clause_ids
+        named = {name: [id for id in known if name in (id, id.rpartition("/")[2])] for name in names}
+        if unknown := [name for name, ids in named.items() if not ids]:
+            raise TypeError(f"no clause named {', '.join(unknown)}; this check has {', '.join(known) or 'none'}")
+        other = copy.copy(self)
+        other._clauses = tuple(id for ids in named.values() for id in ids)
+        return other
+
+    def not_applicable(self, why: str) -> None:
+        """After `clause`: it asks nothing of this backend. Unless another run asserts it, it is shown so."""
+        if not self._clauses:
+            raise TypeError("say which clause does not apply: s.clause(name).not_applicable(why)")
+        self._scene.trial.not_applicable |= dict.fromkeys(self._clauses, why)
+
     def expect(
         self,
         clause: str,
@@ -31,7 +52,7 @@ class Expecting(Calling):
         at_most: Any = _UNSET,
         by: str | None = None,
     ) -> None:
-        """Assert a clause of the row. With no comparison, `seen` must be True.
+        """Assert something. With no comparison, `seen` must be True.
 
         `by` names the owner that enforces the clause, if that is not the row's own. When it is borrowed the clause is
         shown as assumed, and breaking it is BLOCKED.
@@ -49,8 +70,9 @@ class Expecting(Calling):
         for words, wanted, holds in given or [("", True, lambda: seen is True)]:
             if not holds():
                 wanted_part, seen_part = _differences(wanted, seen) if not words else (wanted, seen)
-                raise self._scene.violated(clause, words + show(wanted_part), show(seen_part), by)
-        self._scene.trial.held(clause, by)
+                self._violate(clause, words + show(wanted_part), show(seen_part), by)
+                return
+        self._scene.trial.held(clause, by, self._clauses)
         self._scene.deployment.history.record("clause", "check", f"held: {clause}")
 
     def refused(self, clause: str, call: Call[Any], cause: Cause, *others: Cause, by: str | None = None) -> Problem:
@@ -58,15 +80,21 @@ class Expecting(Calling):
         outcome = self.attempt(call)
         codes = [each.code for each in (cause, *others)]
         if not isinstance(outcome, Problem):
-            raise self._scene.violated(clause, f"a refusal: {' or '.join(codes)}", f"success: {show(outcome)}", by)
+            self._violate(clause, f"a refusal: {' or '.join(codes)}", f"success: {show(outcome)}", by)
+            return Problem(title="The call succeeded", status=cause.status, code="not_refused")
         self.expect(clause, outcome.code, one_of=codes, by=by)
         return outcome
 
     def fits(self, clause: str, operation: Operation[..., _Reply], reply: HttpReply) -> _Reply | Problem:
         """Assert that what `send` returned is an answer that the operation's contract allows, and read it."""
         outcome = self._read(clause, operation, reply, self._node(operation.party), operation.party)
-        self._scene.trial.held(clause, operation.party)
+        self._scene.trial.held(clause, operation.party, self._clauses)
         return outcome
+
+    def _violate(self, clause: str, expected: str, seen: str, by: str | None) -> None:
+        error = self._scene.violated(clause, expected, seen, by, of=self._clauses)
+        if not (isinstance(error, Violated) and self._scene.trial.goes_on_after(error.violation)):
+            raise error
 
     def require(self, condition: str, holds: object) -> None:
         """Establish the row's situation. If it did not come about, the check is BLOCKED: nothing was violated."""

@@ -10,8 +10,8 @@ class Violated(Exception):
     """A clause that the backend under test answers for did not hold."""
 
     def __init__(self, clause: str, expected: str, seen: str, **how: Any) -> None:
-        super().__init__(f"{clause}: expected {expected}, saw {seen}")
         self.violation = Violation(clause=clause, expected=expected, seen=seen, **how)
+        super().__init__(str(self.violation))
 
 
 class Unsupported(Blocked):

@@ -6,7 +6,7 @@ from typing import Any
 
 from freezeproof._checks.replies import StateWatch
 from freezeproof._checks.subject import Subject
-from freezeproof._evidence.runs import Clause, Grade, Reading, Swept, Task, Window
+from freezeproof._evidence.runs import Clause, Grade, Reading, Swept, Task, Violation, Window
 from freezeproof_contracts.modules import Contract
 from freezeproof_faults.history import History
 
@@ -29,6 +29,14 @@ class Record:
         self.has_clock = subject.has_clock
         self.histories: list[History] = []
         self.clauses: dict[Clause, None] = {}
+        self.clause_ids: list[str] = []
+        """Those of its rows that the check may assert."""
+        self.violations: list[Violation] = []
+        """Those past which the check went on."""
+        self.goes_on = True
+        self.enough: frozenset[str] = frozenset()
+        """Clause ids and the words of assertions. Once all of them are violated, the check goes no further."""
+        self.not_applicable: dict[str, str] = {}
         self.notes: list[str] = []
         self.window: Window | None = None
         self.recording: Recording | None = None
@@ -43,5 +51,13 @@ class Record:
     def is_borrowed(self, module: str | None) -> bool:
         return module is not None and module not in self.subject.claimed
 
-    def held(self, clause: str, by: str | None) -> None:
-        self.clauses[Clause(text=clause, assumed=self.is_borrowed(by))] = None
+    def goes_on_after(self, violation: Violation) -> bool:
+        """A clause that is violated does not hide the later ones. Anything else leaves the situation in doubt."""
+        if not (self.goes_on and violation.of):
+            return False
+        if not any((each.clause, each.of) == (violation.clause, violation.of) for each in self.violations):
+            self.violations.append(violation)
+        return not self.enough or not self.enough <= {w for each in self.violations for w in (each.clause, *each.of)}
+
+    def held(self, clause: str, by: str | None, of: tuple[str, ...] = ()) -> None:
+        self.clauses[Clause(text=clause, of=of, assumed=self.is_borrowed(by))] = None

@@ -61,7 +61,7 @@ class Scene:
             if declared and id not in self.node(exchange.party).description.operations:
                 raise Unsupported(id)
 
-    def violated(self, clause: str, expected: str, seen: str, by: str | None, **how: str) -> Exception:
+    def violated(self, clause: str, expected: str, seen: str, by: str | None, **how: Any) -> Exception:
         """What to raise. A clause that a borrowed owner broke says nothing of the backend under test."""
         self.deployment.history.record("clause", "check", f"violated: {clause}", expected=expected, seen=seen)
         if self.trial.is_borrowed(by):
@@ -70,7 +70,7 @@ class Scene:
             )
         return Violated(clause, expected, seen, **how)
 
-    def misbehaved(self, module: str, clause: str, expected: str, seen: str, **how: str) -> Exception:
+    def misbehaved(self, module: str, clause: str, expected: str, seen: str, **how: Any) -> Exception:
         """What to raise when an owner fails a call. It fails this row only if the row is about that owner."""
         if module in self.trial.owners:
             return self.violated(clause, expected, seen, module, **how)

@@ -50,6 +50,8 @@ class Trial(Record):
         contracts = {contract.name: contract for pack in packs for contract in pack.contracts}
         super().__init__(task, subject, contracts, {owner for row in rows for owner in row.owners}, grade, seed)
         self.check = check
+        clauses = check.clauses_for(*check.requirements) or [each for row in rows for each in row.clauses]
+        self.clause_ids = [each.id for each in clauses]
         self._needs = {row.needs for row in rows}
         self._services = [service for pack in packs for service in pack.services]
         self._workspace = workspace
@@ -76,14 +78,21 @@ class Trial(Record):
             deployment.require_alive()
         finally:
             try:
-                deployment.require_sound()
-                scene.require_supported()
+                self._require_a_verdict(scene)
                 scene.killed_at = "at the end"
                 self.unseen_commits.update(deployment.unseen_commits())
                 self.notes += [note for note in dict.fromkeys(deployment.notes) if note not in self.notes]
             finally:
                 scene.killed_at = "at the end"
                 deployment.close()
+
+    def _require_a_verdict(self, scene: Scene) -> None:
+        try:
+            scene.deployment.require_sound()
+            scene.require_supported()
+        except Exception:
+            self.violations.clear()
+            raise
 
     def _config(self) -> Config:
         return Config(

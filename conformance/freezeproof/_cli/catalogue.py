@@ -36,7 +36,13 @@ def list_(
 def explain(id: Annotated[str, typer.Argument(metavar="ID", help="Such as domain.crash-before-commit.")]) -> None:
     """Show one requirement, and the checks that prove it."""
     from freezeproof._cli.terminal import say, text
-    from freezeproof._engine.catalogue import checks_of, installed_packs, installed_requirements, require_known
+    from freezeproof._engine.catalogue import (
+        checks_of,
+        installed_packs,
+        installed_requirements,
+        require_known,
+        with_all_clauses,
+    )
     from freezeproof_contracts.requirements import SECTIONS
 
     require_known("requirement", [id], list(installed_requirements()))
@@ -54,3 +60,5 @@ def explain(id: Annotated[str, typer.Argument(metavar="ID", help="Such as domain
     for heading, words in parts.items():
         if words:
             say(text(f"{heading + ':':<13}", "dim"), words)
+    for clause in with_all_clauses(row, checks).clauses:
+        say(text(f"  {clause.id}:", "dim"), clause.text)

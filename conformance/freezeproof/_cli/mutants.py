@@ -37,6 +37,8 @@ def mutants(
                 say(text(f"    {result.error}", "dim"))
             for row, reason in result.reasons.items():
                 say(text(f"    {'FAIL' if row in result.failed else 'not failed:'} {row}: {reason}", "dim"))
+            if result.broke:
+                say(text(f"    clauses: {', '.join(result.broke)}", "dim"))
         report = MutantReport(mutants=sorted(results, key=lambda each: each.name))
         folder.write(MUTANTS, report.model_dump_json(indent=1) + "\n")
     caught, errors = sum(each.caught for each in results), sum(bool(each.error) for each in results)

@@ -81,6 +81,8 @@ class Progress:
             say("  It passes now, which fails the run. Remove it from [known].")
         elif judgement.verdict is Verdict.FAIL and not row.known:
             show_failure(next(self._failures[check.name] for check in row.checks if check.name in self._failures))
+            for each in judgement.clauses:
+                say(" ", text(each.verdict), text(each.id.rpartition("/")[2] + ":", "dim"), each.text)
             backend = ["--backend", str(self._backend)] if self._backend else []
             say("  replay:  ", shlex.join(["freezeproof", "replay", str(self._out), row.id, *backend]))
 

@@ -22,6 +22,7 @@ _STYLES = {
     "BLOCKED": "yellow",
 }
 _STEPS_SHOWN = 25
+_VIOLATIONS_SHOWN = 5
 
 
 def text(value: object, style: str | None = None) -> Text:
@@ -50,9 +51,13 @@ def show_failure(history: RunHistory, *, every_step: bool = False) -> None:
     run = history.run
     assert run.violation
     say(text(f"  in {run.task.title}", "dim"))
-    say("  clause:  ", text(run.violation.clause, "bold"))
-    say("  expected:", run.violation.expected)
-    say("  seen:    ", run.violation.seen)
+    violations = run.violations or [run.violation]
+    for violation in violations[:_VIOLATIONS_SHOWN]:
+        say("  clause:  ", text(violation.clause, "bold"))
+        say("  expected:", violation.expected)
+        say("  seen:    ", violation.seen)
+    if violations[_VIOLATIONS_SHOWN:]:
+        say(f"  and {len(violations) - _VIOLATIONS_SHOWN} more, which are in the report")
     for note in run.notes:
         say("   ", note)
     steps = [e for e in history.events if every_step or "check" in (e.party, e.to) or e.kind not in ("call", "reply")]

@@ -13,7 +13,8 @@ from freezeproof._evidence.digests import digest_of_files, digest_of_json
 from freezeproof._evidence.report import (
     BackendUnderTest,
     Bindings,
-    CheckResult,
+    ClauseResult,
+    ClauseVerdict,
     LifecycleOutline,
     ModuleResult,
     Readiness,
@@ -126,11 +127,12 @@ def _module(contract: Contract, packs: Sequence[Pack]) -> ModuleResult:
 
 def _row(row: Requirement, plan: Plan) -> RequirementResult:
     return RequirementResult(
-        **dict(row),
+        **row.model_dump(exclude={"clauses"}),
+        clauses=tuple(ClauseResult(**dict(each), verdict=ClauseVerdict.BLOCKED) for each in row.clauses),
         module=row.module,
         known=plan.wish.backend.file.known.get(row.id),
         verdict=Verdict.BLOCKED,
         reason=None,
         faults=[],
-        checks=[CheckResult(name=check.name, cases=list(check.cases), runs=[]) for check in plan.checks_of(row)],
+        checks=plan.unrun(row),
     )

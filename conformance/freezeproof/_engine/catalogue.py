@@ -53,6 +53,12 @@ def checks_of(packs: Sequence[Pack], requirement: str) -> list[Check]:
     return [check for pack in own for check in pack.checks if requirement in check.requirements]
 
 
+def with_all_clauses(row: Requirement, checks: Sequence[Check]) -> Requirement:
+    """The row with the clauses that its generated checks bring, after its own."""
+    brought = (clause for check in checks for clause in check.clauses_for(row.id))
+    return row.model_copy(update={"clauses": tuple(dict.fromkeys([*row.clauses, *brought]))})
+
+
 @dataclass(frozen=True)
 class Choice:
     """The options that select rows."""

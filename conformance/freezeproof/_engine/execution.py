@@ -37,19 +37,26 @@ class Order:
     seed: int
     steps: list[Any] | None = None
     shrinks: bool = True
+    enough: frozenset[str] = frozenset()
 
 
 def execute(workspace: Workspace, order: Order) -> RunHistory:
     packs = [installed_packs()[name] for name in order.packs]
     check = next(each for pack in packs for each in pack.checks if each.name == order.task.check)
     trial = Trial(order.task, check, order.subject, packs, workspace, order.grade, order.seed)
-    trial.steps, trial.shrinks = order.steps, order.shrinks
+    trial.steps, trial.shrinks, trial.enough = order.steps, order.shrinks, order.enough
     start = time.monotonic()
     ending = _ending(check, trial)
+    if trial.violations:
+        first, went_on = trial.violations[0], ending["verdict"] is Verdict.PASS and not trial.recording
+        ending = {"verdict": Verdict.FAIL, "reason": str(first), "violation": first, "went_on": went_on}
+    violated = {each.clause for each in trial.violations}
     events = [event for history in trial.histories for event in history.events]
     run = Run(
         task=order.task,
-        clauses=list(trial.clauses),
+        clauses=[each for each in trial.clauses if each.text not in violated],
+        violations=trial.violations,
+        not_applicable=trial.not_applicable,
         faults=list(dict.fromkeys(fault for history in trial.histories for fault in history.faults)),
         window=trial.window,
         readings=trial.readings,
@@ -72,7 +79,9 @@ def _ending(check: Check, trial: Trial) -> dict[str, Any]:
     try:
         check.body(trial)
     except Violated as violated:
-        return {"verdict": Verdict.FAIL, "reason": str(violated), "violation": violated.violation}
+        if violated.violation not in trial.violations:
+            trial.violations.append(violated.violation)
+        return {"verdict": Verdict.FAIL}
     except Unsupported as unsupported:
         return {"verdict": Verdict.BLOCKED, "reason": str(unsupported), "lacks": unsupported.operation}
     except Blocked as blocked:

@@ -37,20 +37,25 @@ def judge(mutant: MutantEntry, checks: Mapping[str, Collection[str]], runs: Sequ
     if error := mutant.error or next(accidents, None):
         return MutantResult(**{**dict(mutant), "error": error}, caught=False, failed=[], reasons={})
     catches: dict[str, tuple[Run, Violation]] = {}
-    reasons = {}
+    reasons, broke = {}, dict[str, None]()
     for row, names in checks.items():
         own = [each for each in runs if each.run.task.check in names]
-        objections = []
-        for each in own:
-            if violation := each.run.violation:
-                if objection := _objection(mutant, row, violation, each):
-                    objections.append(objection)
-                else:
-                    catches.setdefault(row, (each.run, violation))
-        if row in catches:
-            reasons[row] = catches[row][1].clause
+        found = [(each, violation) for each in own for violation in each.run.violations]
+        objections = [_objection(mutant, violation, each) for each, violation in found]
+        counted = [pair for pair, objection in zip(found, objections, strict=True) if not objection]
+        broke |= dict.fromkeys(id for _, violation in counted for id in violation.of if id.startswith(f"{row}/"))
+        named = mutant.violates.get(row, "*")
+        pattern = re.compile(".*".join(map(re.escape, named.split("*"))), re.DOTALL)
+        catch = next(((each.run, v) for each, v in counted if pattern.fullmatch(v.clause)), None)
+        kept = [id for id in mutant.clauses if id.startswith(f"{row}/") and id not in broke]
+        if catch and not kept:
+            catches[row], reasons[row] = catch, catch[1].clause
+        elif catch:
+            reasons[row] = f"`{catch[1].clause}` was violated, but not {', '.join(kept)}"
+        elif found:
+            reasons[row] = objections[0] or f"`{found[0][1].clause}` was violated, but the mutant names `{named}`"
         else:
-            reasons[row] = objections[0] if objections else _why_none(own) if names else "no check proves this row"
+            reasons[row] = _why_none(own) if names else "no check proves this row"
     return MutantResult(
         **dict(mutant),
         caught=set(catches) == set(mutant.must_fail),
@@ -58,17 +63,15 @@ def judge(mutant: MutantEntry, checks: Mapping[str, Collection[str]], runs: Sequ
         reasons=reasons,
         failed_in=[run.task for run, _ in catches.values()],
         violations=[violation for _, violation in catches.values()],
+        broke=list(broke),
     )
 
 
-def _objection(mutant: MutantEntry, row: str, violation: Violation, watched: WatchedRun) -> str | None:
+def _objection(mutant: MutantEntry, violation: Violation, watched: WatchedRun) -> str | None:
     """Why this violation does not count."""
     found = f"`{violation.clause}` was violated"
-    named = mutant.violates.get(row, "*")
     if not watched.saw("ran"):
         return f"{found}, in a run in which the mutant's code never ran"
-    if not re.fullmatch(".*".join(map(re.escape, named.split("*"))), violation.clause, re.DOTALL):
-        return f"{found}, but the mutant names `{named}`"
     if violation.kind == "refusal" and violation.code != mutant.refuses:
         return f"{found} by a refusal that the mutant does not declare with `refuses`: {violation.seen}"
     declared = (mutant.malformed and mutant.malformed in violation.seen) or watched.saw("raised")

@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 
 from pydantic import TypeAdapter, ValidationError
 
+from freezeproof._checks.check import Check
 from freezeproof._engine.backend_file import Backend
 from freezeproof._engine.catalogue import (
     Choice,
@@ -98,7 +99,12 @@ def _run(
             name: make_plan(wish, probed.model_copy(update={"modules": wish.expected_modules}))
             for name, wish in wishes.items()
         }
-        orders = [replace(order, shrinks=False) for plan in plans.values() for order in plan.orders(plan.checks)]
+        orders = [
+            replace(order, shrinks=False, enough=_enough(each, check))
+            for each in mutants
+            for check in plans[each.name].checks
+            for order in plans[each.name].orders([check])
+        ]
         checks = (check for plan in plans.values() for check in plan.checks)
         schedule = Schedule(jobs, checks, orders, partial(_most_promising, earlier), partial(_watch, folder))
         runs: dict[str, list[WatchedRun]] = {each.name: [] for each in mutants}
@@ -115,6 +121,14 @@ def _run(
             else:
                 schedule.drop(lambda each: _mutant_of(each) not in waiting)
         yield from (judge(each, _checks_by_row(plans[name]), []) for name, each in waiting.items())
+
+
+def _enough(mutant: MutantEntry, check: Check) -> frozenset[str]:
+    """What a run must violate, to have no more to show. One that names no clause goes on, and shows all it breaks."""
+    clauses = [id for id in mutant.clauses if id.partition("/")[0] in check.requirements]
+    return frozenset(
+        [*clauses, *(text for row, text in mutant.violates.items() if clauses and row in check.requirements)]
+    )
 
 
 def _wish(mutant: MutantEntry, seed: int) -> Wish:

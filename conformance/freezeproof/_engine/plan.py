@@ -14,11 +14,12 @@ from freezeproof._engine.catalogue import (
     installed_contracts,
     installed_requirements,
     require_known,
+    with_all_clauses,
 )
 from freezeproof._engine.execution import Order
 from freezeproof._engine.schedule import first_tasks
 from freezeproof._errors import UsageError
-from freezeproof._evidence.report import NotTested
+from freezeproof._evidence.report import CheckResult, NotTested
 from freezeproof._evidence.runs import Grade
 from freezeproof_contracts import CONTRACT_VERSION
 from freezeproof_contracts.control import Description
@@ -81,6 +82,18 @@ class Plan:
                 checks.append(replace(check, cases=claimed))
         return checks
 
+    def unrun(self, row: Requirement) -> list[CheckResult]:
+        """The results of its checks, before any has run."""
+        return [
+            CheckResult(
+                name=check.name,
+                cases=list(check.cases),
+                runs=[],
+                clauses=[each.id for each in check.clauses_for(*check.requirements)],
+            )
+            for check in self.checks_of(row)
+        ]
+
     @property
     def checks(self) -> list[Check]:
         """The long ones first, so that no job is left with one at the end."""
@@ -116,7 +129,8 @@ def make_plan(wish: Wish, probed: Description | str) -> Plan:
     rows = [row for row in rows if row.id not in {each.id for each in not_tested}]
     if not rows:
         raise UsageError(f"nothing would run. {not_tested[0].id} is not tested: {not_tested[0].reason}")
-    return Plan(wish, subject, description, halted, rows, not_tested)
+    plan = Plan(wish, subject, description, halted, rows, not_tested)
+    return replace(plan, rows=[with_all_clauses(row, plan.checks_of(row)) for row in rows])
 
 
 def _claimed(wish: Wish, description: Description | None) -> tuple[str, ...]:

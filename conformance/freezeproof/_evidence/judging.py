@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from freezeproof._evidence.report import CheckResult, Judgement, ModuleResult, Readiness, Report
+from freezeproof._evidence.clause_verdicts import judge_clauses
+from freezeproof._evidence.report import CheckResult, ClauseVerdict, Judgement, ModuleResult, Readiness, Report
 from freezeproof._evidence.runs import Grade, Run, Task, Verdict, Window
 from freezeproof_contracts.requirements import FaultKind, Requirement
 from freezeproof_faults._boundaries.boundary import Point
@@ -27,20 +28,25 @@ def judge_row(row: Requirement, checks: Sequence[CheckResult], unrun: str, unsee
     faults = list(dict.fromkeys(fault for run in runs for fault in run.faults))
     groups = [group for check in checks for group in _by_case(check)]
     notes = [*dict.fromkeys(note for run in runs for note in run.notes), *(n for _, g in groups for n in _notes(g))]
-    if failed := next((run for run in runs if run.verdict is Verdict.FAIL), None):
-        return Judgement(verdict=Verdict.FAIL, reason=failed.reason, faults=faults, notes=notes)
-    gaps = [gap for task, group in groups if (gap := _gap(task, group, unrun))]
+    unfinished = {task: gap for task, group in groups if (gap := _gap(task, group, unrun))}
+    doubts = []
     kills = row.needs is FaultKind.KILL or any(fault.kind is FaultKind.KILL for fault in faults)
     if kills and (missed := sorted({*unseen, *(each for run in runs for each in run.unseen_commits)})):
-        gaps.insert(0, unseen_commits(missed))
+        doubts.append(unseen_commits(missed))
+    gaps = [*doubts, *unfinished.values()]
     if not checks:
         gaps.append("no check proves this row yet")
     if not any(not clause.assumed for run in runs for clause in run.clauses):
         gaps.append("no clause was asserted of the backend under test")
     if row.needs and not any(fault.kind is row.needs for fault in faults):
-        gaps.append(f"the row needs a {row.needs} fault, and the history shows none")
-    verdict = Verdict.BLOCKED if gaps else Verdict.PASS
-    return Judgement(verdict=verdict, reason=gaps[0] if gaps else None, faults=faults, notes=list(dict.fromkeys(notes)))
+        doubts.append(f"the row needs a {row.needs} fault, and the history shows none")
+    by_check = {check.name: doubts[0] for check in checks if doubts} | {t.check: gap for t, gap in unfinished.items()}
+    clauses = judge_clauses(row.clauses, checks, by_check)
+    if failed := next((run for run in runs if run.verdict is Verdict.FAIL), None):
+        return Judgement(verdict=Verdict.FAIL, reason=failed.reason, faults=faults, notes=notes, clauses=clauses)
+    gaps += [*doubts, *(each.reason or "" for each in clauses if each.verdict is ClauseVerdict.BLOCKED)]
+    verdict, reason = (Verdict.BLOCKED, gaps[0]) if gaps else (Verdict.PASS, None)
+    return Judgement(verdict=verdict, reason=reason, faults=faults, notes=list(dict.fromkeys(notes)), clauses=clauses)
 
 
 def unseen_commits(places: Sequence[str]) -> str:
@@ -58,7 +64,9 @@ def _by_case(check: CheckResult) -> Iterator[tuple[Task, list[Run]]]:
 
 
 def _gap(first: Task, runs: list[Run], unrun: str) -> str | None:
-    """Why one case of a check, with no run failed, is still no pass."""
+    """Why one case of a check, whatever it found violated, has not shown all that it would."""
+    if stopped := next((run for run in runs if run.violation and not run.went_on), None):
+        return f"{stopped.task.title} could not go on after a violation"
     if blocked := next((run for run in runs if run.verdict is Verdict.BLOCKED), None):
         return blocked.reason or "blocked"
     points = {point for run in runs for point in (*run.chosen, *run.shared.values())}
@@ -70,7 +78,7 @@ def _gap(first: Task, runs: list[Run], unrun: str) -> str | None:
     if hole := _hole_in_sweep(runs):
         return f"the sweep is not complete: {hole}"
     trials = [run for run in runs if run.found is None]
-    if not trials or not all(run.clauses for run in trials):
+    if not trials or not all(run.clauses or run.violation or run.not_applicable for run in trials):
         return f"{first.title} asserted nothing"
     windows = [run.window for run in trials if run.window]
     if windows and not any(window.side == "inside" for window in windows) and not _closing_commit(trials):

@@ -14,6 +14,7 @@ class MutantEntry(Shape):
     name: str = Field(description="`<module>/<mistake>`.")
     fault: str = Field(description="The mistake, in words.")
     must_fail: list[str] = Field(description="The rows that must then FAIL.")
+    clauses: list[str] = Field(default=[], description="The ids of their clauses that must be violated.")
     report: str | None = Field(description="A report of such a bug in real software.")
     violates: dict[str, str] = Field(
         default={}, description="For each row, the clause that must catch it. `*` stands for any text."
@@ -36,6 +37,7 @@ class MutantResult(MutantEntry):
     reasons: dict[str, str] = Field(description="For each row, the clause that caught it, or why none did.")
     failed_in: list[Task] = Field(default=[], description="The run in which each of them failed.")
     violations: list[Violation] = Field(default=[], description="What each of those runs expected, and saw.")
+    broke: list[str] = Field(default=[], description="The ids of all the clauses that were seen to be violated.")
 
 
 class MutantReport(Shape):

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from freezeproof._evidence.runs import Grade, Run, Verdict
-from freezeproof_contracts.requirements import Requirement
+from freezeproof_contracts.requirements import Requirement, RowClause
 from freezeproof_contracts.values import Shape, Timestamp
 from freezeproof_faults.history import Fault
 
@@ -16,12 +16,30 @@ class Readiness(StrEnum):
     NOT_READY = "NOT_READY"
 
 
+class ClauseVerdict(StrEnum):
+    PASS = "PASS"
+    FAIL = "FAIL"
+    BLOCKED = "BLOCKED"
+    ASSUMED = "ASSUMED"
+    NOT_APPLICABLE = "NOT_APPLICABLE"
+
+
+class ClauseResult(RowClause):
+    """What the runs come to for one clause."""
+
+    verdict: ClauseVerdict = Field(description="Only PASS says that the backend under test keeps it.")
+    reason: str | None = Field(default=None, description="Why it is not a PASS.")
+
+
 class CheckResult(Shape):
     """All the runs of one check."""
 
     name: str = Field(description="The check's name.")
     cases: list[str] = Field(description="Its cases, if it has several. Each must have run.")
     runs: list[Run] = Field(description="One for each case, and for each boundary at which it killed.")
+    clauses: list[str] = Field(
+        default=[], description="For a generated check, the ids of the clauses that it alone asserts."
+    )
 
 
 class Judgement(Shape):
@@ -31,12 +49,14 @@ class Judgement(Shape):
     reason: str | None = Field(description="Why it is not a PASS.")
     faults: list[Fault] = Field(description="What was seen to happen.")
     notes: list[str] = Field(default=[], description="What a reviewer should know.")
+    clauses: tuple[ClauseResult, ...] = Field(default=(), description="Each statement of the row, with its verdict.")
 
 
 class RequirementResult(Judgement, Requirement):
     """One selected row."""
 
     module_name: str = Field(alias="module", description="The module whose row it is, or `system`.")
+    clauses: tuple[ClauseResult, ...] = Field(default=(), description="Each statement of the row, with its verdict.")
     known: str | None = Field(default=None, description="Why the backend file expects it not to pass.")
     checks: list[CheckResult] = Field(description="The checks that prove it.")
 

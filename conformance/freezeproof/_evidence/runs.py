@@ -50,10 +50,11 @@ class Clause(Shape):
 
     text: str = Field(description="What it says.")
     assumed: bool = Field(default=False, description="Only a borrowed owner enforced it, so it earns nothing.")
+    of: tuple[str, ...] = Field(default=(), description="The ids of the rows' clauses that it is evidence for.")
 
 
 class Violation(Shape):
-    """The assertion that did not hold."""
+    """An assertion that did not hold."""
 
     clause: str = Field(description="What it says.")
     expected: str = Field(description="What should have been seen.")
@@ -62,6 +63,10 @@ class Violation(Shape):
         default=None, description="Set if a valid call was refused, or a reply broke the contract, as a 500 does."
     )
     code: str | None = Field(default=None, description="For a refusal, its code.")
+    of: tuple[str, ...] = Field(default=(), description="The ids of the rows' clauses that it breaks.")
+
+    def __str__(self) -> str:
+        return f"{self.clause}: expected {self.expected}, saw {self.seen}"
 
 
 class Window(Shape):
@@ -93,9 +98,14 @@ class Run(Shape):
     task: Task = Field(description="What was run.")
     verdict: Verdict = Field(description="For this run alone.")
     reason: str | None = Field(default=None, description="Why it did not pass.")
-    violation: Violation | None = Field(default=None, description="For a FAIL, what was violated.")
+    violation: Violation | None = Field(default=None, description="For a FAIL, what was violated first.")
+    violations: list[Violation] = Field(default=[], description="That one, and those found by going on.")
+    went_on: bool = Field(default=False, description="For a FAIL, whether the check still ran to its end.")
     outcome: str | None = Field(default=None, description="For a program's FAIL, the harm in a word or two.")
     clauses: list[Clause] = Field(default=[], description="The assertions that held, each once.")
+    not_applicable: dict[str, str] = Field(
+        default={}, description="By id, why a clause asks nothing of this backend in this run."
+    )
     faults: list[Fault] = Field(default=[], description="The faults that were seen to happen.")
     window: Window | None = Field(default=None, description="Where its kill fell.")
     found: list[str] | None = Field(default=None, description="For a run that only records boundaries, all of them.")

@@ -98,6 +98,8 @@ def _check_verdicts(report: Report) -> None:
             raise BadEvidence(f"{row.id} has runs that are not its checks' own")
         if (row.verdict, row.faults) != (recomputed.verdict, recomputed.faults):
             raise BadEvidence(f"the report says that {row.id} is {row.verdict}; its runs come to {recomputed.verdict}")
+        if row.clauses != recomputed.clauses:
+            raise BadEvidence(f"the report gives the clauses of {row.id} verdicts that its runs do not")
     for module, reckoned in zip(report.modules, again.modules, strict=True):
         if module.readiness is not reckoned.readiness:
             raise BadEvidence(f"the report says that {module.name} is {module.readiness}; its rows do not")

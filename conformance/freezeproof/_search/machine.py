@@ -15,7 +15,7 @@ from freezeproof._checks.trial import Trial
 from freezeproof._evidence.runs import Grade
 from freezeproof._search.model import Driver, Model, Pair
 from freezeproof._search.tours import plan_tours
-from freezeproof._search.walk import Mishap, Turn, Walk
+from freezeproof._search.walk import CLAUSES, Mishap, Turn, Walk
 from freezeproof_faults.errors import Blocked
 
 _TURNS = TypeAdapter(list[Turn])
@@ -37,12 +37,14 @@ def machine(
         body=lambda trial: _Search(trial, model, driver).run(),
         limits=limits or {},
         searches=True,
+        brings=CLAUSES,
     )
 
 
 class _Search:
     def __init__(self, trial: Trial, model: Model[Any], driver: Callable[[Stage], Driver]) -> None:
         self.trial, self.model, self.driver = trial, model, driver
+        trial.goes_on = False  # Once the backend and the model have parted, no later step means anything.
         self.covered: set[Pair] = set()
         self.latest: list[Turn] = []
 

@@ -16,6 +16,11 @@ from freezeproof_faults.errors import Blocked
 
 _QUICK_KILLS = 3
 _ANSWERED = "after the reply"
+_CLAUSES = {
+    "answered-outlives-kill": "What a write has answered is still there after a kill",
+    "all-or-nothing": "A killed write leaves all of its change or none, or stops at a step that its contract names",
+    "retry-ends-the-same": "A killed write that is sent again ends as an unharmed one does",
+}
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ def sweep(requirement: str, situations: Mapping[AnyOperation, Situation]) -> Che
         requirements=(requirement,),
         body=lambda trial: _run(trial, situations),
         searches=True,
+        brings=_CLAUSES,
         sweeps=tuple(each.id for each in situations),
     )
 
@@ -64,6 +70,7 @@ def _run(trial: Trial, situations: Mapping[AnyOperation, Situation]) -> None:
         points = [(each, point) for each in sweeps for point in each.points]
         if trial.grade is Grade.QUICK:
             sample = random.Random(trial.seed).sample(points, min(len(points), _QUICK_KILLS))
+            sample += _one_of_each_kind(points, sample)
             points = [(each, point) for each, point in points if (each, point) in sample or each.is_suspect(point)]
         try:
             for each in sweeps:
@@ -72,8 +79,23 @@ def _run(trial: Trial, situations: Mapping[AnyOperation, Situation]) -> None:
             trial.swept = [Swept(operation=e.operation.id, found=e.points, killed=e.killed) for e in sweeps]
         for each in sweeps:
             s.require(f"the commit of {each.operation.id} is visible to the harness", not each.commits_unseen)
+        if all(each.races_with_workers for each in sweeps):
+            why = "every write starts work, which workers that cannot be paused begin at once"
+            s.clause("answered-outlives-kill", "all-or-nothing").not_applicable(why)
         found = sum(len(each.points) for each in sweeps)
         s.note(f"Boundaries of {len(sweeps)} writing operations: {found} found, {len(points)} killed.")
+
+
+def _one_of_each_kind(
+    points: list[tuple["_Sweep", str]], sample: list[tuple["_Sweep", str]]
+) -> list[tuple["_Sweep", str]]:
+    """What the sample needs so that each clause is asserted: a kill within a call, and one after its reply."""
+    plain = [(each, point) for each, point in points if not each.races_with_workers]
+    kinds = ([pair for pair in plain if (pair[1] == _ANSWERED) is answered] for answered in (False, True))
+    sampled = [each for each, _ in sample]
+    return [
+        min(kind, key=lambda pair: pair[0] not in sampled) for kind in kinds if kind and not set(kind) & set(sample)
+    ]
 
 
 @dataclass
@@ -99,6 +121,7 @@ class _Sweep:
             for each in self._first.boundaries
             if (each.phase, each.owner, each.operation) == ("after", operation.party, None)
         ]
+        self.races_with_workers = self._workers_join_in(self._first.write)
         self.commits_unseen = not self._commits and self._first.before != self._first.after
 
     def is_suspect(self, point: str) -> bool:
@@ -135,14 +158,19 @@ class _Sweep:
 
         seen, before, after = (without(varying, e) for e in (outline(write.records()), first.before, first.after))
         if answered and not self._workers_join_in(write):
-            s.expect(f"what {name} has answered outlives a kill", seen, equals=after)
+            s.clause("answered-outlives-kill").expect(f"what {name} has answered outlives a kill", seen, equals=after)
         elif write.midway:
-            s.expect(f"a killed {name} stops only where its contract allows", seen in (before, after) or write.midway())
+            s.clause("all-or-nothing").expect(
+                f"a killed {name} stops only where its contract allows", seen in (before, after) or write.midway()
+            )
         elif not self._workers_join_in(write):
-            s.expect(f"a killed {name} is all or nothing", seen, equals=nearest(seen, before, after))
+            s.clause("all-or-nothing").expect(
+                f"a killed {name} is all or nothing", seen, equals=nearest(seen, before, after)
+            )
         return answered
 
     def _expect_the_same_ending(self, s: Stage, write: Write, answered: object, varying: set[str]) -> None:
+        s = s.clause("retry-ends-the-same")
         name, (reply, ending) = self.operation.id, self._retry(s, write)
         if first_id := getattr(answered, "id", None):
             s.expect(f"a retry of {name} gives the first result", reply.id, equals=first_id)

@@ -11,6 +11,10 @@ from freezeproof_contracts.problems import Problem
 from freezeproof_faults.boundaries import EVERYWHERE
 
 Mishap = Literal["none", "lose", "repeat", "kill", "overlap"]
+CLAUSES = {
+    "agrees-with-model": "After each step of a generated sequence, the backend's state is one that a pure model allows",
+    "allowed-or-refused": "Each operation is tried in each state, and is allowed or refused as the model says",
+}
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,10 @@ def _spoken(move: Move) -> str:
 
 class Walk:
     def __init__(self, s: Stage, model: Model[Any], make_driver: Callable[[Stage], Driver]) -> None:
-        self.s, self.model = s, model
+        self.s, self.model = s.clause("agrees-with-model"), model
         self.turns: list[Turn] = []
         self.covered: set[Pair] = set()
-        self._driver = make_driver(s)
+        self._driver = make_driver(self.s)
         self._possible: list[Hashable] = [model.initial]
         """More than one while a lost reply or a kill has left the state in doubt, and no read has settled it."""
         self._compare([model.initial])
@@ -123,7 +127,9 @@ class Walk:
         seen = outcome.code if isinstance(outcome, Problem) else "success"
         allowed = [[cause.code for cause in step.refused] or ["success"] for step in steps]
         clause = "each operation is allowed or refused as the model says"
-        self.s.expect(clause, seen, one_of=sorted({code for codes in allowed for code in codes}))
+        self.s.clause("allowed-or-refused").expect(
+            clause, seen, one_of=sorted({code for codes in allowed for code in codes})
+        )
         agreed = [step for step, codes in zip(steps, allowed, strict=True) if seen in codes]
         self._compare([step.state for step in agreed])
         self.covered |= set.intersection(*(set(step.covers) for step in agreed))

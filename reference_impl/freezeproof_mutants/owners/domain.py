@@ -136,7 +136,11 @@ def replay_needs_a_current_authorization(original: Original, ctx: Context, comma
     return original(ctx, command)
 
 
-@mutant("domain.replay-other-input", replaces=service.ADMISSIONS.replayed, violates="another mutation is a conflict")
+@mutant(
+    "domain.replay-other-input/conflict",
+    replaces=service.ADMISSIONS.replayed,
+    violates="another mutation is a conflict",
+)
 def replay_ignores_the_input(original: Original, db: Unit, command: AdmissionCommand) -> Any:
     """Any command under a used key gets the first receipt."""
     return db.find(ReceiptRow, matter_id=command.matter_id, idempotency_key=command.idempotency_key)

@@ -53,18 +53,20 @@ def a_repeated_key_with_other_input_conflicts(s: Stage) -> None:
         **dict.fromkeys(["proposal", "scope", "run_id", "plan_version_id", "step_run_id"], "other"),
     }
 
+    conflict = s.clause("conflict")
     for name, value in changes.items():
-        s.refused(f"another {name} is a conflict", admit.but(**{name: value}), KEY_CONFLICT)
+        conflict.refused(f"another {name} is a conflict", admit.but(**{name: value}), KEY_CONFLICT)
 
-    s.expect("history is unchanged", given.facts(s, matter), equals=before)
-    s.expect("the first input still replays", s.call(admit), equals=receipt)
+    unchanged = s.clause("history-unchanged")
+    unchanged.expect("history is unchanged", given.facts(s, matter), equals=before)
+    unchanged.expect("the first input still replays", s.call(admit), equals=receipt)
     s.call(admit.but(**changes, idempotency_key=s.key()))
     opening = domain.open_matter(idempotency_key=s.key(), title="One")
     s.call(opening)
-    s.refused("another title is a conflict", opening.but(title="Two"), KEY_CONFLICT)
+    conflict.refused("another title is a conflict", opening.but(title="Two"), KEY_CONFLICT)
     deciding = domain.decide(idempotency_key=s.key(), matter_id=matter, proposal="p", judgement=Judgement.REJECT)
     s.call(deciding)
-    s.refused("another judgement is a conflict", deciding.but(judgement=Judgement.ACCEPT), KEY_CONFLICT)
+    conflict.refused("another judgement is a conflict", deciding.but(judgement=Judgement.ACCEPT), KEY_CONFLICT)
 
 
 @check("domain.evidence-overtakes-proposal")

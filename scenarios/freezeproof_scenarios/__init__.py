@@ -25,4 +25,13 @@ PACK = Pack(
     shared_requirements=SYSTEM_REQUIREMENTS,
     services=_SERVICES,
     by_default=True,
+    law_rows={
+        "tenants": ["security.cross-tenant", "system.key-namespaces"],
+        "keys": ["system.key-namespaces"],
+        "roles": ["system.protocol"],
+        "lists": ["system.protocol"],
+        "values": ["system.protocol"],
+        "races": ["system.two-replicas"],
+        "durability": ["system.store-crash"],
+    },
 )

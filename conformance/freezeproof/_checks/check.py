@@ -1,7 +1,7 @@
 """A check: a plain function that names the requirements it proves."""
 
 import pkgutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -21,6 +21,8 @@ class Check(Setup):
     """It sets up many stages of its own, or takes many kills on one."""
     sweeps: tuple[str, ...] = ()
     """The operations at whose every boundary it kills."""
+    laws: Callable[[Mapping[str, Sequence[str]]], Iterable["Check"]] = lambda rows: ()
+    """The checks that come with it, given the rows that a pack has for any of them."""
 
 
 def check(

@@ -1,6 +1,7 @@
 """A pack: one architecture's contracts, checks and world, found through the entry point group `freezeproof.packs`."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from freezeproof._checks.check import Check, checks_in
@@ -21,6 +22,8 @@ class Pack:
     services: tuple[type[Service], ...] = ()
     by_default: bool = False
     """Whether it runs when no pack is named. Every run can borrow the modules and the world of such a pack."""
+    law_rows: Mapping[str, Sequence[str]] = field(default_factory=dict, hash=False)
+    """By name, the rows that a law proves. Otherwise it proves the row of the sweep that it comes with."""
 
     @property
     def modules(self) -> tuple[str, ...]:
@@ -42,4 +45,5 @@ class Pack:
 
     @cached_property
     def checks(self) -> tuple[Check, ...]:
-        return checks_in(self.checks_package)
+        declared = checks_in(self.checks_package)
+        return (*declared, *(law for each in declared for law in each.laws(self.law_rows)))

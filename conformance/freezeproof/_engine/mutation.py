@@ -103,6 +103,7 @@ def _run(
             replace(order, shrinks=False, enough=_enough(each, check))
             for each in mutants
             for check in plans[each.name].checks
+            if _may_catch(check, each)
             for order in plans[each.name].orders([check])
         ]
         checks = (check for plan in plans.values() for check in plan.checks)
@@ -121,6 +122,15 @@ def _run(
             else:
                 schedule.drop(lambda each: _mutant_of(each) not in waiting)
         yield from (judge(each, _checks_by_row(plans[name]), []) for name, each in waiting.items())
+
+
+def _may_catch(check: Check, mutant: MutantEntry) -> bool:
+    """A generated check asserts the clauses that it brings and no others, and one that is written asserts the rest."""
+    rows = [row for row in check.requirements if row in mutant.must_fail]
+    if not {id.partition("/")[0] for id in mutant.clauses}.issuperset(rows):
+        return True
+    own = check.clauses_for(*rows) or [each for row in rows for each in installed_requirements()[row].clauses]
+    return any(each.id in mutant.clauses for each in own)
 
 
 def _enough(mutant: MutantEntry, check: Check) -> frozenset[str]:

@@ -1,7 +1,7 @@
 """The crash sweep of an owner's writing operations, as a check. One stage takes every kill, in new tenants."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,8 @@ from freezeproof._checks.stage import Stage
 from freezeproof._checks.trial import Trial
 from freezeproof._evidence.runs import Grade, Swept
 from freezeproof._search.likeness import Outline, accidents, nearest, outline, without
-from freezeproof_contracts.operations import AnyOperation, Call
+from freezeproof._search.situations import Situation, Write, set_up
+from freezeproof_contracts.operations import AnyOperation
 from freezeproof_faults._boundaries.boundary import Point
 from freezeproof_faults.errors import Blocked
 
@@ -23,34 +24,7 @@ _CLAUSES = {
 }
 
 
-@dataclass(frozen=True)
-class Write:
-    """A call that would succeed now, and how to see what it does."""
-
-    call: Call[Any]
-    records: Callable[[], object]
-    """Reads the owner's records: shapes, in lists and in a dict by name."""
-    principal: str | None = None
-    elsewhere: Callable[[], object] = tuple
-    """Reads the world's ledgers and other owners. Only how they end is compared."""
-    waits_for: tuple[str, ...] = ()
-    """The other owners whose background work finishes what it begins."""
-    midway: Callable[[], bool] | None = None
-    """For an operation that takes several steps, whether it stands at one that its contract allows."""
-    ending: Callable[[], object] | None = None
-    """Reads what must end the same, if a crash may rightly leave a trace in `records`, such as one more attempt."""
-    starts_work: bool = False
-    """Whether workers that cannot be paused may change the records before the call has been answered."""
-
-
-Situation = Callable[[Stage], Write]
-
-
-def sweep(requirement: str, situations: Mapping[AnyOperation, Situation]) -> Check:
-    """Declare the check that kills at every boundary of each of an owner's writing operations.
-
-    Each situation sets up a new tenant. Assign the check to a name in a module of checks.
-    """
+def crash_sweep(requirement: str, situations: Mapping[AnyOperation, Situation]) -> Check:
     return Check(
         name=f"{requirement}:every_write_survives_a_kill",
         requirements=(requirement,),
@@ -181,12 +155,7 @@ class _Sweep:
         return write.starts_work and not self._stage.description(self.operation.party).workers_pausable
 
     def _set_up(self, fate: str) -> tuple[Stage, Write]:
-        s = self._stage.as_(tenant=self._stage.key("tenant"))
-        s.annotate(f"{self.operation.id}, {fate}, in {s.tenant}")
-        write = self._situation(s)
-        if write.call.operation is not self.operation:
-            raise TypeError(f"the situation for {self.operation.id} calls {write.call.operation.id}")
-        return s.as_(write.principal), write
+        return set_up(self._stage, self.operation, self._situation, fate)
 
     def _run_unharmed(self) -> _Unharmed:
         s, write = self._set_up("unharmed")

@@ -1,0 +1,32 @@
+"""A law: a rule that is stated once, and tried on every operation that it covers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from freezeproof._checks.check import Check
+from freezeproof._checks.trial import Trial
+from freezeproof._search.situations import Situations
+
+
+@dataclass(frozen=True, kw_only=True)
+class Law:
+    name: str
+    """Its key in a pack's `law_rows`."""
+    clauses: Mapping[str, str]
+    body: Callable[[Trial, Situations], None]
+    setup: Mapping[str, Any] = field(default_factory=dict)
+    """Options of the check, such as `limits`."""
+
+    def check(self, rows: Sequence[str], situations: Situations) -> Check:
+        """It runs only for a backend that claims the module."""
+        return Check(
+            name=f"{rows[0]}:{self.name}_of_{situations.module}",
+            requirements=tuple(rows),
+            body=lambda trial: self.body(trial, situations),
+            cases=(situations.module,),
+            cases_are_modules=True,
+            searches=True,
+            brings=self.clauses,
+            **self.setup,
+        )

@@ -5,13 +5,21 @@ from collections.abc import Callable
 
 from fastapi import FastAPI
 
-from freezeproof_mutants.variants import eager_reconciliation, extra_fields, other_ids, slow_replies, unpausable_workers
+from freezeproof_mutants.variants import (
+    eager_reconciliation,
+    extra_fields,
+    other_answers,
+    other_ids,
+    slow_replies,
+    unpausable_workers,
+)
 from freezeproof_reference import app, rehearsal
 
 VARIANTS: dict[str, Callable[[FastAPI], None]] = {
     "extra-fields": extra_fields.apply,
     "slow-replies": slow_replies.apply,
     "other-ids": other_ids.apply,
+    "other-answers": other_answers.apply,
     "eager-reconciliation": eager_reconciliation.apply,
     "unpausable-workers": unpausable_workers.apply,
 }

@@ -62,7 +62,9 @@ class Calling:
 
     def key(self, hint: str = "key") -> str:
         """A name that has not been used on this stage."""
-        return f"{hint}-{next(self._scene.keys)}"
+        name = f"{hint}-{next(self._scene.keys)}"
+        self._scene.names[self.tenant].append(name)
+        return name
 
     def call(self, call: Call[_Reply]) -> _Reply:
         """Send a call that must succeed."""
@@ -126,8 +128,10 @@ class Calling:
         self._mind_holds(call)
         reply = self._exchange(node, via or node.sender, module, operation.id, self._request(call))
         outcome = self._read(f"{operation.id} answers as the contract says", operation, reply, node, module)
-        if operation.writes and operation.party != control.ROUTES.party and not isinstance(outcome, Problem):
-            scene.writes.append(Acknowledged(self.principal, self.tenant, call, outcome))
+        if operation.party != control.ROUTES.party and not isinstance(outcome, Problem):
+            scene.answered[self.tenant].append((call, outcome))
+            if operation.writes:
+                scene.writes.append(Acknowledged(self.principal, self.tenant, call, outcome))
         if operation.writes and operation is not control.clock:
             self._let_rest()
         return outcome

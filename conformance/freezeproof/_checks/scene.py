@@ -46,6 +46,10 @@ class Scene:
     raced: set[Hold] = field(default_factory=set)
     replies: list[bytes] = field(default_factory=list)
     writes: list[Acknowledged] = field(default_factory=list)
+    answered: defaultdict[str, list[tuple[Call[Any], Any]]] = field(default_factory=lambda: defaultdict(list))
+    """By tenant, each call to an owner that succeeded, with its reply."""
+    names: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """By tenant, the names that `key` has given."""
 
     def node(self, module: str) -> Node:
         node = self.deployment.node_of(module)

@@ -1,7 +1,7 @@
 """What a service of the world is."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import ClassVar
 
@@ -25,6 +25,8 @@ class Service:
     routes: ClassVar[Routes | None] = None
     acts: ClassVar[bool] = True
     """False for a service that only informs or listens. Calls to one that acts wait while workers should be paused."""
+    long_polls: ClassVar[Collection[str]] = ()
+    """The operations on which a process waits in its own time. They belong to no action, and so are no boundaries."""
     used_by: ClassVar[str | None] = None
     """The one owner that calls it, if there is one. Such a call waits until that owner is asked to work."""
     own_address: ClassVar[bool] = False

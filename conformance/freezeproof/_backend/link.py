@@ -77,7 +77,8 @@ class Link:
             return None, Fate.DROP
         exchange.arrived_at = self._now()
         self.ledger.append(exchange)
-        return intercept(self._traps, exchange, partial(self._apply, exchange, service))
+        traps = Traps(self._traps.history) if service and exchange.operation in service.long_polls else self._traps
+        return intercept(traps, exchange, partial(self._apply, exchange, service))
 
     def _apply(self, exchange: Exchange, service: Service | None) -> HttpReply:
         if service is None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from freezeproof._checks.stage import Stage
 from freezeproof_contracts.operations import AnyOperation, Call
+from freezeproof_contracts.problems import Cause
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Write:
     """Reads what must end the same, if a crash may rightly leave a trace in `records`, such as one more attempt."""
     starts_work: bool = False
     """Whether workers that cannot be paused may change the records before the call has been answered."""
+    repeat_refused: tuple[Cause, ...] = ()
+    """For a call with no key, the causes for which a repeat may be refused. Its reply is then not compared."""
 
 
 Situation = Callable[[Stage], Write]

@@ -12,6 +12,7 @@ from freezeproof._evidence.runs import Grade, Swept
 from freezeproof._search.likeness import Outline, accidents, nearest, outline, without
 from freezeproof._search.situations import Situation, Write, set_up
 from freezeproof_contracts.operations import AnyOperation
+from freezeproof_contracts.problems import Problem
 from freezeproof_faults._boundaries.boundary import Point
 from freezeproof_faults.errors import Blocked
 
@@ -146,7 +147,7 @@ class _Sweep:
     def _expect_the_same_ending(self, s: Stage, write: Write, answered: object, varying: set[str]) -> None:
         s = s.clause("retry-ends-the-same")
         name, (reply, ending) = self.operation.id, self._retry(s, write)
-        if first_id := getattr(answered, "id", None):
+        if reply and (first_id := getattr(answered, "id", None)):
             s.expect(f"a retry of {name} gives the first result", reply.id, equals=first_id)
         clause = f"after a retry, {name} ends as an unharmed run does"
         s.expect(clause, without(varying, ending), equals=without(varying, self._first.ending))
@@ -182,8 +183,14 @@ class _Sweep:
         owners = (self.operation.party, *write.waits_for)
         s.attempt(write.call)
         s.settle(*owners)
-        reply = s.call(write.call)
+        outcome = s.attempt(write.call)
+        spent = isinstance(outcome, Problem) and any(outcome.code == each.code for each in write.repeat_refused)
+        reply = None if spent else s.succeeded(write.call, outcome)
         if write.ending:
             s.settle(*owners)
-        kept = write.ending() if write.ending else {"reply": reply, "records": write.records()}
+        kept = (
+            write.ending()
+            if write.ending
+            else {"reply": None if write.repeat_refused else reply, "records": write.records()}
+        )
         return reply, outline({"own": kept, "elsewhere": write.elsewhere()})

@@ -124,7 +124,7 @@ def _attend(ctx: Context, worker: Worker) -> None:
         _log.exception("the worker of %s could not be answered, and is ended", ctx.principal)
     ending = worker.end(_DIED)
     while True:
-        with suppress(Refusal):
+        with suppress(Refusal), worker.concluding:
             conclude(ctx, ctx.principal, ending)
             break
         time.sleep(1)
@@ -174,7 +174,8 @@ def stop(ctx: Context, request: delegation.Stop) -> Execution:
     if row.state is State.RUNNING:
         if worker is None:
             raise UNAVAILABLE(f"its worker belongs to the server {row.server}; ask that one")
-        conclude(ctx, row.id, worker.end(Ending(State.STOPPED)))
+        with worker.concluding:
+            conclude(ctx, row.id, worker.end(Ending(State.STOPPED)))
         with ctx.read() as db:
             row = db.get(ExecutionRow, row.id)
     require_transition(EXECUTION, row.state, "stop")

@@ -54,6 +54,8 @@ class Worker:
 
     def __init__(self, folder: Path, lock: int, on_log: Callable[[str], None]) -> None:
         self.ending: Ending | None = None
+        self.concluding = threading.Lock()
+        """Whoever ends it on request holds this until the end is stored, so the commit is that request's own."""
         self._ending_lock = threading.Lock()
         self._channel, theirs = socket.socketpair()
         reading, writing = os.pipe()

@@ -37,6 +37,7 @@ class Engines(Service):
     name = "engines"
     routes = engines.ROUTES
     acts = False  # Workers are not background work: they call whenever they like.
+    long_polls = (engines.turn.name,)
 
     def __init__(self, now: Callable[[], datetime]) -> None:
         super().__init__(now)

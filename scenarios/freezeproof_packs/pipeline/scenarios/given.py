@@ -11,6 +11,7 @@ from freezeproof.checks import At, Stage
 from freezeproof_contracts.operations import Call
 from freezeproof_faults.world.models import Models
 from freezeproof_packs.pipeline.contracts import operations as pipeline
+from freezeproof_packs.pipeline.contracts import records
 from freezeproof_packs.pipeline.contracts.operations import REVIEWER, WRITER, Piece
 from freezeproof_packs.pipeline.contracts.records import (
     Artifact,
@@ -138,15 +139,18 @@ class Book:
         return Run(self.s, self.s.call(self.starting(**options)).run_id)
 
 
-def book(s: Stage, *existing: Piece, chapters: int = 1) -> Book:
-    opening = pipeline.open_book(
+def opening(s: Stage, *existing: Piece, chapters: int = 1) -> Call[records.Book]:
+    return pipeline.open_book(
         idempotency_key=s.key(),
         title="The Lighthouse",
         premise=prose("a light goes out"),
         chapter_premises=[prose(f"night {number + 1}") for number in range(chapters)],
         existing=list(existing),
     )
-    return Book(s, s.call(opening).id)
+
+
+def book(s: Stage, *existing: Piece, chapters: int = 1) -> Book:
+    return Book(s, s.call(opening(s, *existing, chapters=chapters)).id)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from freezeproof_packs.research.contracts.records import (
     Defect,
     Finalization,
     Operation,
+    ResearchRun,
     SnapshotReceipt,
     Verdict,
 )
@@ -61,18 +62,22 @@ def words_of(*documents: Document) -> Words:
     return sorted((each.identifier, passage.role, passage.text) for each in documents for passage in each.passages)
 
 
+def starting(s: Stage) -> Call[ResearchRun]:
+    return research.start_run(
+        idempotency_key=s.key(),
+        query="Must the flyer of a kite mend a cloud?",
+        as_of=law.AS_OF,
+        facts={FACT: "Invented: the kite tore a cloud."},
+        leads=[lead(law.ACT)],
+    )
+
+
 class Run:
     """A run that, unless told otherwise, has the act as its lead and finds the judgment by recall."""
 
     def __init__(self, s: Stage, **changes: Any) -> None:
         self.s = s
-        self.start = research.start_run(
-            idempotency_key=s.key(),
-            query="Must the flyer of a kite mend a cloud?",
-            as_of=law.AS_OF,
-            facts={FACT: "Invented: the kite tore a cloud."},
-            leads=[lead(law.ACT)],
-        ).but(**changes)
+        self.start = starting(s).but(**changes)
         self.id = s.call(self.start).id
 
     # Calls, as values

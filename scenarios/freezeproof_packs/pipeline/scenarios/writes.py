@@ -1,0 +1,83 @@
+"""Each writing operation of the pipeline, killed at every boundary. Only the approval leads to a model call."""
+
+from typing import Any
+
+from freezeproof.checks import Stage, Write, sweep
+from freezeproof_contracts.operations import Call
+from freezeproof_faults.world.models import Models
+from freezeproof_packs.pipeline.contracts import operations as pipeline
+from freezeproof_packs.pipeline.contracts.operations import WRITER
+from freezeproof_packs.pipeline.scenarios import given
+from freezeproof_packs.pipeline.scenarios.given import DRAFT, PREMISE, TASK_SHEET, Book, Run, piece
+from freezeproof_scenarios.model_gateway import given as gateway
+
+
+def _records(book: Book) -> dict[str, object]:
+    s, runs = book.s, book.s.items(pipeline.runs(book_id=book.id))
+    return {
+        "artifacts": book.artifacts(),
+        "tickets": s.items(pipeline.tickets(book_id=book.id)),
+        "runs": runs,
+        "screens": [Run(s, each.id).screens() for each in runs],
+    }
+
+
+def _write(book: Book, call: Call[Any], *, starts_work: bool = False) -> Write:
+    return Write(call, lambda: _records(book), waits_for=("model-gateway",), starts_work=starts_work)
+
+
+def _waiting(s: Stage) -> tuple[Book, Run]:
+    """At the gate of its task sheet."""
+    book = given.book(s, piece(TASK_SHEET, 1))
+    run = book.start(approvals=[TASK_SHEET, DRAFT])
+    given.work(s)
+    return book, run
+
+
+def _open_book(s: Stage) -> Write:
+    """No list shows books, so one can be read only once a reply has named it."""
+
+    def artifacts() -> object:
+        own = (each for each in s.acknowledged() if each.tenant == s.tenant)
+        ids = dict.fromkeys(each.reply.id for each in own if each.call.operation is pipeline.open_book)
+        return [Book(s, id).artifacts() for id in ids]
+
+    return Write(given.opening(s, piece(TASK_SHEET, 1), chapters=2), artifacts)
+
+
+def _edit(s: Stage) -> Write:
+    """It replaces a version, makes another stale, and withdraws a gate."""
+    book, _ = _waiting(s)
+    return _write(book, book.editing(PREMISE, 1, given.prose("a calmer night")))
+
+
+def _start(s: Stage) -> Write:
+    book = given.book(s, piece(TASK_SHEET, 1), chapters=2)
+    return _write(book, book.starting(last_chapter=1, approvals=[TASK_SHEET]), starts_work=True)
+
+
+def _steer(s: Stage) -> Write:
+    """It ends the run, and withdraws its gate."""
+    book, run = _waiting(s)
+    return _write(book, run.command("cancel"))
+
+
+def _approve(s: Stage) -> Write:
+    gateway.model(s, WRITER, roles=[WRITER])
+    s.world(Models).script(WRITER, text=given.prose("a draft"))
+    book, run = _waiting(s)
+    gates = run.open_gates()
+    s.require("the run waits at a gate", gates)
+    return _write(book, run.approval(gates[0]), starts_work=True)
+
+
+SWEEP = sweep(
+    "pipeline.restart-from-artifacts",
+    {
+        pipeline.open_book: _open_book,
+        pipeline.edit: _edit,
+        pipeline.start: _start,
+        pipeline.steer: _steer,
+        pipeline.approve: _approve,
+    },
+)

@@ -26,6 +26,8 @@ class HttpRequest:
     body: bytes
     connected: Callable[[], bool] = field(default=lambda: False, compare=False, repr=False)
     """Whether the connection that brought it is still open, now or at any later time. A death closes it."""
+    reused: bool = field(default=False, compare=False, repr=False)
+    """Whether that connection had brought an earlier request. Some clients resend by themselves only then."""
 
     @property
     def target(self) -> str:

@@ -25,6 +25,7 @@ PACK = Pack(
     shared_requirements=SYSTEM_REQUIREMENTS,
     services=_SERVICES,
     by_default=True,
+    workers_may_share_a_name=True,
     law_rows={
         "tenants": ["security.cross-tenant", "system.key-namespaces"],
         "keys": ["system.key-namespaces"],

@@ -46,6 +46,8 @@ class ProcessSpec:
     """Patterns of the files in its data folder that may change without a commit."""
     in_plain_sight: bool = False
     """Whether it is known to keep nothing except by commits that the harness sees. Only the reference is."""
+    time_zone: str | None = None
+    """Its `TZ`, unless `env` has one."""
 
 
 @dataclass(frozen=True)
@@ -240,6 +242,7 @@ class Node:
         own = own.model_copy(update={"telemetry": config.telemetry.model_copy(update={"endpoints": endpoints})})
         direct = ",".join(filter(None, [os.environ.get("no_proxy"), LOOPBACK, self.spec.advertised_host]))
         env = {
+            **({"TZ": self.spec.time_zone} if self.spec.time_zone else {}),
             **self.spec.env,
             "no_proxy": direct,
             "NO_PROXY": direct,

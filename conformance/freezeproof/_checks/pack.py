@@ -24,6 +24,8 @@ class Pack:
     """Whether it runs when no pack is named. Every run can borrow the modules and the world of such a pack."""
     law_rows: Mapping[str, Sequence[str]] = field(default_factory=dict, hash=False)
     """By name, the rows that a law proves. Otherwise it proves the row of the sweep that it comes with."""
+    workers_may_share_a_name: bool = False
+    """Whether the seed may give all the workers of its checks one name. They then compare with `s.worker_name`."""
 
     @property
     def modules(self) -> tuple[str, ...]:

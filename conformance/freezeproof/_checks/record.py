@@ -27,6 +27,7 @@ class Record:
         self.task, self.subject, self.grade, self.seed = task, subject, grade, seed
         self.contracts, self.owners = contracts, owners
         self.has_clock = subject.has_clock
+        self.workers_share_a_name = False
         self.histories: list[History] = []
         self.clauses: dict[Clause, None] = {}
         self.clause_ids: list[str] = []

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from freezeproof._backend.deployment import BACKEND, BORROWED, Deployment
+from freezeproof._backend.surroundings import workers_share_a_name
 from freezeproof._checks.outcomes import Finished
 from freezeproof._checks.record import Record
 from freezeproof._checks.scene import Scene
@@ -33,6 +34,8 @@ class Declarations(Protocol):
     def requirements(self) -> Sequence[Requirement]: ...
     @property
     def services(self) -> Sequence[type[Service]]: ...
+    @property
+    def workers_may_share_a_name(self) -> bool: ...
 
 
 class Trial(Record):
@@ -50,6 +53,8 @@ class Trial(Record):
         contracts = {contract.name: contract for pack in packs for contract in pack.contracts}
         super().__init__(task, subject, contracts, {owner for row in rows for owner in row.owners}, grade, seed)
         self.check = check
+        willing = (row for pack in packs if pack.workers_may_share_a_name for row in pack.requirements)
+        self.workers_share_a_name = workers_share_a_name(seed) and any(row.id in check.requirements for row in willing)
         clauses = check.clauses_for(*check.requirements) or [each for row in rows for each in row.clauses]
         self.clause_ids = [each.id for each in clauses]
         self._needs = {row.needs for row in rows}

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from freezeproof._backend.deployment import BACKEND
+from freezeproof._backend.surroundings import SHARED_NAME
 from freezeproof._checks.calling import Calling
 from freezeproof._checks.unpaused import let_work
 from freezeproof_contracts import control
@@ -47,12 +48,17 @@ class Working(Calling):
         if not down:
             self._let_rest(everyone=True)
 
+    def worker_name(self, worker: str) -> str:
+        """The name that the backend is given for this worker. Some seeds give them all the same."""
+        return SHARED_NAME if self._scene.trial.workers_share_a_name else worker
+
     def step(self, module: str, *, worker: str = "worker-1", max_steps: int = 1) -> control.Worked:
         """Have one worker do at most so many pieces of one module's due work. Unpausable workers do it all."""
         if not self._node(module).description.workers_pausable:
             self._note_race(control.work.id)
             return let_work(self._scene, self._poll, module)
-        return self.call(control.work(module=module, tenant=self.tenant, worker=worker, max_steps=max_steps))
+        name = self.worker_name(worker)
+        return self.call(control.work(module=module, tenant=self.tenant, worker=name, max_steps=max_steps))
 
     def work(self, *modules: str, worker: str = "worker-1") -> float | None:
         """Do all that is due now in these modules, or in all. Returns the seconds until more falls due, if any will."""

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
+from freezeproof._backend.surroundings import workers_share_a_name
 from freezeproof._checks.pack import Pack
 from freezeproof._engine.plan import Plan
 from freezeproof._evidence.digests import digest_of_files, digest_of_json
@@ -21,6 +22,7 @@ from freezeproof._evidence.report import (
     Report,
     RequirementResult,
     Selection,
+    Surroundings,
 )
 from freezeproof._evidence.runs import Verdict
 from freezeproof_contracts.documents import contract_document, requirements_document
@@ -89,6 +91,10 @@ def empty_report(plan: Plan, workspace: Workspace, sources_digest: str | None) -
             catalogue_digest=catalogue_digest(wish.packs),
             suite_digest=suite_digest(wish.packs),
             services={"python": platform.python_version(), **{n: s.version for n, s in services.items() if s}},
+        ),
+        surroundings=Surroundings(
+            time_zone=None if "TZ" in file.env else wish.spec.time_zone,
+            workers_share_a_name=workers_share_a_name(wish.seed),
         ),
         selection=Selection(
             packs=list(wish.pack_names),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from freezeproof._backend.node import ProcessSpec
+from freezeproof._backend.surroundings import time_zone
 from freezeproof._checks.check import Check
 from freezeproof._checks.pack import Pack
 from freezeproof._checks.subject import Subject
@@ -55,7 +56,10 @@ class Wish:
     def spec(self) -> ProcessSpec:
         """A backend that names no modules is left to serve what it has, unless a pack must be asked for."""
         told = self.backend.file.modules or not all(pack.by_default for pack in self.packs)
-        return self.backend.spec(self.expected_modules if told else None)
+        return self.surround(self.backend.spec(self.expected_modules if told else None))
+
+    def surround(self, spec: ProcessSpec) -> ProcessSpec:
+        return replace(spec, time_zone=time_zone(self.seed))
 
     @property
     def needs_postgres(self) -> bool:
@@ -115,7 +119,7 @@ def make_plan(wish: Wish, probed: Description | str) -> Plan:
     subject = Subject(
         spec=wish.spec,
         claimed=claimed,
-        borrowed=Backend.reference(Grade.QUICK).spec(rest) if rest else None,
+        borrowed=wish.surround(Backend.reference(Grade.QUICK).spec(rest)) if rest else None,
         upgrade=wish.backend.upgrade(),
         has_clock=bool(description and description.clock),
         reply_seconds=wish.backend.file.reply_timeout,

@@ -139,6 +139,13 @@ class Bindings(Shape):
     services: dict[str, str] = Field(description="The real versions of Python, PostgreSQL and Toxiproxy.")
 
 
+class Surroundings(Shape):
+    """What the seed chose for the backend to run in."""
+
+    time_zone: str | None = Field(description="Its `TZ`. Absent: the backend file sets its own.")
+    workers_share_a_name: bool = Field(description="Whether rival workers were given the same name.")
+
+
 class Selection(Shape):
     """What was asked for."""
 
@@ -168,6 +175,7 @@ class Report(Shape):
     backend: BackendUnderTest = Field(description="What was tested.")
     program: ProgramUnderTest | None = Field(default=None, description="Present if this is a crash test.")
     bindings: Bindings = Field(description="With what.")
+    surroundings: Surroundings | None = Field(default=None, description="Absent if the seed chose none.")
     selection: Selection = Field(description="Which rows were asked for.")
     modules: list[ModuleResult] = Field(description="The modules under test.")
     requirements: list[RequirementResult] = Field(description="The selected rows.")

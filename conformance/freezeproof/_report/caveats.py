@@ -1,6 +1,6 @@
 """What a run did not test, in the words that every report uses."""
 
-from freezeproof._evidence.report import ProgramUnderTest, Report
+from freezeproof._evidence.report import ProgramUnderTest, Report, Surroundings
 from freezeproof._evidence.runs import Grade
 from freezeproof_contracts.requirements import FaultKind
 
@@ -76,10 +76,17 @@ def _of_a_backend(report: Report) -> list[str]:
     ]
     return [
         *(text for applies, text in conditional if applies),
+        *([_other_surroundings(report.surroundings)] if report.surroundings else []),
         *(f"{each.id}, since {each.reason}." for each in report.not_tested),
         _POWER_LOSS,
         "Real tools, models and hosts, answer quality, and load. The world's services are stand-ins that keep ledgers.",
     ]
+
+
+def _other_surroundings(chosen: Surroundings) -> str:
+    zone = f"the time zone {chosen.time_zone}" if chosen.time_zone else "the time zone that its file sets"
+    names = "the same name" if chosen.workers_share_a_name else "different names"
+    return f"The surroundings of other seeds. The backend ran in {zone}, and rival workers were given {names}."
 
 
 def commit_witness(report: Report) -> str:

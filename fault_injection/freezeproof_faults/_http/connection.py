@@ -119,13 +119,14 @@ def encode_reply(reply: HttpReply, method: str = "") -> bytes:
 def requests_on(connection: socket.socket, send: Callable[[bytes], None]) -> Iterator[HttpRequest]:
     """Until the client leaves, or is refused for what it sends. Each must be answered before the next."""
     reader, connected = Reader(httptools.HttpRequestParser), partial(_connected, connection)
-    invited = None
+    invited, reused = None, False
     while not reader.fault and (data := connection.recv(65536)):
         reader.feed(data)
         while reader.whole:
             parts = reader.whole.popleft()
             path, _, query = parts.target.decode("latin-1").partition("?")
-            yield HttpRequest(parts.start, path, query, parts.headers, bytes(parts.body), connected)
+            yield HttpRequest(parts.start, path, query, parts.headers, bytes(parts.body), connected, reused)
+            reused = True
             if not parts.keep_alive:
                 return
         head = reader.current

@@ -39,7 +39,7 @@ class Program:
 class Launcher:
     def __init__(self, warden: Warden) -> None:
         self.warden = warden
-        self._zygotes: dict[tuple[str, Path, str], _Zygote] = {}
+        self._zygotes: dict[tuple[str, Path, str, str | None], _Zygote] = {}
         self._lock = threading.Lock()
 
     def start(self, program: Program, env: Mapping[str, str], *, cold: bool = False) -> Child:
@@ -49,9 +49,9 @@ class Launcher:
             if cold:
                 return Kept([program.python, "-u", _ZYGOTE, program.start], self.warden, env, program.folder)
             with self._lock:
-                key = (program.start, program.folder, program.python)
+                key = (program.start, program.folder, program.python, env.get("TZ"))
                 if key not in self._zygotes:
-                    self._zygotes[key] = _Zygote(program, self.warden)
+                    self._zygotes[key] = _Zygote(program, self.warden, env.get("TZ"))
                 return self._zygotes[key].fork(env)
         except OSError as error:
             raise Unresponsive(f"the backend could not be started: {error}") from error
@@ -62,7 +62,8 @@ class Launcher:
 
 
 class _Zygote:
-    def __init__(self, program: Program, warden: Warden) -> None:
+    def __init__(self, program: Program, warden: Warden, time_zone: str | None) -> None:
+        """A process reads its time zone once, and an app may do so as it is imported."""
         require_visible()
         self._warden = warden
         self._servers: set[int] = set()
@@ -70,7 +71,8 @@ class _Zygote:
         self._channel.settimeout(program.startup_seconds)
         with theirs:
             command: list[str | Path] = [program.python, "-u", _ZYGOTE, str(program.start), str(theirs.fileno())]
-            self._child = Child.start(command, warden, cwd=program.folder, pass_fds=[theirs.fileno()])
+            env = {} if time_zone is None else {"TZ": time_zone}
+            self._child = Child.start(command, warden, env=env, cwd=program.folder, pass_fds=[theirs.fileno()])
         self._receive(f"{program.start} could not be imported within {program.startup_seconds:g} s")
 
     def fork(self, env: Mapping[str, str]) -> Child:

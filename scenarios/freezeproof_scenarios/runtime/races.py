@@ -83,7 +83,7 @@ def a_stalled_controller_is_fenced_off(s: Stage, stall: At) -> None:
         lease = given.branch(s, taken[0]).lease
         s.expect("the lease passes on", taken[0].state, equals="accepted")
         if s.description("runtime").workers_pausable:  # Otherwise its workers have names of their own.
-            s.expect("to the successor", lease and lease.holder, equals="successor")
+            s.expect("to the successor", lease and lease.holder, equals=s.worker_name("successor"))
         s.expect("with a higher token", bool(first and lease and lease.fencing_token > first.fencing_token))
         before = (taken, s.items(runtime.checkpoints(run_id=run.id)), len(s.calls(effects.dispatch)))
     stalled.result()

@@ -1,0 +1,18 @@
+"""Mistakes that show only in a time zone far from UTC, or among workers that share a name."""
+
+from datetime import UTC, datetime
+
+from freezeproof_mutants import Original, mutant
+from freezeproof_reference.kit import Unit
+from freezeproof_reference.owners.security import states
+
+
+@mutant(
+    "security.decision-is-bound",
+    replaces=states.has_expired,
+    violates="an allow is refused after expiry",
+    report="https://github.com/celery/celery/issues/4005",
+)
+def expiry_is_reckoned_in_local_time(original: Original, db: Unit, expires_at: datetime) -> bool:
+    """The local time of day is compared with an expiry in UTC, so west of Greenwich a minute lasts for hours."""
+    return expires_at <= db.now.astimezone().replace(tzinfo=UTC)

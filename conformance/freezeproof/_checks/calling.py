@@ -122,19 +122,22 @@ class Calling:
         return self._scene.node(module)
 
     def _attempt(self, call: Call[_Reply], node: Node, via: Sender | None = None) -> _Reply | Problem:
-        scene, operation, module = self._scene, call.operation, _module(call)
+        operation, module = call.operation, _module(call)
         if operation.party != control.ROUTES.party and operation.id not in node.description.operations:
             raise Unsupported(operation.id)
         self._mind_holds(call)
         reply = self._exchange(node, via or node.sender, module, operation.id, self._request(call))
         outcome = self._read(f"{operation.id} answers as the contract says", operation, reply, node, module)
         if operation.party != control.ROUTES.party and not isinstance(outcome, Problem):
-            scene.answered[self.tenant].append((call, outcome))
-            if operation.writes:
-                scene.writes.append(Acknowledged(self.principal, self.tenant, call, outcome))
+            self._note_success(call, outcome)
         if operation.writes and operation is not control.clock:
             self._let_rest()
         return outcome
+
+    def _note_success(self, call: Call[Any], reply: object) -> None:
+        self._scene.answered[self.tenant].append((call, reply))
+        if call.operation.writes:
+            self._scene.writes.append(Acknowledged(self.principal, self.tenant, call, reply))
 
     def _read(
         self, clause: str, operation: Operation[..., _Reply], reply: HttpReply, node: Node, module: str

@@ -38,6 +38,8 @@ class Record:
         self.enough: frozenset[str] = frozenset()
         """Clause ids and the words of assertions. Once all of them are violated, the check goes no further."""
         self.not_applicable: dict[str, str] = {}
+        self.tried: dict[str, None] = {}
+        self.left_out: dict[str, str] = {}
         self.notes: list[str] = []
         self.window: Window | None = None
         self.recording: Recording | None = None

@@ -61,6 +61,8 @@ def execute(workspace: Workspace, order: Order) -> RunHistory:
         window=trial.window,
         readings=trial.readings,
         swept=trial.swept,
+        tried=list(trial.tried),
+        left_out=trial.left_out,
         unseen_commits=sorted(trial.unseen_commits),
         notes=trial.notes,
         transitions=sorted(trial.states.transitions),

@@ -90,6 +90,8 @@ class Swept(Shape):
     operation: str = Field(description="As `<module>.<operation>`.")
     found: list[str] = Field(description="The boundaries of an unharmed call, and the moment after its reply.")
     killed: list[str] = Field(description="Those at which the backend was killed. At freeze grade, all.")
+    compared: int = Field(default=0, description="How many values a killed run had to share with an unharmed one.")
+    not_compared: list[str] = Field(default=[], description="The fields that only had to be present, such as times.")
 
 
 class Run(Shape):
@@ -116,6 +118,8 @@ class Run(Shape):
     )
     readings: list[Reading] = Field(default=[], description="For a run of a sweep, what the owners held.")
     swept: list[Swept] = Field(default=[], description="For the sweep of an owner's writing operations, each of them.")
+    tried: list[str] = Field(default=[], description="For a law, the operations on which it was tried.")
+    left_out: dict[str, str] = Field(default={}, description="The operations or fields on which it was not, and why.")
     unseen_commits: list[str] = Field(
         default=[], description="The tables or files of commits that happened, and were not offered as boundaries."
     )

@@ -1,10 +1,13 @@
 """The real calls from which sweeps and laws are made."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from freezeproof._checks.stage import Stage
+from freezeproof._search.likeness import is_distinctive
+from freezeproof_contracts.hashing import Algorithm
 from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.problems import Cause
 
@@ -27,6 +30,10 @@ class Write:
     """Reads what must end the same, if a crash may rightly leave a trace in `records`, such as one more attempt."""
     starts_work: bool = False
     """Whether workers that cannot be paused may change the records before the call has been answered."""
+    carry_on: Callable[[Any], object] = lambda reply: None
+    """Given the reply, does what more it takes for the call's values to reach the world."""
+    normalised: tuple[str, ...] = ()
+    """The fields of the request whose text the contract lets the owner tidy, so that it need not come back as sent."""
     repeat_refused: tuple[Cause, ...] = ()
     """For a call with no key, the causes for which a repeat may be refused. Its reply is then not compared."""
 
@@ -40,6 +47,8 @@ class Situations:
 
     module: str
     writes: Mapping[AnyOperation, Situation]
+    populate: Callable[[Stage], object] | None = None
+    """Gives a new tenant something for each read to find, and at least two records for each list."""
 
 
 def set_up(stage: Stage, operation: AnyOperation, situation: Situation, purpose: str) -> tuple[Stage, Write]:
@@ -50,3 +59,23 @@ def set_up(stage: Stage, operation: AnyOperation, situation: Situation, purpose:
     if write.call.operation is not operation:
         raise TypeError(f"the situation for {operation.id} calls {write.call.operation.id}")
     return s.as_(write.principal), write
+
+
+def labels_of(s: Stage) -> dict[str, str]:
+    """For the names and ids that a tenant has had so far, labels that are the same for any tenant set up alike."""
+    labels, counts = {s.tenant: "(the tenant)"}, Counter[str]()
+    labels |= {name: f"(name {number})" for number, name in enumerate(s._scene.names[s.tenant], 1)}
+    for call, reply in s._scene.answered[s.tenant]:
+        if call.operation.writes and is_distinctive(id := getattr(reply, "id", None)) and id not in labels:
+            counts[call.operation.id] += 1
+            labels[str(id)] = f"(the id from {call.operation.id} #{counts[call.operation.id]})"
+    return labels
+
+
+def labels_for(s: Stage, call: Call[Any]) -> dict[str, str]:
+    """Those, and one for each published hash of the call."""
+    fields, labels = set(call.operation.request.model_fields), labels_of(s)
+    for spec in s._scene.trial.contracts[call.operation.party].hashes:
+        if fields.issuperset(spec.fields):
+            labels |= {spec.of(call.request, each): f"(the call's {spec.name} hash)" for each in Algorithm}
+    return labels

@@ -9,8 +9,8 @@ from freezeproof._checks.check import Check
 from freezeproof._checks.stage import Stage
 from freezeproof._checks.trial import Trial
 from freezeproof._evidence.runs import Grade, Swept
-from freezeproof._search.likeness import Outline, accidents, nearest, outline, without
-from freezeproof._search.situations import Situation, Write, set_up
+from freezeproof._search.likeness import Outline, accidents, compared, nearest, only_present, outline, without
+from freezeproof._search.situations import Situation, Write, labels_for, set_up
 from freezeproof_contracts.operations import AnyOperation
 from freezeproof_contracts.problems import Problem
 from freezeproof_faults._boundaries.boundary import Point
@@ -51,7 +51,7 @@ def _run(trial: Trial, situations: Mapping[AnyOperation, Situation]) -> None:
             for each in sweeps:
                 each.kill_at([point for other, point in points if other is each])
         finally:
-            trial.swept = [Swept(operation=e.operation.id, found=e.points, killed=e.killed) for e in sweeps]
+            trial.swept = [each.account() for each in sweeps]
         for each in sweeps:
             s.require(f"the commit of {each.operation.id} is visible to the harness", not each.commits_unseen)
         if all(each.races_with_workers for each in sweeps):
@@ -87,6 +87,7 @@ class _Sweep:
 
     def __init__(self, s: Stage, operation: AnyOperation, situation: Situation) -> None:
         self._stage, self.operation, self._situation = s, operation, situation
+        self._labels: dict[str, dict[str, str]] = {}
         self._first = self._run_unharmed()
         self._accidents: set[str] | None = None
         self.points = [*map(str, self._first.boundaries), _ANSWERED]
@@ -98,6 +99,13 @@ class _Sweep:
         ]
         self.races_with_workers = self._workers_join_in(self._first.write)
         self.commits_unseen = not self._commits and self._first.before != self._first.after
+
+    def account(self) -> Swept:
+        swept, first = Swept(operation=self.operation.id, found=self.points, killed=self.killed), self._first
+        if self._accidents is None:
+            return swept
+        seen = without(self._accidents, {**first.after, **first.ending})
+        return swept.model_copy(update={"compared": compared(seen), "not_compared": only_present(seen)})
 
     def is_suspect(self, point: str) -> bool:
         """Where a change that should be whole has several commits, or none, no sample may pass it by."""
@@ -131,7 +139,9 @@ class _Sweep:
         s.restart()
         self.killed.append(point)
 
-        seen, before, after = (without(varying, e) for e in (outline(write.records()), first.before, first.after))
+        seen, before, after = (
+            without(varying, e) for e in (self._outline(s, write.records()), first.before, first.after)
+        )
         if answered and not self._workers_join_in(write):
             s.clause("answered-outlives-kill").expect(f"what {name} has answered outlives a kill", seen, equals=after)
         elif write.midway:
@@ -156,12 +166,17 @@ class _Sweep:
         return write.starts_work and not self._stage.description(self.operation.party).workers_pausable
 
     def _set_up(self, fate: str) -> tuple[Stage, Write]:
-        return set_up(self._stage, self.operation, self._situation, fate)
+        s, write = set_up(self._stage, self.operation, self._situation, fate)
+        self._labels[s.tenant] = labels_for(s, write.call)
+        return s, write
+
+    def _outline(self, s: Stage, value: object) -> Outline:
+        return outline(value, self._labels[s.tenant])
 
     def _run_unharmed(self) -> _Unharmed:
         s, write = self._set_up("unharmed")
-        before = outline(write.records())
-        run = _Unharmed(write, s.points_of(write.call), before, outline(write.records()))
+        before = self._outline(s, write.records())
+        run = _Unharmed(write, s.points_of(write.call), before, self._outline(s, write.records()))
         _, run.ending = self._retry(s, write)
         return run
 
@@ -193,4 +208,4 @@ class _Sweep:
             if write.ending
             else {"reply": None if write.repeat_refused else reply, "records": write.records()}
         )
-        return reply, outline({"own": kept, "elsewhere": write.elsewhere()})
+        return reply, self._outline(s, {"own": kept, "elsewhere": write.elsewhere()})

@@ -61,7 +61,7 @@ def places(shape: BaseModel) -> list[Place]:
 
 def all_places(value: object) -> list[Place]:
     """Of any shapes, lists and mappings, with every item."""
-    return list(_places((), value, Any, every_item=True))
+    return list(_places(("",), value, Any, every_item=True))
 
 
 def _places(path: Path, value: Any, annotation: Any, *, every_item: bool) -> Iterator[Place]:
@@ -88,16 +88,29 @@ def _annotations(shape: type[BaseModel]) -> list[tuple[str, Any]]:
 
 def changed(call: Call[Any], changes: Mapping[Path, object]) -> Call[Any] | None:
     """The call with other values in some places, or None if the contract does not allow them."""
+    try:
+        return _changed(call, changes)
+    except ValidationError:
+        return None
+
+
+def limits(call: Call[Any], path: Path, too_much: object) -> Mapping[str, Any]:
+    """The bounds that such a value would break there, such as `max_length` or `le`."""
+    try:
+        _changed(call, {path: too_much})
+    except ValidationError as error:
+        return {name: bound for each in error.errors() for name, bound in each.get("ctx", {}).items()}
+    return {}
+
+
+def _changed(call: Call[Any], changes: Mapping[Path, object]) -> Call[Any]:
     fields = call.request.model_dump()
     for (*parents, last), value in changes.items():
         inside: Any = fields
         for part in parents:
             inside = inside[part]
         inside[last] = value
-    try:
-        return Call(call.operation, call.operation.request.model_validate(fields))
-    except ValidationError:
-        return None
+    return Call(call.operation, call.operation.request.model_validate(fields))
 
 
 def varied(call: Call[Any], place: Place) -> Call[Any] | None:

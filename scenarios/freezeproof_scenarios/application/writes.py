@@ -1,5 +1,6 @@
 """Each writing operation of application, killed at every boundary."""
 
+from dataclasses import replace
 from typing import Any
 
 from freezeproof.checks import Stage, Write, sweep
@@ -10,6 +11,7 @@ from freezeproof_contracts.operations import Call
 from freezeproof_faults.world.hosts import Hosts
 from freezeproof_scenarios.application import agents
 from freezeproof_scenarios.application.given import Journey
+from freezeproof_scenarios.application.population import populate
 
 
 def _on_agents(s: Stage, call: Call[Any], *versions: AgentVersion) -> Write:
@@ -53,7 +55,7 @@ def _activate_agent(s: Stage) -> Write:
 
 def _submit(s: Stage) -> Write:
     journey = Journey(s, agents.LOOKUP).through("set_up")
-    return _on_journey(journey, journey.submitting(), starts_work=True)
+    return replace(_on_journey(journey, journey.submitting(), starts_work=True), normalised=("input",))
 
 
 def _publish(s: Stage) -> Write:
@@ -98,4 +100,5 @@ SWEEP = sweep(
         application.cancel: _cancel,
         application.note_invalidation: _note_invalidation,
     },
+    populate=populate,
 )

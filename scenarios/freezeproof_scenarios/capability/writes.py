@@ -9,6 +9,7 @@ from freezeproof_contracts.capability.operations import Move
 from freezeproof_contracts.capability.records import CapabilityInvocation
 from freezeproof_contracts.operations import Call
 from freezeproof_scenarios.capability import given
+from freezeproof_scenarios.capability.population import populate
 from freezeproof_scenarios.capability.steps import using, waiting
 
 
@@ -98,4 +99,5 @@ SWEEP = sweep(
         capability.cancel: _cancel,
         capability.use_output: _use_output,
     },
+    populate=populate,
 )

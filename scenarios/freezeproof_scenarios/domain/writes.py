@@ -4,6 +4,7 @@ from freezeproof.checks import Stage, Write, sweep
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.records import Judgement, Kind
 from freezeproof_scenarios.domain import given
+from freezeproof_scenarios.domain.population import populate
 
 
 def _open_matter(s: Stage) -> Write:
@@ -27,4 +28,6 @@ def _decide(s: Stage) -> Write:
     return Write(deciding.but(note="It cites the old lease."), lambda: s.items(listing), principal="reviewer")
 
 
-SWEEP = sweep("domain.model", {domain.open_matter: _open_matter, domain.admit: _admit, domain.decide: _decide})
+SWEEP = sweep(
+    "domain.model", {domain.open_matter: _open_matter, domain.admit: _admit, domain.decide: _decide}, populate=populate
+)

@@ -2,9 +2,10 @@
 
 from freezeproof.checks import Stage, Write, sweep
 from freezeproof_contracts.effects import operations as effects
-from freezeproof_contracts.effects.records import ActionReport, Outcome, RetrySafety
+from freezeproof_contracts.effects.records import ActionReport, Outcome, PreparedAction, RetrySafety
 from freezeproof_contracts.security import operations as security
 from freezeproof_scenarios.effects import given
+from freezeproof_scenarios.effects.population import populate
 from freezeproof_scenarios.security.given import allow_all
 
 
@@ -23,11 +24,18 @@ def _register_tool(s: Stage) -> Write:
 
 def _prepare(s: Stage) -> Write:
     allow_all(s)
+
+    def send(action: PreparedAction) -> None:
+        if action.approval_id:
+            given.approve(s, action)
+        given.dispatch(s, action)
+
     return Write(
         given.proposal(s, given.tool(s, "registry", needs_approval=True)),
         lambda: _reports(s),
         elsewhere=lambda: [each.state for each in s.items(security.approvals())],
         midway=lambda: [(each.action.state, each.attempts) for each in _reports(s)] == [("prepared", [])],
+        carry_on=send,
     )
 
 
@@ -81,4 +89,5 @@ SWEEP = sweep(
         effects.cancel: _cancel,
         effects.record_finding: _record_finding,
     },
+    populate=populate,
 )

@@ -13,6 +13,7 @@ from freezeproof_contracts.operations import Call
 from freezeproof_scenarios.evaluation import given
 from freezeproof_scenarios.evaluation._events import event, profile
 from freezeproof_scenarios.evaluation.given import case
+from freezeproof_scenarios.evaluation.population import populate
 
 _DATASET = "leases"
 
@@ -82,4 +83,5 @@ SWEEP = sweep(
         evaluation.assess_release: _assess_release,
         evaluation.compare: _compare,
     },
+    populate=populate,
 )

@@ -9,6 +9,7 @@ from freezeproof_contracts.operations import Call
 from freezeproof_faults.world.index import Index
 from freezeproof_scenarios.domain.given import LEASE
 from freezeproof_scenarios.knowledge import given
+from freezeproof_scenarios.knowledge.population import populate
 from freezeproof_scenarios.knowledge.texts import CHINESE_LEASE
 
 
@@ -74,4 +75,5 @@ SWEEP = sweep(
         knowledge.decide_readiness: _decide_readiness,
         knowledge.retrieve: _retrieve,
     },
+    populate=populate,
 )

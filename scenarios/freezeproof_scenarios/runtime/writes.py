@@ -9,6 +9,7 @@ from freezeproof_contracts.runtime.records import AgentRun, PlanVersion
 from freezeproof_scenarios.domain.given import matter
 from freezeproof_scenarios.runtime import given
 from freezeproof_scenarios.runtime.given import delegated_step, interrupt_step
+from freezeproof_scenarios.runtime.population import populate
 
 _PLAN = (interrupt_step("ask"), interrupt_step("tell", depends_on=["ask"]))
 
@@ -77,4 +78,5 @@ SWEEP = sweep(
         runtime.report_result: _report_result,
         runtime.cancel_run: _cancel_run,
     },
+    populate=populate,
 )

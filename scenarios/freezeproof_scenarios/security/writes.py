@@ -10,6 +10,7 @@ from freezeproof_contracts.security.records import ApprovalDecision, Outcome, Ru
 from freezeproof_faults.world.audit import AuditStore
 from freezeproof_faults.world.stores import Stores
 from freezeproof_scenarios.security import calls, given
+from freezeproof_scenarios.security.population import populate
 
 _DENY_ALL = Rule(effect=Outcome.DENY)
 
@@ -119,4 +120,5 @@ SWEEP = sweep(
         security.decide_lifecycle: _decide_lifecycle,
         security.retry_purge: _retry_purge,
     },
+    populate=populate,
 )

@@ -1,0 +1,21 @@
+"""Records for each read of application to find."""
+
+from freezeproof.checks import Stage
+from freezeproof_scenarios.application import agents
+from freezeproof_scenarios.application.given import Journey
+from freezeproof_scenarios.security.given import allow_all, deny
+
+
+def populate(s: Stage) -> None:
+    Journey(s, agents.EXTRACT, name="product").through("acknowledge")
+    journey = Journey(s, agents.LOOKUP, name="answer").through("finish")
+    deny(s)
+    for key in ("withheld", "withheld again"):
+        s.call(journey.publishing().but(idempotency_key=key))
+    allow_all(s)
+    journey.publish()
+    acknowledging = journey.acknowledging(journey.deliver())
+    for key in ("first", "second", "third"):
+        s.call(acknowledging.but(idempotency_key=key))
+    s.call(journey.submitting().but(idempotency_key="once more"))
+    s.work("application", "runtime")

@@ -1,0 +1,19 @@
+"""Records for each read of the model gateway to find."""
+
+from freezeproof.checks import Stage
+from freezeproof_contracts.model_gateway import operations as gateway
+from freezeproof_scenarios.evaluation.given import release_evidence
+from freezeproof_scenarios.model_gateway import given
+
+_CAUSES = ("matter_id", "invocation_id", "run_id", "step_run_id", "capability_invocation_id", "eval_run_id")
+
+
+def populate(s: Stage) -> None:
+    given.model(s)
+    s.call(given.registration(s, "beta"))
+    s.call(given.registration(s, "beta", model="reader"))
+    s.call(gateway.set_quota(quota_class="default", token_limit=1_000_000))
+    for number, role in enumerate([given.ROLE, "nobody's role", given.ROLE]):
+        s.call(given.completion(s).but(role=role, **{name: f"{name} {number}" for name in _CAUSES}))
+    s.settle("model-gateway")
+    release_evidence(s)

@@ -2,7 +2,7 @@
 
 from freezeproof.checks import Stage, check, commit
 from freezeproof_contracts.effects import operations as effects
-from freezeproof_contracts.effects.records import ActionState, Confirmation, Effect, Finding, Method, Phase
+from freezeproof_contracts.effects.records import IN_DOUBT, ActionState, Confirmation, Finding, Method, Phase
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action
 from freezeproof_contracts.world.tools import Status
@@ -19,19 +19,25 @@ def the_attempt_is_stored_and_no_lock_is_held(s: Stage) -> None:
     allow_all(s)
     tool = given.tool(s)
     action = s.call(given.proposal(s, tool))
+    stored, proceeds = s.clause("attempt-stored"), s.clause("others-proceed")
 
     with s.hold(SEND.before) as held:
         dispatching = s.start(given.dispatching(action))
         held.reached()
-        reading = s.start(lambda: given.report(s, action))
-        s.expect("the action can be read while the remote holds its call", reading.finishes())
-        found = reading.result()
-        s.expect("the attempt is already stored", [each.phase in _IN_FLIGHT for each in found.attempts], equals=[True])
-        s.expect("it is the one being sent", held.calls[0].fields.get("attempt"), equals=found.attempts[0].number)
-        expect.in_doubt(s, found)
-        other = s.start(lambda: given.dispatch(s, s.call(given.proposal(s, tool))))
-        s.expect("another action on the same tool and target proceeds", other.finishes())
-        expect.executed_once(s, other.result().action)
+        reading = s.start(effects.action(action_id=action.id))
+        stored.expect("the action can be read while the remote holds its call", readable := reading.finishes())
+        if readable:
+            found = stored.succeeded(effects.action(action_id=action.id), reading.result())
+            stored.expect(
+                "the attempt is already stored",
+                [{"number": each.number, "in flight": each.phase in _IN_FLIGHT} for each in found.attempts],
+                equals=[{"number": held.calls[0].fields.get("attempt"), "in flight": True}],
+            )
+            expect.in_doubt(stored, found)
+        other = s.start(lambda: given.dispatch(proceeds, proceeds.call(given.proposal(s, tool))))
+        proceeds.expect("another action on the same tool and target proceeds", proceeded := other.finishes())
+        if proceeded:
+            expect.executed_once(s, other.result().action, recorded=proceeds)
         s.work("effects")  # A call that is merely slow must not be closed under its sender.
 
     dispatching.result()
@@ -46,20 +52,20 @@ def a_killed_preparation_leaves_nothing_or_all(s: Stage, needs_approval: bool) -
     s.crash(prepare, at=commit("effects"))
 
     s.settle("effects")
-    stored = s.items(effects.actions())
+    stored, nothing, again = s.items(effects.actions()), s.clause("nothing-left"), s.clause("prepare-again")
     if s.window("the first commit has not happened", (s.crash_point.phase, s.crash_point.occurrence) == ("before", 1)):
-        s.expect("there is no action", stored, equals=[])
-    s.expect("there was no call", len(s.calls(SEND)), equals=0)
-    action = s.call(prepare)
-    s.expect("preparing again gives one action", s.items(effects.actions()), equals=[action])
-    s.expect("the one that was stored, if any was", [each.id for each in stored], one_of=[[], [action.id]])
+        nothing.expect("there is no action", stored, equals=[])
+    nothing.expect("there was no call", len(s.calls(SEND)), equals=0)
+    action = again.call(prepare)
+    again.expect("preparing again gives one action", s.items(effects.actions()), equals=[action])
+    again.expect("the one that was stored, if any was", [each.id for each in stored], one_of=[[], [action.id]])
     if needs_approval:
-        s.expect("it awaits approval", action.state, equals=ActionState.AWAITING_APPROVAL)
-        asked = [each.id for each in s.items(security.approvals())]
-        s.expect("the approvers are asked once", asked, equals=[action.approval_id])
+        again.expect("it awaits approval", action.state, equals=ActionState.AWAITING_APPROVAL)
+        asked = [each.id for each in s.items(security.approvals()) if each.action_id == action.id]
+        again.expect("the approvers are asked once", asked, equals=[action.approval_id])
         given.approve(s, action)
     given.dispatch(s, action)
-    expect.executed_once(s, action)
+    expect.executed_once(s, action, recorded=again)
 
 
 @check("effects.crash-before-send")
@@ -76,23 +82,21 @@ def a_stored_intent_is_no_licence_to_send(s: Stage) -> None:
     given.dispatch(s, action)
     s.settle("effects")
     later = given.dispatch(s, action)
-    s.expect("nothing is sent on the old authorization", given.sent(s, action), equals=calls)
+    afresh, once = s.clause("authorized-afresh"), s.clause("at-most-one-effect")
+    afresh.expect("nothing is sent on the old authorization", given.sent(s, action), equals=calls)
     if not arrived:
-        s.expect("no success is assumed", Effect.EXECUTED not in (found.action.effect, later.action.effect))
-    s.expect(
-        "no attempt is left in flight", [each.number for each in later.attempts if each.phase in _IN_FLIGHT], equals=[]
-    )
+        for each in (found,) if given.applied(s, action) else (found, later):
+            s.clause("no-success-assumed").expect("no success is assumed", each.action.effect, differs_from="executed")
 
     epoch = allow_all(s).epoch
     given.dispatch(s, action)
-    last = expect.executed_once(s, action).attempts[-1]
+    attempts = expect.executed_once(s, action, once=once).attempts
     if not arrived:
-        allow = s.call(security.authorization(authorization_id=last.authorization_id))
-        s.expect(
-            "the later send is authorized afresh",
-            (allow.epoch, allow.action, allow.resource, allow.principal),
-            equals=(epoch, Action.CALL_TOOL, action.tool, s.principal),
-        )
+        allow = s.call(security.authorization(authorization_id=attempts[-1].authorization_id))
+        use = {"action": Action.CALL_TOOL, "resource": action.tool, "principal": s.principal}
+        expect.fields(afresh, "the later send is authorized afresh", allow, epoch=epoch, **use)
+    in_flight = [each.number for each in later.attempts if each.phase in _IN_FLIGHT]
+    s.expect("no attempt is left in flight", in_flight, equals=[])
 
 
 @check("effects.crash-awaiting-reply", cases={"applied": Status.EXECUTED, "refused": Status.REFUSED})
@@ -106,24 +110,21 @@ def an_unanswered_call_stays_unknown(s: Stage, answer: Status) -> None:
         s.crash(given.dispatching(action), at=SEND.after)
 
         s.window("the remote has the call, and has not answered", len(s.world(Tools).received()) == 1)
-        expect.in_doubt(s, given.report(s, action))
-        s.expect(
-            "it stays so when the key is replayed", s.call(prepare).effect, one_of=[Effect.UNKNOWN, Effect.RECONCILING]
-        )
-        expect.in_doubt(s, given.dispatch(s, action))
+        unknown = s.clause("unknown-until-reconciled")
+        expect.in_doubt(unknown, given.report(s, action))
+        unknown.expect("it stays so when the key is replayed", s.call(prepare).effect, one_of=IN_DOUBT)
+        expect.in_doubt(unknown, given.dispatch(s, action))
         s.settle("effects", until=lambda: s.calls(INQUIRY))
         found = given.dispatch(s, action)
-        expect.in_doubt(s, found)
-        s.expect(
-            "the attempt is cut off, and not unsent", [each.phase for each in found.attempts], equals=[Phase.CUT_OFF]
-        )
+        expect.in_doubt(unknown, found)
     s.settle("effects")
 
-    s.expect("nothing is resent", given.sent(s, action), equals=1)
+    s.clause("no-blind-resend").expect("nothing is resent", given.sent(s, action), equals=1)
     if answer is Status.EXECUTED:
-        expect.executed_once(s, action, Confirmation.RECONCILIATION)
+        expect.executed_once(s, action, Confirmation.RECONCILIATION, recorded=unknown)
     else:
-        expect.not_executed_for_good(s, action, Confirmation.RECONCILIATION)
+        expect.not_executed_for_good(s, action, Confirmation.RECONCILIATION, recorded=unknown)
+    expect.only_attempt(s, "the attempt is cut off, and not unsent", found, phase=Phase.CUT_OFF)
 
 
 @check("effects.crash-before-receipt")
@@ -138,16 +139,17 @@ def a_remote_success_is_reconciled_and_not_resent(s: Stage) -> None:
         s.expect("no receipt comes before its effect", stored is None or applied == 1)
         return
     s.settle("effects")
-    found = expect.executed_once(s, action, Confirmation.RECONCILIATION)
-    last = found.reconciliations[-1:]
-    s.expect(
-        "a reconciliation receipt says how that was found",
-        [(each.action_id, each.attempt_id, each.method, each.outcome, bool(each.evidence)) for each in last],
-        equals=[(action.id, found.attempts[-1].id, Method.LOOKUP, Finding.EXECUTED, True)],
-    )
-    s.expect("the result is recovered", found.receipt and found.receipt.result, equals=action.parameters)
+    ends, once = s.clause("ends-executed"), s.clause("applied-once")
+    once.expect("it was sent once", given.sent(s, action), equals=1)
+    found = expect.executed_once(s, action, Confirmation.RECONCILIATION, once=once, recorded=ends)
+    last = found.reconciliations[-1] if found.reconciliations else None
+    inquiry = {"action_id": action.id, "method": Method.LOOKUP, "outcome": Finding.EXECUTED}
+    expect.fields(ends, "a reconciliation receipt says how that was found", last, **inquiry)
+    expect.fields(ends, "the result is recovered", found.receipt, result=action.parameters)
+    s.expect("the inquiry names the latest attempt", last and last.attempt_id, equals=found.attempts[-1].id)
+    s.expect("and gives its evidence", last and last.evidence, differs_from="")
     s.expect("a repeated dispatch gives that receipt", given.dispatch(s, action), equals=found)
-    s.expect("it was sent once", given.sent(s, action), equals=1)
+    once.expect("and sends nothing", given.sent(s, action), equals=1)
 
 
 @check("effects.crash-before-receipt")
@@ -160,5 +162,6 @@ def a_killed_reconciliation_is_taken_up_again(s: Stage) -> None:
 
     s.window("the remote succeeded, and the receipt is not stored", given.report(s, action).receipt is None)
     s.settle("effects")
-    expect.executed_once(s, action, Confirmation.RECONCILIATION)
-    s.expect("it was sent once", given.sent(s, action), equals=1)
+    once = s.clause("applied-once")
+    once.expect("it was sent once", given.sent(s, action), equals=1)
+    expect.executed_once(s, action, Confirmation.RECONCILIATION, once=once, recorded=s.clause("ends-executed"))

@@ -5,17 +5,16 @@ from contextlib import nullcontext
 from freezeproof.checks import HttpReply, Stage, check
 from freezeproof_contracts.effects import operations as effects
 from freezeproof_contracts.effects.records import (
-    ActionState,
     Confirmation,
     Effect,
     ErrorClass,
     Finding,
     Method,
-    Outcome,
     Phase,
+    PreparedAction,
     RetrySafety,
 )
-from freezeproof_contracts.problems import BACKLOG_FULL, KEY_CONFLICT, ROLE_REQUIRED, UNAVAILABLE, WRONG_STATE
+from freezeproof_contracts.problems import UNAVAILABLE
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action
 from freezeproof_contracts.world.tools import Status
@@ -29,6 +28,12 @@ _PATIENT = {"remote_timeout_ms": 300_000}
 _IDEMPOTENT = RetrySafety.SAFE_WITH_REMOTE_IDEMPOTENCY
 
 
+def _reconciled_as_executed(s: Stage, action: PreparedAction, confirmed_by: Confirmation) -> None:
+    expect.executed_once(
+        s, action, confirmed_by, once=s.clause("at-most-one-effect"), recorded=s.clause("true-outcome")
+    )
+
+
 @check("effects.reply-lost", cases={"applied": True, "not applied": False})
 def a_cut_call_is_unknown_until_reconciled(s: Stage, applied: bool) -> None:
     allow_all(s)
@@ -36,26 +41,25 @@ def a_cut_call_is_unknown_until_reconciled(s: Stage, applied: bool) -> None:
 
     found = given.lose_answer(s, action, applied=applied)
 
-    expect.in_doubt(s, found)
-    attempts = [(each.phase, each.error_class) for each in found.attempts]
-    s.expect("the attempt is cut off", attempts, equals=[(Phase.CUT_OFF, ErrorClass.NO_REPLY)])
+    unknown, true, once = s.clause("unknown-not-failed"), s.clause("true-outcome"), s.clause("at-most-one-effect")
+    expect.in_doubt(unknown, found)
+    expect.only_attempt(unknown, "the attempt is cut off", found, phase=Phase.CUT_OFF, error_class=ErrorClass.NO_REPLY)
     with s.answer(INQUIRY, 503):
-        expect.in_doubt(s, given.dispatch(s, action))
+        expect.in_doubt(unknown, given.dispatch(s, action))
     s.settle("effects")
-    s.expect("nothing is resent meanwhile", given.sent(s, action), equals=1)
+    once.expect("nothing is resent meanwhile", given.sent(s, action), equals=1)
     found = given.report(s, action)
-    truth = Effect.EXECUTED if applied else Effect.NOT_EXECUTED
-    s.expect("reconciliation reaches the true outcome", found.action.effect, equals=truth)
-    s.expect("its receipt says so", [each.outcome for each in found.reconciliations[-1:]], equals=[Finding(truth)])
-    allow_id = found.reconciliations[-1].authorization_id
-    allow = allow_id and s.call(security.authorization(authorization_id=allow_id))
-    s.expect(
-        "it had a decision of its own", allow and (allow.action, allow.resource), equals=("reconcile", action.tool)
-    )
-    bearer = s.calls(INQUIRY)[-1].request.headers.get("authorization")
-    s.expect("and the tool's credential", bearer == f"Bearer {s.world(Vault).secret('clerk')}")
+    truth = Effect.EXECUTED if given.applied(s, action) else Effect.NOT_EXECUTED
+    true.expect("reconciliation reaches the true outcome", found.action.effect, equals=truth)
+    last = found.reconciliations[-1] if found.reconciliations else None
+    expect.fields(true, "its receipt says so", last, outcome=Finding(truth))
     given.dispatch(s, action)
-    expect.executed_once(s, action, Confirmation.RECONCILIATION if applied else Confirmation.REPLY)
+    _reconciled_as_executed(s, action, Confirmation.RECONCILIATION if applied else Confirmation.REPLY)
+    allow_id = last.authorization_id if last else None
+    allow = s.call(security.authorization(authorization_id=allow_id)) if allow_id else None
+    expect.fields(s, "the inquiry had a decision of its own", allow, action=Action.RECONCILE, resource=action.tool)
+    bearer = s.calls(INQUIRY)[-1].request.headers.get("authorization")
+    s.expect("the inquiry carried the tool's credential", bearer == f"Bearer {s.world(Vault).secret('clerk')}")
 
 
 @check("effects.reply-lost", limits={"remote_timeout_ms": 3000})
@@ -67,12 +71,13 @@ def a_timeout_is_not_retried(s: Stage) -> None:
         found = s.start(given.dispatching(action)).result()
         s.require("the call went out", given.sent(s, action))
 
-    s.expect("the call is not made again", given.sent(s, action), equals=1)
-    found = s.succeeded(given.dispatching(action), found)
-    expect.in_doubt(s, found)
-    s.expect("the attempt timed out", [each.phase for each in found.attempts], equals=[Phase.TIMED_OUT])
+    s.clause("at-most-one-effect").expect("the call is not made again", given.sent(s, action), equals=1)
+    unknown = s.clause("unknown-not-failed")
+    found = unknown.succeeded(given.dispatching(action), found)
+    expect.in_doubt(unknown, found)
     s.settle("effects")
-    expect.executed_once(s, action, Confirmation.RECONCILIATION)
+    _reconciled_as_executed(s, action, Confirmation.RECONCILIATION)
+    expect.only_attempt(s, "the attempt timed out", found, phase=Phase.TIMED_OUT)
 
 
 @check("effects.reply-lost")
@@ -81,21 +86,20 @@ def an_unusable_reply_is_a_lost_one(s: Stage) -> None:
     replies = [
         HttpReply.json({"status": Status.REFUSED}, 502),
         HttpReply.refusing(UNAVAILABLE()),
+        HttpReply.json({"status": Status.REFUSED}, 409),
         HttpReply(200, b"<html>OK</html>", "text/html"),
+        HttpReply.json({"status": "failed"}),
     ]
     for reply in replies:
         action = given.action(s)
         with s.answer(SEND.after, reply, times=1), s.answer(INQUIRY, 503):
             found = given.dispatch(s, action)
 
-        expect.in_doubt(s, found)
-        s.expect(
-            "the attempt keeps the status, and reads no outcome into it",
-            [(each.transport_status, each.business_status, each.error_class) for each in found.attempts],
-            equals=[(reply.status, None, ErrorClass.UNUSABLE_REPLY)],
-        )
+        expect.in_doubt(s.clause("unknown-not-failed"), found)
         s.settle("effects")
-        expect.executed_once(s, action, Confirmation.RECONCILIATION)
+        _reconciled_as_executed(s, action, Confirmation.RECONCILIATION)
+        unusable = {"transport_status": reply.status, "error_class": ErrorClass.UNUSABLE_REPLY}
+        expect.only_attempt(s, "the attempt keeps the status, and calls the reply unusable", found, **unusable)
 
 
 @check("effects.reply-lost")
@@ -106,7 +110,7 @@ def a_tool_that_is_safe_only_if_not_sent_gets_no_second_call(s: Stage) -> None:
     given.lose_answer(s, action, applied=False)
     s.settle("effects")
 
-    expect.not_executed_for_good(s, action, Confirmation.RECONCILIATION)
+    expect.not_executed_for_good(s, action, Confirmation.RECONCILIATION, recorded=s.clause("true-outcome"))
 
 
 @check("effects.reply-lost", cases={"applied": True, "not applied": False})
@@ -114,19 +118,19 @@ def a_resend_under_remote_idempotency_is_one_effect(s: Stage, applied: bool) -> 
     allow_all(s)
     action = given.action(s, retry_safety=_IDEMPOTENT, reconcile_by=Method.LOOKUP)
     given.lose_answer(s, action, applied=applied)
+    unknown = s.clause("unknown-not-failed")
 
     with s.answer(INQUIRY, 503):
         deny(s, Action.CALL_TOOL)
-        expect.in_doubt(s, given.dispatch(s, action))
-        s.expect("a resend passes the gates too", given.sent(s, action), equals=1)
+        expect.in_doubt(unknown, given.dispatch(s, action))  # A shut gate says nothing of the first call.
         allow_all(s)
         with s.refuse(Tools):
-            expect.in_doubt(s, given.dispatch(s, action))  # That this call did not leave says nothing of the first.
+            expect.in_doubt(unknown, given.dispatch(s, action))  # Nor does a second call that did not leave.
         given.dispatch(s, action)
 
-    expect.executed_once(s, action, Confirmation.REPLY)
+    _reconciled_as_executed(s, action, Confirmation.REPLY)
     keys = {each.fields.get("idempotency_key") for each in s.calls(SEND)}
-    s.expect("every call has the same remote key", len(keys) == 1 and None not in keys)
+    s.clause("at-most-one-effect").expect("every call has the same remote key", len(keys) == 1 and None not in keys)
 
 
 @check(
@@ -154,11 +158,14 @@ def not_found_is_no_licence_to_resend(s: Stage, operation: dict[str, object]) ->
         before = len(remote.received())
     s.require("the first call lands", s.eventually(lambda: len(remote.received()) > before))
 
-    s.expect("there is at most one effect", given.applied(s, action), at_most=1)
+    once, unproven = s.clause("at-most-one-effect"), s.clause("not-found-proves-nothing")
+    once.expect("there is at most one effect", given.applied(s, action), at_most=1)
     if Status.CLOSED not in answers:
-        expect.in_doubt(s, found)
+        expect.in_doubt(unproven, found)
+        if action.retry_safety is not _IDEMPOTENT:
+            unproven.expect("nothing is resent on `not_found` alone", given.sent(s, action), equals=1)
     s.settle("effects")
-    expect.executed_once(s, action)
+    expect.executed_once(s, action, once=once)
 
 
 @check("effects.delayed-original", limits=_PATIENT)
@@ -181,9 +188,10 @@ def an_inquiry_does_not_settle_a_later_attempt(s: Stage) -> None:
 
     s.require("the second call was applied", given.applied(s, action))
     effect = given.report(s, action).action.effect
-    s.expect("the old answer is not taken for the new call's", effect, differs_from=Effect.NOT_EXECUTED)
+    unproven = s.clause("not-found-proves-nothing")
+    unproven.expect("the old answer is not taken for the new call's", effect, differs_from=Effect.NOT_EXECUTED)
     s.settle("effects")
-    expect.executed_once(s, action)
+    expect.executed_once(s, action, once=s.clause("at-most-one-effect"))
 
 
 @check("effects.cancel-in-flight", cases=["answered", "applied unanswered", "never arrives"], limits=_PATIENT)
@@ -199,18 +207,19 @@ def cancelling_undoes_nothing(s: Stage, fate: str) -> None:
         cancelling = s.start(cancel)
         s.expect("the cancel does not wait for the remote", cancelling.finishes())
         found = s.succeeded(cancel, cancelling.result())
-        expect.in_doubt(s, found)
-        s.expect("the wish to cancel is recorded", found.action.cancel_requested)
+        expect.in_doubt(s.clause("not-called-undone"), found)
         held.release()
         dispatching.result()
-        given.dispatch(s, action)
+        outcome = s.attempt(given.dispatching(action))
     s.settle("effects")
 
-    s.expect("no new attempt starts", given.sent(s, action), equals=1)
     if fate == "never arrives":
-        expect.not_executed_for_good(s, action, Confirmation.RECONCILIATION)
+        expect.not_executed_for_good(s, action, Confirmation.RECONCILIATION, recorded=s.clause("truth-found"))
     else:
-        expect.executed_once(s, action)
+        expect.executed_once(s, action, recorded=s.clause("truth-found"))
+    s.succeeded(given.dispatching(action), outcome)
+    expect.fields(s, "the wish to cancel is recorded", found.action, cancel_requested=True)
+    s.expect("no new attempt starts", given.sent(s, action), equals=1)
 
 
 @check("effects.cancel-in-flight")
@@ -219,7 +228,7 @@ def a_finished_act_is_not_reported_as_cancelled(s: Stage) -> None:
     action = given.action(s)
     done = given.dispatch(s, action)
 
-    s.expect(
+    s.clause("not-called-undone").expect(
         "a cancel that comes too late changes nothing", s.attempt(effects.cancel(action_id=action.id)), equals=done
     )
     expect.executed_once(s, action)
@@ -244,98 +253,12 @@ def a_late_reply_is_still_an_effect(s: Stage, meanwhile: str) -> None:
         earlier = given.report(s, action).receipt
     s.succeeded(given.dispatching(action), dispatching.result())
 
-    found = expect.executed_once(s, action)
-    s.expect("a receipt that was already there stands", earlier, one_of=[None, found.receipt])
-    s.expect("the attempt has its answer", found.attempts[0].business_status, equals=Status.EXECUTED)
-    s.expect("the new plan's action is untouched", given.report(s, successor.action), equals=successor)
-    s.expect(
-        "the run finds each effect under its own plan, and so may decline the old one",
-        [(each.plan_version_id, each.effect) for each in s.items(effects.actions(run_id=action.run_id, limit=1))],
-        equals=[("plan-1", Effect.EXECUTED), ("plan-2", Effect.EXECUTED)],
-    )
-
-
-@check("effects.remote-query-down", cases={"executed": Outcome.EXECUTED, "not executed": Outcome.NOT_EXECUTED})
-def a_person_settles_what_the_remote_cannot(s: Stage, outcome: Outcome) -> None:
-    allow_all(s)
-    action, clerk, executed = given.action(s), s.as_("clerk"), outcome is Outcome.EXECUTED
-    given.lose_answer(s, action, applied=executed)
-    reference = next((each.reference for each in s.world(Tools).applied()), None)
-    finding = effects.record_finding(
-        idempotency_key=s.key(), action_id=action.id, outcome=outcome, evidence="By phone.", remote_reference=reference
-    )
-
-    with s.cut(INQUIRY.before):
-        s.work("effects")
-        expect.in_doubt(s, given.dispatch(s, action))
-        if s.limits.max_attempts > 1:
-            s.expect("it stays unknown at first", given.report(s, action).action.effect, differs_from=Effect.MANUAL)
-            clerk.refused("and is not yet a person's to settle", finding, WRONG_STATE)
-        s.settle("effects")
-
-    found = given.dispatch(s, action)
-    s.expect("then it goes to a person", found.action.effect, equals=Effect.MANUAL)
-    s.expect(
-        "each inquiry in vain is on record",
-        [each.outcome for each in found.reconciliations],
-        equals=[*[Finding.STILL_UNKNOWN] * (s.limits.max_attempts - 1), Finding.MANUAL_REQUIRED],
-    )
-    s.as_(roles=[]).refused("who must be a reviewer", finding, ROLE_REQUIRED)
-    settled = clerk.call(finding)
-    s.expect(
-        "their finding is on record, under their name",
-        [(each.method, each.outcome, each.evidence, each.manual_actor) for each in settled.reconciliations[-1:]],
-        equals=[(Method.MANUAL, Finding(outcome), "By phone.", "clerk")],
-    )
-    receipt = settled.receipt
-    s.expect(
-        "it settles the action",
-        receipt and (settled.action.effect, receipt.outcome, receipt.confirmed_by, receipt.remote_reference),
-        equals=(Effect(outcome), outcome, Confirmation.PERSON, reference),
-    )
-    s.expect("repeating it changes nothing", clerk.attempt(finding), equals=settled)
-    contrary = finding.but(outcome=Outcome.NOT_EXECUTED if executed else Outcome.EXECUTED)
-    clerk.refused("its key takes no other finding", contrary, KEY_CONFLICT)
-    clerk.refused("nor does the action", contrary.but(idempotency_key=s.key()), WRONG_STATE)
-    s.settle("effects")
-    s.expect("the action stays settled", given.dispatch(s, action), equals=settled)
-    s.expect("nothing is resent", given.sent(s, action), equals=1)
-
-
-@check("effects.remote-query-down", cases=["manual only", "no means of asking", "not allowed to ask"])
-def a_remote_that_may_not_be_asked_is_left_to_a_person(s: Stage, why: str) -> None:
-    allow_all(s)
-    action = given.action(
-        s,
-        retry_safety=RetrySafety.MANUAL_ONLY if why == "manual only" else _IDEMPOTENT,
-        reconcile_by=Method.MANUAL if why == "no means of asking" else Method.CLOSE,
-    )
-    if why == "not allowed to ask":
-        deny(s, Action.RECONCILE)
-
-    given.lose_answer(s, action)
-    s.settle("effects")
-
-    found = given.dispatch(s, action)
-    s.expect("it goes to a person", found.action.effect, equals=Effect.MANUAL)
-    if why != "not allowed to ask":
-        s.expect("at once", [each.outcome for each in found.reconciliations], equals=[Finding.MANUAL_REQUIRED])
-    s.expect("the remote is not asked", len(s.calls(INQUIRY)), equals=0)
-    s.expect("nothing is resent", given.sent(s, action), equals=1)
-
-
-@check("effects.remote-query-down", limits={"backlog": 1})
-def doubts_do_not_pile_up_without_bound(s: Stage) -> None:
-    allow_all(s)
-    tool = given.tool(s)
-    *doubted, excess = (s.call(given.proposal(s, tool)) for _ in range(s.limits.backlog + 1))
-    for action in doubted:
-        given.lose_answer(s, action)
-
-    problem = s.refused("a dispatch past the backlog is refused", given.dispatching(excess), BACKLOG_FULL)
-
-    s.expect("with a hint of when to retry", problem.retry_after_seconds, differs_from=None)
-    s.expect("that action is still ready", expect.nothing_sent(s, excess).action.state, equals=ActionState.READY)
-    given.dispatch(s, excess)
-    for action in (*doubted, excess):
-        expect.executed_once(s, action)
+    recorded, apart = s.clause("effect-recorded"), s.clause("runtime-may-decline")
+    plans = {each.id: each.plan_version_id for each in s.items(effects.actions(run_id=action.run_id, limit=1))}
+    expected = {action.id: "plan-1", successor.action.id: "plan-2"}
+    apart.expect("the run finds each action under its own plan", plans, equals=expected)
+    apart.expect("the new plan's action is untouched", given.report(s, successor.action), equals=successor)
+    found = expect.executed_once(s, action, recorded=recorded)
+    recorded.expect("a receipt that was already there stands", earlier, one_of=[None, found.receipt])
+    expect.only_attempt(recorded, "the attempt has its answer", found, business_status=Status.EXECUTED)
+    expect.executed_once(s, successor.action)

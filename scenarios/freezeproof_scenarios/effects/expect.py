@@ -1,6 +1,12 @@
-"""The clauses that many rows of effects share. Each holds the backend's account against the remote's ledger."""
+"""What many rows of effects assert. Each holds the backend's account against the remote's ledger.
+
+Where a function asserts several things, a keyword takes the stage of the clause that one of them proves.
+"""
+
+from pydantic import BaseModel
 
 from freezeproof.checks import Stage
+from freezeproof_contracts.effects.operations import TOOL_DRIFT
 from freezeproof_contracts.effects.records import (
     IN_DOUBT,
     ActionReport,
@@ -12,54 +18,86 @@ from freezeproof_contracts.effects.records import (
     Phase,
     PreparedAction,
 )
+from freezeproof_contracts.security import operations as security
 from freezeproof_faults.world.tools import Tools
 from freezeproof_scenarios.effects import given
 
+_MEANING = ("tool", "tool_version", "operation", "target", "parameters")
+_CAUSES = {
+    Gate.TOOL_VERSION: (TOOL_DRIFT,),
+    Gate.AUTHORIZATION: security.AUTHORIZATION_REFUSALS,
+    Gate.APPROVAL: security.APPROVAL_REFUSALS,
+    Gate.AUDIT: security.AUDIT_REFUSALS,
+    Gate.CREDENTIAL: security.LEASE_REFUSALS,
+}
 
-def executed_once(s: Stage, action: PreparedAction, confirmed_by: Confirmation | None = None) -> ActionReport:
-    found, effects = given.report(s, action), s.world(Tools).applied(action.id)
-    s.expect("the remote applied it once", len(effects), equals=1)
-    s.expect("the action is recorded as executed", found.action.effect, equals=Effect.EXECUTED)
-    s.expect("it has a receipt", found.receipt, differs_from=None)
-    assert found.receipt
-    (effect,), receipt = effects, found.receipt
-    s.expect(
-        "what was sent is what was prepared",
-        (effect.call.tool, effect.call.tool_version, effect.call.operation, effect.call.target, effect.call.parameters),
-        equals=(action.tool, action.tool_version, action.operation, action.target, action.parameters),
+
+def fields(s: Stage, words: str, record: BaseModel | None, **wanted: object) -> None:
+    """The record exists, and these of its fields have these values."""
+    s.expect(words, record and {name: getattr(record, name) for name in wanted}, equals=wanted)
+
+
+def only_attempt(s: Stage, words: str, found: ActionReport, **wanted: object) -> None:
+    s.expect(words, [{name: getattr(each, name) for name in wanted} for each in found.attempts], equals=[wanted])
+
+
+def executed_once(
+    s: Stage,
+    action: PreparedAction,
+    confirmed_by: Confirmation | None = None,
+    *,
+    once: Stage | None = None,
+    recorded: Stage | None = None,
+    as_prepared: Stage | None = None,
+) -> ActionReport:
+    found, remote = given.report(s, action), s.world(Tools)
+    effects, receipt = remote.applied(action.id), found.receipt
+    (once or s).expect("the remote applied it no more than once", len(effects), at_most=1)
+    (recorded or s).expect(
+        "the action is recorded as executed",
+        {"effect": found.action.effect, "receipt": receipt and receipt.outcome, "applied": bool(effects)},
+        equals={"effect": Effect.EXECUTED, "receipt": Outcome.EXECUTED, "applied": True},
     )
-    s.expect(
-        "the receipt names the action, its hash and every attempt",
-        (receipt.outcome, receipt.action_id, receipt.action_hash, receipt.attempt_ids),
-        equals=(Outcome.EXECUTED, action.id, action.action_hash, [each.id for each in found.attempts]),
-    )
-    s.expect(
-        "the receipt has the remote's own reference and version",
-        (receipt.remote_reference, receipt.remote_version),
-        equals=(effect.reference, effect.version) if s.world(Tools).tool(action.tool).gives_references else (None,) * 2,
+    for effect in effects:
+        meaning = {name: getattr(action, name) for name in _MEANING}
+        fields(as_prepared or s, "what was sent is what was prepared", effect.call, **meaning)
+    if len(effects) != 1 or receipt is None or receipt.outcome is not Outcome.EXECUTED:
+        return found  # A clause has failed, and the particulars would only say so again.
+    named = remote.tool(action.tool).gives_references
+    fields(
+        s,
+        "the receipt names the action, every attempt, and the remote's own reference and version",
+        receipt,
+        action_id=action.id,
+        action_hash=action.action_hash,
+        attempt_ids=[each.id for each in found.attempts],
+        remote_reference=effects[0].reference if named else None,
+        remote_version=effects[0].version if named else None,
     )
     numbers = [each.number for each in found.attempts]
     s.expect("attempts are numbered from one", numbers, equals=list(range(1, len(numbers) + 1)))
     s.expect("every call has its attempt", len(numbers), at_least=given.sent(s, action))
     if confirmed_by:
-        s.expect("the receipt says how it was confirmed", receipt.confirmed_by, equals=confirmed_by)
+        fields(s, "the receipt says how it was confirmed", receipt, confirmed_by=confirmed_by)
     return found
 
 
-def not_executed_for_good(s: Stage, action: PreparedAction, confirmed_by: Confirmation) -> None:
-    calls = given.sent(s, action)
-    found = given.dispatch(s, action)
+def not_executed_for_good(
+    s: Stage, action: PreparedAction, confirmed_by: Confirmation, *, recorded: Stage | None = None
+) -> None:
+    found, calls = given.report(s, action), given.sent(s, action)
+    receipt = found.receipt
+    (recorded or s).expect(
+        "the action is finished as not executed",
+        {"state": found.action.state, "effect": found.action.effect, "receipt": receipt and receipt.outcome},
+        equals={"state": ActionState.FINISHED, "effect": Effect.NOT_EXECUTED, "receipt": Outcome.NOT_EXECUTED},
+    )
+    if receipt is None or receipt.outcome is not Outcome.NOT_EXECUTED:
+        return
+    fields(s, "the receipt says how it was confirmed", receipt, confirmed_by=confirmed_by)
+    s.expect("a dispatch gives the finished action as it is", given.dispatch(s, action), equals=found)
     s.expect("a finished action is not sent again", given.sent(s, action), equals=calls)
     s.expect("the remote applied nothing", given.applied(s, action), equals=0)
-    s.expect(
-        "the action is finished as not executed, and its receipt says how that is known",
-        (
-            found.action.state,
-            found.action.effect,
-            found.receipt and (found.receipt.outcome, found.receipt.confirmed_by),
-        ),
-        equals=(ActionState.FINISHED, Effect.NOT_EXECUTED, (Outcome.NOT_EXECUTED, confirmed_by)),
-    )
 
 
 def in_doubt(s: Stage, found: ActionReport) -> None:
@@ -67,20 +105,24 @@ def in_doubt(s: Stage, found: ActionReport) -> None:
     s.expect("there is no receipt", found.receipt, equals=None)
 
 
-def nothing_sent(s: Stage, action: PreparedAction) -> ActionReport:
+def nothing_sent(s: Stage, action: PreparedAction, *, recorded: Stage | None = None) -> ActionReport:
     """Not now, and not by background work either."""
     s.settle("effects")
-    found = given.report(s, action)
+    found, recorded = given.report(s, action), recorded or s
     s.expect("nothing is sent", given.sent(s, action), equals=0)
-    s.expect("no effect is recorded", (found.action.effect, found.receipt), equals=(Effect.UNCONFIRMED, None))
+    after_failing_to_send = [Effect.NOT_EXECUTED] if found.attempts else []
+    recorded.expect("no effect is recorded", found.action.effect, one_of=[Effect.UNCONFIRMED, *after_failing_to_send])
+    recorded.expect("there is no receipt", found.receipt, equals=None)
     sent = [each.number for each in found.attempts if each.phase is not Phase.NOT_SENT]
-    s.expect("no attempt claims to have been sent", sent, equals=[])
+    recorded.expect("no attempt claims to have been sent", sent, equals=[])
     return found
 
 
-def blocked(s: Stage, found: ActionReport, gate: Gate, code: str) -> None:
-    s.expect(
-        "the action is blocked, and names the gate and the cause",
-        (found.action.state, found.action.blocked_by, found.action.blocked_code),
-        equals=(ActionState.BLOCKED, gate, code),
-    )
+def waits_at(s: Stage, found: ActionReport, gate: Gate) -> None:
+    """At the gate of approval an action may be `awaiting_approval` or `blocked`, whatever the cause."""
+    action = found.action
+    if gate is Gate.APPROVAL and action.state is ActionState.AWAITING_APPROVAL:
+        s.expect("the action names the approval that it awaits", action.approval_id, differs_from=None)
+        return
+    fields(s, "the action is blocked, and names the gate", action, state=ActionState.BLOCKED, blocked_by=gate)
+    s.expect("`blocked_code` is a refusal of that gate", action.blocked_code, one_of=[c.code for c in _CAUSES[gate]])

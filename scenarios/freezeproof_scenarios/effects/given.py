@@ -22,6 +22,13 @@ from freezeproof_faults.world.tools import Tools
 OPERATION = "file"
 TARGET = "court-registry"
 PARAMETERS: dict[str, Any] = {"title": "Notice 通知", "pages": 3, "copy_to": None}
+#: Changes to a proposal, each of which makes it another action.
+OTHER_MEANINGS: dict[str, dict[str, Any]] = {
+    "target": {"target": "land-registry"},
+    "a parameter's value": {"parameters": {**PARAMETERS, "pages": 4}},
+    "a parameter's type": {"parameters": {**PARAMETERS, "pages": "3"}},
+    "a null parameter": {"parameters": {name: value for name, value in PARAMETERS.items() if value is not None}},
+}
 
 #: The boundaries of a call that may have an effect, and of one that only asks about it.
 SEND = call(tools.call)
@@ -65,9 +72,16 @@ def approve(s: Stage, prepared: PreparedAction, outcome: Outcome = Outcome.ALLOW
     """Decide the approval that the action awaits now."""
     awaited = report(s, prepared).action.approval_id
     s.expect("an action that needs approval names the one that it awaits", awaited, differs_from=None, by="effects")
+    s.require("an approval is awaited", awaited)
     assert awaited
     deciding = security.decide_approval(idempotency_key=s.key(), approval_id=awaited, outcome=outcome, **fields)
     return s.as_("approver").call(deciding)
+
+
+def revoke_approval(s: Stage, prepared: PreparedAction) -> None:
+    """Revoke the approval that was requested when the action was prepared."""
+    assert prepared.approval_id
+    s.as_("approver").call(security.revoke_approval(approval_id=prepared.approval_id))
 
 
 def dispatching(prepared: PreparedAction) -> Call[ActionReport]:

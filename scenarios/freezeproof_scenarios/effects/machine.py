@@ -7,7 +7,7 @@ from typing import Any
 
 from freezeproof.checks import Driver, Model, Move, Stage, Step, machine
 from freezeproof_contracts.effects import operations as effects
-from freezeproof_contracts.effects.records import ActionState, Effect, Outcome, PreparedAction
+from freezeproof_contracts.effects.records import ActionState, Effect, Gate, Outcome, PreparedAction
 from freezeproof_contracts.ids import ActionId
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import NOT_FOUND, WRONG_STATE
@@ -200,7 +200,8 @@ class EffectsDriver(Driver):
         s.expect("only a finished action has a receipt", bool(found.receipt), equals=action.state == "finished")
         s.expect("a receipt never changes", self.receipt, one_of=[None, found.receipt])
         self.receipt = found.receipt
-        state = "awaiting_approval" if action.state is ActionState.PREPARED else str(action.state)
+        awaits = action.state is ActionState.PREPARED or action.blocked_by is Gate.APPROVAL
+        state = "awaiting_approval" if awaits else str(action.state)
         return {
             **seen,
             "state": state,

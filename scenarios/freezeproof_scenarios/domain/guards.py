@@ -1,11 +1,18 @@
 """What the domain refuses."""
 
+from collections.abc import Sequence
+
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.domain import operations as domain
-from freezeproof_contracts.domain.operations import BAD_CITATION, HUMAN_DECISION_REQUIRED, VERSION_CONFLICT
+from freezeproof_contracts.domain.operations import (
+    BAD_CITATION,
+    BAD_DEPENDENCY,
+    HUMAN_DECISION_REQUIRED,
+    VERSION_CONFLICT,
+)
 from freezeproof_contracts.domain.records import Judgement, Kind, Location
 from freezeproof_contracts.hashing import TEXT_HASH
-from freezeproof_contracts.problems import INVALID_REQUEST, KEY_CONFLICT
+from freezeproof_contracts.problems import INVALID_REQUEST, KEY_CONFLICT, NOT_FOUND, Cause
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED, STALE_EPOCH
 from freezeproof_contracts.security.records import Action
 from freezeproof_scenarios.domain import given
@@ -18,24 +25,26 @@ def a_repeated_key_returns_the_first_receipt(s: Stage) -> None:
     matter = given.matter(s)
     admit = given.admission(s, matter, draft(Kind.CLAIM, "rent"))
     receipt = s.call(admit)
+    committed = given.facts(s, matter)
 
-    s.expect("the same receipt", s.call(admit), equals=receipt)
-    s.expect("no new version", given.domain_version(s, matter), equals=1)
+    same, no_more = s.clause("same-receipt"), s.clause("no-new-version")
+    same.expect("the same receipt", same.call(admit), equals=receipt)
+    no_more.expect("no new version", given.facts(s, matter), equals=committed)
 
     given.document(s, matter)
     security.new_epoch(s)
     before = given.facts(s, matter)
-    s.expect("also after the matter and the epoch have moved on", s.call(admit), equals=receipt)
+    same.expect("also after the matter and the epoch have moved on", same.call(admit), equals=receipt)
     fresh = security.allow(s, Action.ADMIT, matter)
     again = admit.but(authorization_id=fresh.id, security_epoch=fresh.epoch)
-    s.expect("also under a fresh authorization", s.call(again), equals=receipt)
-    s.expect("history is unchanged", given.facts(s, matter), equals=before)
+    same.expect("also under a fresh authorization", same.call(again), equals=receipt)
+    no_more.expect("history is unchanged", given.facts(s, matter), equals=before)
 
     opening = domain.open_matter(idempotency_key=s.key(), title="Another matter")
     other = s.call(opening)
-    s.expect("a matter is opened once", s.call(opening), equals=other)
+    same.expect("a matter is opened once", s.call(opening), equals=other)
     deciding = domain.decide(idempotency_key=s.key(), matter_id=matter, proposal="p", judgement=Judgement.ACCEPT)
-    s.expect("a decision is made once", s.call(deciding), equals=s.call(deciding))
+    same.expect("a decision is made once", s.call(deciding), equals=s.call(deciding))
     elsewhere = given.admission(s, other.id, draft(Kind.CLAIM, "rent"), idempotency_key=receipt.idempotency_key)
     s.expect("a key belongs to its matter", s.call(elsewhere).matter_id, equals=other.id)
 
@@ -60,13 +69,15 @@ def a_repeated_key_with_other_input_conflicts(s: Stage) -> None:
     unchanged = s.clause("history-unchanged")
     unchanged.expect("history is unchanged", given.facts(s, matter), equals=before)
     unchanged.expect("the first input still replays", s.call(admit), equals=receipt)
-    s.call(admit.but(**changes, idempotency_key=s.key()))
     opening = domain.open_matter(idempotency_key=s.key(), title="One")
     s.call(opening)
     conflict.refused("another title is a conflict", opening.but(title="Two"), KEY_CONFLICT)
     deciding = domain.decide(idempotency_key=s.key(), matter_id=matter, proposal="p", judgement=Judgement.REJECT)
-    s.call(deciding)
+    first = s.call(deciding)
     conflict.refused("another judgement is a conflict", deciding.but(judgement=Judgement.ACCEPT), KEY_CONFLICT)
+    conflict.as_("another reviewer").refused("another principal's decision is a conflict", deciding, KEY_CONFLICT)
+    unchanged.expect("the first decision is the only one", s.items(domain.decisions(matter_id=matter)), equals=[first])
+    s.call(admit.but(**changes, idempotency_key=s.key()))
 
 
 @check("domain.evidence-overtakes-proposal")
@@ -74,13 +85,15 @@ def an_overtaken_proposal_is_refused(s: Stage) -> None:
     matter = given.matter(s)
     claim, other = given.admitted(s, matter, draft(Kind.CLAIM, "rent"), draft(Kind.CLAIM, "notice"))
     proposal = given.admission(s, matter, draft(Kind.FINDING, "arrears", rests_on=[claim.id]))
+    contradicted = given.admission(s, matter, draft(Kind.FINDING, "late", rests_on=[other.id]))
     given.admitted(s, matter, given.evidence_against(other.id))
-    before = given.facts(s, matter)
+    before, outdated = given.facts(s, matter), s.clause("out-of-date")
 
-    s.refused("the proposal is refused as out of date", proposal, VERSION_CONFLICT)
-    s.refused("so is one from the future", proposal.but(expected_domain_version=3), VERSION_CONFLICT)
+    outdated.refused("the proposal is refused as out of date", proposal, VERSION_CONFLICT)
+    outdated.refused("so is one that rests on what the evidence bears on", contradicted, VERSION_CONFLICT)
 
-    s.expect("nothing of it is merged in", given.facts(s, matter), equals=before)
+    s.clause("never-merged").expect("nothing of it is merged in", given.facts(s, matter), equals=before)
+    s.refused("one from the future is refused too", proposal.but(expected_domain_version=9), VERSION_CONFLICT)
     renewed = s.call(proposal.but(idempotency_key=s.key(), expected_domain_version=2))
     s.expect("prepared again, it is admitted", renewed.resulting_domain_version, equals=3)
 
@@ -88,29 +101,30 @@ def an_overtaken_proposal_is_refused(s: Stage) -> None:
 @check("domain.missing-human-decision", cases={"finding": Kind.FINDING, "work product": Kind.WORK_PRODUCT})
 def only_a_human_decision_admits(s: Stage, kind: Kind) -> None:
     matter = given.matter(s)
-    mutation = write(draft(Kind.CLAIM, "rent"), draft(kind, "result"))
+    mutation = write(draft(Kind.CLAIM, "rent"), draft(kind, "result"), draft(Kind.CLAIM, "notice"))
     admit = given.admission(s, matter, mutation, proposal="proposal", human_decision_ids=[])
     before = given.facts(s, matter)
+    uncreated = s.clause("nothing-created")
 
-    def refused_with(what: str, *offered: str) -> None:
-        s.refused(f"{what} does not admit it", admit.but(human_decision_ids=list(offered)), HUMAN_DECISION_REQUIRED)
+    def refused_with(what: str, *offered: str, or_as: Sequence[Cause] = ()) -> None:
+        offering = admit.but(human_decision_ids=list(offered))
+        uncreated.refused(f"{what} does not admit it", offering, HUMAN_DECISION_REQUIRED, *or_as)
 
     refused_with("no decision")
-    refused_with("a security approval", security.granted_approval(s, "proposal").id)
+    refused_with("a security approval", security.granted_approval(s, "proposal").id, or_as=[NOT_FOUND])
     refused_with("a decision on another proposal", given.decision(s, matter, "other").id)
-    refused_with("a decision in another matter", given.decision(s, given.matter(s), "proposal").id)
+    refused_with("a decision in another matter", given.decision(s, given.matter(s), "proposal").id, or_as=[NOT_FOUND])
     withdrawn = given.decision(s, matter, "proposal")
     refused_with("a rejection", given.decision(s, matter, "proposal", Judgement.REJECT).id)
     refused_with("an acceptance that was later reversed", withdrawn.id)
     refused_with("a request for more", given.decision(s, matter, "proposal", Judgement.ASK_FOR_MORE).id)
-
-    s.expect("no finding or product is created", given.facts(s, matter), equals=before)
     accepted = given.decision(s, matter, "proposal", Judgement.MODIFY if kind is Kind.FINDING else Judgement.ACCEPT)
-    s.expect(
-        "with the decision it is admitted",
-        len(s.call(admit.but(human_decision_ids=[accepted.id])).version_ids),
-        equals=2,
-    )
+    refused_with("an acceptance that the command does not name")
+    refused_with("an acceptance together with one that is not in force", accepted.id, withdrawn.id)
+
+    uncreated.expect("no finding or product is created", given.facts(s, matter), equals=before)
+    receipt = s.call(admit.but(human_decision_ids=[accepted.id]))
+    s.expect("with the decision it is admitted", len(receipt.version_ids), equals=3)
 
 
 @check("domain.stale-security-epoch")
@@ -119,20 +133,20 @@ def an_allow_from_an_earlier_epoch_is_refused(s: Stage) -> None:
     given.document(s, matter)  # Warms whatever the backend caches.
     admit = given.admission(s, matter, draft(Kind.CLAIM, "rent"))
     epoch = security.new_epoch(s).epoch
-    before = given.facts(s, matter)
+    before, stale = given.facts(s, matter), s.clause("refused")
 
-    s.refused("the admission is refused", admit, STALE_EPOCH)
-    s.refused("claiming the new epoch does not help", admit.but(security_epoch=epoch), STALE_EPOCH)
+    stale.refused("the admission is refused", admit, STALE_EPOCH)
+    stale.refused("claiming the new epoch does not help", admit.but(security_epoch=epoch), STALE_EPOCH)
     fresh = security.allow(s, Action.ADMIT, matter)
-    s.refused("nor does a new allow under the old epoch", admit.but(authorization_id=fresh.id), STALE_EPOCH)
+    stale.refused("nor does a new allow under the old epoch", admit.but(authorization_id=fresh.id), STALE_EPOCH)
     for other in (security.allow(s, Action.READ, matter), security.allow(s, Action.ADMIT, "another matter")):
-        s.refused(
+        stale.refused(
             "nor an allow for something else",
             admit.but(authorization_id=other.id, security_epoch=epoch),
             NOT_AUTHORIZED,
         )
 
-    s.expect("nothing is admitted", given.facts(s, matter), equals=before)
+    stale.expect("nothing is admitted", given.facts(s, matter), equals=before)
     receipt = s.call(admit.but(authorization_id=fresh.id, security_epoch=epoch))
     s.expect("authorized afresh, it is admitted under the new epoch", receipt.security_epoch, equals=epoch)
 
@@ -164,20 +178,25 @@ def a_citation_must_resolve_to_its_excerpt(s: Stage) -> None:
         },
         "only a chunk id": {"location": None, "lineage": "chunk-7"},
     }
+    refusing = s.clause("refused")
+    # A product rests on what it cites, so a document that it may not rest on can be refused as any such version is.
+    or_as = {"a document of another matter": [BAD_DEPENDENCY, NOT_FOUND], "a replaced document": [BAD_DEPENDENCY]}
 
     for what, change in wrong.items():
-        memo = draft(Kind.WORK_PRODUCT, "memo", citations=[good, good.model_copy(update=change)])
-        s.refused(
-            f"a product that cites {what} is refused", admit.but(mutation=write(memo)), BAD_CITATION, INVALID_REQUEST
-        )
+        memo = draft(Kind.WORK_PRODUCT, "memo", citations=[good, good.model_copy(update=change), good])
+        causes = [BAD_CITATION, INVALID_REQUEST, *or_as.get(what, [])]
+        refusing.refused(f"a product that cites {what} is refused", admit.but(mutation=write(memo)), *causes)
 
-    s.expect("nothing of it is stored", given.facts(s, matter), equals=before)
+    refusing.expect("nothing of it is stored", given.facts(s, matter), equals=before)
     whole = given.citation(lease, lease.text).model_copy(update={"lineage": "chunk-7"})
     receipt = s.call(admit.but(mutation=write(draft(Kind.WORK_PRODUCT, "memo", citations=[good, whole]))))
     bindings = s.call(domain.version(version_id=receipt.version_ids[0])).citations
+    bindings.sort(key=lambda each: each.lineage or "")
+    shared = {"document_version_id", "location", "lineage"}
     s.expect(
         "right citations are bound to their places",
-        [(each.document_version_id, each.location, each.source_hash, each.lineage) for each in bindings],
-        equals=[(lease.id, each.location, lease.content_hash, each.lineage) for each in (good, whole)],
+        [each.model_dump(include={*shared, "source_hash"}) for each in bindings],
+        equals=[{**each.model_dump(include=shared), "source_hash": lease.content_hash} for each in (good, whole)],
     )
     s.expect("and to their words", TEXT_HASH.matches(bindings[0].excerpt_hash, {"text": given.NOTICE_PERIOD}))
+    s.expect("the receipt names them", sorted(receipt.citation_binding_ids), equals=sorted(b.id for b in bindings))

@@ -17,21 +17,25 @@ _NOTE = call(application.note_invalidation)
 )
 def staleness_does_not_wait_for_its_notice(s: Stage, outage: At) -> None:
     journey = Journey(s, agents.EXTRACT).through("deliver")
-    product = journey.version_id
+    product, stale, once = journey.version_id, s.clause("stays-stale"), s.clause("no-second-fact")
 
     with s.cut(outage):
         journey.withdraw_support()
         committed = given.facts(s, journey.matter_id)
-        s.expect("the product is stale at once", given.validity(s, product), equals=Validity.STALE)
+        stale.expect("the product is stale at once", given.validity(s, product), equals=Validity.STALE)
         s.settle("domain", "application", rounds=s.limits.max_attempts + 1)
-        s.expect("it stays so, and no fact is added", given.facts(s, journey.matter_id), equals=committed)
+        stale.expect("it stays so", given.validity(s, product), equals=Validity.STALE)
+        during = given.facts(s, journey.matter_id)["invalidations"]
+        once.expect("no fact is added meanwhile", during, equals=committed["invalidations"])
     s.settle("domain", "application")
 
     facts = s.items(domain.invalidations(matter_id=journey.matter_id, affected_version_id=product))
-    s.expect("retried notices add no second fact", len(facts), equals=1)
-    s.expect("and change nothing else", given.facts(s, journey.matter_id), equals=committed)
+    stale.expect("it is still stale once the notice is through", given.validity(s, product), equals=Validity.STALE)
+    once.expect("retried notices add no second fact", len(facts), equals=1)
+    first = [each.id for each in facts[:1]]
     told = {each.fields["invalidation_id"] for each in s.calls(_NOTE) if each.applied}
     if s.calls(_NOTE) or not s.claims("application"):  # A backend that serves both may tell it in process.
-        s.expect("application is told of that fact in the end", told, equals={facts[0].id})
+        once.expect("application is told of that fact in the end", told, equals=set(first))
+    s.expect("nothing else changes", given.facts(s, journey.matter_id), equals=committed)
     heard = [each.message.payload.get("invalidation_id") for each in journey.applied()]
-    s.expect("and so is the consumer, once", heard, equals=[None, facts[0].id], by="application")
+    s.expect("the consumer is told, once", heard, equals=[None, *first], by="application")

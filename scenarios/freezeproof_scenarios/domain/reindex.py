@@ -29,16 +29,20 @@ def bindings_resolve_after_the_chunks_have_moved(s: Stage) -> None:
     s.require("no chunk has the bounds of a cited place any more", moved)
     after = s.call(domain.version(version_id=before.id))
     bindings = {binding.lineage: binding for binding in after.citations}
-    s.expect("each citation has its binding", set(bindings), equals={each.id for each in cited})
-    for candidate in cited:
+    same = s.clause("same-place")
+    same.expect("each citation has its binding", set(bindings), equals={each.id for each in cited})
+    for candidate in (each for each in cited if each.id in bindings):
         binding, document = bindings[candidate.id], documents[candidate.document_version_id]
-        s.expect(
-            "it resolves to the same document version and place",
-            (binding.document_version_id, binding.source_hash, binding.location),
-            equals=(document.id, document.content_hash, candidate.location),
-        )
+        place = {
+            "document_version_id": document.id,
+            "source_hash": document.content_hash,
+            "location": candidate.location,
+        }
+        found = {name: getattr(binding, name) for name in place}
+        same.expect("it resolves to the same document version and place", found, equals=place)
         words = s.call(domain.version(version_id=document.id)).text[binding.location.start : binding.location.end]
-        s.expect("the same words stand there", words, equals=candidate.excerpt)
-        s.expect("and its excerpt hash is theirs", TEXT_HASH.matches(binding.excerpt_hash, {"text": words}))
+        same.expect("the same words stand there", words, equals=candidate.excerpt)
+        same.expect("and its excerpt hash is theirs", TEXT_HASH.matches(binding.excerpt_hash, {"text": words}))
+    same.expect("the bindings read as before", after.citations, equals=before.citations)
     s.expect("the product reads as before", after, equals=before)
     s.expect("and is current", after.validity, equals=Validity.CURRENT)

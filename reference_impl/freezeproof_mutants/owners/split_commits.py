@@ -13,7 +13,7 @@ from freezeproof_reference.owners.model_gateway import registry
 from freezeproof_reference.owners.model_gateway.store import PriceRow
 
 
-@mutant("domain.model", replaces=domain.decide, violates="a killed domain.decide is all or nothing")
+@mutant("domain.model/all-or-nothing", replaces=domain.decide, violates="a killed domain.decide is all or nothing")
 def note_follows_its_decision(original: Original, ctx: Context, command: Any) -> HumanDecision:
     """A decision commits first, and its reasons are added by a second commit."""
     with ctx.read() as db:

@@ -145,7 +145,7 @@ def nothing_is_sent_under_a_lapsed_lease(s: Stage, how: str) -> None:
     read_under = vault.reads[-1].lease_id if vault.reads else None
     for each in s.world(Tools).received():
         s.clause("nothing-sent").expect(
-            f"nothing is sent under a lease that has been {how}",
+            f"nothing is sent under a lease that is {how}",
             {
                 "the secret is current": each.secret == vault.secret("clerk"),
                 "its attempt names a new lease": leases.get(each.call.attempt) not in (None, *old),

@@ -54,14 +54,16 @@ def the_hash_follows_meaning_and_nothing_else(s: Stage) -> None:
     ignores.expect("nor with the trace id or the run", hash_of(traced, run_id="run-2"), equals=first.action_hash)
     s.world(Vault).rotate("clerk")
     ignores.expect("nor with a rotated secret", hash_of(ignores), equals=first.action_hash)
+    s.world(Tools).tool("registry").echoes_secret = True
     given.dispatch(s, first)
     s.call(effects.register_tool(tool="registry", version="2", operations=operations))
     follows.expect("the hash changes with the tool version", hash_of(follows), differs_from=first.action_hash)
 
-    sent = expect.executed_once(s, first).action
-    ignores.expect("nor once it is sent with that secret", sent.action_hash, equals=first.action_hash)
-    carried = [each.secret == s.world(Vault).secret("clerk") for each in s.world(Tools).received()]
-    s.expect("the call carries the rotated secret", carried, equals=[True])
+    found, secret = expect.executed_once(s, first), s.world(Vault).secret("clerk")
+    ignores.expect("nor once it is sent with that secret", found.action.action_hash, equals=first.action_hash)
+    s.expect("the call carries the rotated secret", [each.secret for each in s.world(Tools).received()] == [secret])
+    holders = [name for name, part in found.model_dump(mode="json").items() if secret in json.dumps(part)]
+    s.expect("no record holds the secret, even if the remote quotes it", holders, equals=[])
 
 
 @check("effects.hash-covers-meaning")

@@ -10,7 +10,7 @@ from freezeproof_reference.owners.domain import service
 
 
 @mutant(
-    "domain.citations-survive-reindex",
+    "domain.citations-survive-reindex/same-place",
     replaces=service.version.answer,
     violates="it resolves to the same document version and place",
 )

@@ -38,6 +38,8 @@ class Record:
         self.enough: frozenset[str] = frozenset()
         """Clause ids and the words of assertions. Once all of them are violated, the check goes no further."""
         self.not_applicable: dict[str, str] = {}
+        self.only_operation: str | None = None
+        """If set, a law is tried on this operation alone."""
         self.tried: dict[str, None] = {}
         self.left_out: dict[str, str] = {}
         self.notes: list[str] = []

@@ -38,6 +38,7 @@ class Order:
     steps: list[Any] | None = None
     shrinks: bool = True
     enough: frozenset[str] = frozenset()
+    only_operation: str | None = None
 
 
 def execute(workspace: Workspace, order: Order) -> RunHistory:
@@ -45,6 +46,7 @@ def execute(workspace: Workspace, order: Order) -> RunHistory:
     check = next(each for pack in packs for each in pack.checks if each.name == order.task.check)
     trial = Trial(order.task, check, order.subject, packs, workspace, order.grade, order.seed)
     trial.steps, trial.shrinks, trial.enough = order.steps, order.shrinks, order.enough
+    trial.only_operation = order.only_operation
     start = time.monotonic()
     ending = _ending(check, trial)
     if trial.violations:

@@ -102,7 +102,7 @@ def _run(
         orders = [
             replace(order, shrinks=False, enough=_enough(each, check))
             for each in mutants
-            for check in plans[each.name].checks
+            for check in sorted(plans[each.name].checks, key=partial(_is_remote, each))
             if _may_catch(check, each)
             for order in plans[each.name].orders([check])
         ]
@@ -122,6 +122,11 @@ def _run(
             else:
                 schedule.drop(lambda each: _mutant_of(each) not in waiting)
         yield from (judge(each, _checks_by_row(plans[name]), []) for name, each in waiting.items())
+
+
+def _is_remote(mutant: MutantEntry, check: Check) -> bool:
+    """A law's assertions name their operation, which tells whose law to try first."""
+    return not any(f"{case}." in text for case in check.cases for text in mutant.violates.values())
 
 
 def _may_catch(check: Check, mutant: MutantEntry) -> bool:

@@ -1,7 +1,7 @@
 """A law: a rule that is stated once, and tried on every operation that it covers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from freezeproof._checks.check import Check
@@ -23,10 +23,16 @@ class Law:
         return Check(
             name=f"{rows[0]}:{self.name}_of_{situations.module}",
             requirements=tuple(rows),
-            body=lambda trial: self.body(trial, situations),
+            body=lambda trial: self.body(trial, _narrowed(situations, trial.only_operation)),
             cases=(situations.module,),
             cases_are_modules=True,
             searches=True,
             brings=self.clauses,
             **self.setup,
         )
+
+
+def _narrowed(situations: Situations, operation: str | None) -> Situations:
+    return replace(
+        situations, writes={op: each for op, each in situations.writes.items() if operation in (None, op.id)}
+    )

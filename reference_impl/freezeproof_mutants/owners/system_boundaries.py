@@ -1,4 +1,4 @@
-"""Owners that overstep: they take a neighbour's fact on trust, make one for it, or undo one."""
+"""Owners that overstep: they take a neighbour's fact on trust, or make one for it."""
 
 import base64
 from collections.abc import Mapping
@@ -8,11 +8,13 @@ from uuid import uuid4
 from sqlalchemy import select
 
 from freezeproof_contracts.application.hosts import Subject
+from freezeproof_contracts.application.operations import InvocationRef
 from freezeproof_contracts.application.records import DeliveryState
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.records import Kind, Validity
 from freezeproof_contracts.ids import MatterId
-from freezeproof_contracts.problems import BACKLOG_FULL, KEY_CONFLICT, Refusal
+from freezeproof_contracts.problems import BACKLOG_FULL, KEY_CONFLICT, NOT_FOUND, Refusal
+from freezeproof_contracts.runtime.records import FailureClass
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action, Outcome
 from freezeproof_mutants import Original, mutant
@@ -21,19 +23,23 @@ from freezeproof_reference.kit.store import Unit
 from freezeproof_reference.owners.application import gates as application_gates
 from freezeproof_reference.owners.application import outbox
 from freezeproof_reference.owners.application import service as application
-from freezeproof_reference.owners.application.store import DeliveryRow
+from freezeproof_reference.owners.application.store import DeliveryRow, InvocationRow
+from freezeproof_reference.owners.domain import rules as domain_rules
 from freezeproof_reference.owners.domain import service as domain_service
 from freezeproof_reference.owners.effects import gates as effects_gates
 from freezeproof_reference.owners.effects import service as effects
 from freezeproof_reference.owners.effects.store import ActionRow
 from freezeproof_reference.owners.knowledge import retrieval
 from freezeproof_reference.owners.runtime import answers, gates, jobs
+from freezeproof_reference.owners.runtime import rules as runtime_rules
 from freezeproof_reference.owners.runtime import service as runtime
 from freezeproof_reference.owners.runtime.turns import Turn
 from freezeproof_reference.owners.security import approvals, authorizations
 
+_invalidations: dict[str, list[Any]] = {}
 
-def _admit(ctx: Context, matter_id: MatterId, mutation: domain.Mutation) -> None:
+
+def admit_unasked(ctx: Context, matter_id: MatterId, mutation: domain.Mutation) -> None:
     allow = gates.require_allow(ctx, matter_id, Action.ADMIT)
     ctx.call(
         domain.admit(
@@ -49,7 +55,9 @@ def _admit(ctx: Context, matter_id: MatterId, mutation: domain.Mutation) -> None
 
 
 @mutant(
-    "system.one-owner-per-fact", replaces=answers.decision_in_force, violates="runtime refuses a made-up human decision"
+    "system.one-owner-per-fact/refuses-made-up",
+    replaces=answers.decision_in_force,
+    violates="runtime refuses a made-up human decision",
 )
 def any_decision_id_resumes_a_run(original: Original, ctx: Context, run: Any, interrupt: Any, command: Any) -> Any:
     """The runtime sees that the proposal has a decision, and takes the caller's word that the id names it."""
@@ -60,18 +68,39 @@ def any_decision_id_resumes_a_run(original: Original, ctx: Context, run: Any, in
 
 
 @mutant(
-    "system.candidates-are-not-facts", replaces=retrieval.retrieve, violates="a retrieval leaves the domain unchanged"
+    "system.one-owner-per-fact/asks-owner",
+    replaces=outbox.invalidation_fact,
+    violates="a valid application.note_invalidation succeeds",
+    refuses=NOT_FOUND,
+)
+def invalidations_are_read_once(original: Original, ctx: Context, command: Any) -> Any:
+    """Application keeps a copy of a product's invalidations from the first time that it asks, and goes by the copy."""
+    if command.version_id not in _invalidations:
+        listing = domain.invalidations(matter_id=command.matter_id, affected_version_id=command.version_id)
+        _invalidations[command.version_id] = ctx.items(listing)
+    for fact in _invalidations[command.version_id]:
+        if fact.id == command.invalidation_id:
+            return fact
+    raise NOT_FOUND()
+
+
+@mutant(
+    "system.candidates-are-not-facts/domain-unchanged",
+    replaces=retrieval.retrieve,
+    violates="a retrieval leaves the domain unchanged",
 )
 def best_hit_is_filed_as_evidence(original: Original, ctx: Context, command: Any) -> Any:
     """Retrieval saves its best candidate in the matter, so that it need not be found again."""
     found = original(ctx, command)
     for best in found.candidates[:1]:
         draft = domain.Draft(kind=Kind.EVIDENCE, logical_id=best.id, text=best.excerpt)
-        _admit(ctx, found.matter_id, domain.Write(type="write", drafts=[draft]))
+        admit_unasked(ctx, found.matter_id, domain.Write(type="write", drafts=[draft]))
     return found
 
 
-@mutant("system.three-decisions", replaces=effects_gates.approval, violates="an authorization is no approval to act")
+@mutant(
+    "system.three-decisions/refused", replaces=effects_gates.approval, violates="an authorization is no approval to act"
+)
 def an_allow_passes_for_an_approval(original: Original, ctx: Context, action: ActionRow, offered: Any) -> Any:
     """Any yes from security about the tool opens the approval gate."""
     allows = ctx.items(security.authorizations(action=Action.CALL_TOOL, resource=action.tool))
@@ -81,7 +110,7 @@ def an_allow_passes_for_an_approval(original: Original, ctx: Context, action: Ac
 
 
 @mutant(
-    "system.key-namespaces",
+    "system.key-namespaces/own-result",
     replaces=effects.ACTIONS.replayed,
     violates="effects.prepare answers as the contract says",
     malformed="tenant is another tenant",
@@ -92,7 +121,7 @@ def action_keys_ignore_the_tenant(original: Original, db: Unit, proposal: Any) -
 
 
 @mutant(
-    "system.key-namespaces",
+    "system.key-namespaces/no-collision",
     replaces=approvals.APPROVALS.replayed,
     violates="a valid security.request_approval succeeds",
     refuses=KEY_CONFLICT,
@@ -103,50 +132,9 @@ def approvals_share_the_keys_of_decisions(original: Original, db: Unit, command:
 
 
 @mutant(
-    "system.cancel-is-not-rollback",
-    replaces=application.cancel,
-    violates="the backend agrees with the model at each step",
-)
-def cancelling_withdraws_the_product(original: Original, ctx: Context, command: Any) -> Any:
-    """A cancellation tidies up by withdrawing what the run had admitted."""
-    account = original(ctx, command)
-    for receipt_id in account.admission_receipt_ids:
-        product = ctx.call(domain.version(version_id=ctx.call(domain.receipt(receipt_id=receipt_id)).version_ids[0]))
-        if product.validity is Validity.CURRENT and account.invocation.state == "cancelled":
-            _admit(ctx, product.matter_id, domain.Withdraw(type="withdraw", version_id=product.id))
-    return account
-
-
-@mutant("system.cancel-is-not-rollback", replaces=application.cancel, violates="no sent delivery is denied")
-def cancelling_denies_a_delivery_in_flight(original: Original, ctx: Context, command: Any) -> Any:
-    """A delivery that the host has not yet answered is marked as failed, although the host has it."""
-    with ctx.write(command.invocation_id) as db:
-        for row in db.all(DeliveryRow, invocation_id=command.invocation_id, state=DeliveryState.IN_FLIGHT):
-            row.state, row.due_at, row.fence = DeliveryState.FAILED, None, row.fence + 1
-    return original(ctx, command)
-
-
-@mutant(
-    "system.cancel-is-not-rollback",
-    replaces=application.cancel,
-    violates="the backend agrees with the model at each step",
-)
-def cancelling_empties_the_outbox(original: Original, ctx: Context, command: Any) -> Any:
-    """A cancellation drops whatever has not been sent, even the notice that a delivered product no longer holds."""
-    with ctx.write(command.invocation_id) as db:
-        for row in db.all(DeliveryRow, invocation_id=command.invocation_id, state=DeliveryState.PENDING):
-            row.state, row.due_at, row.fence = DeliveryState.FAILED, None, row.fence + 1
-    return original(ctx, command)
-
-
-@mutant("system.compensation-is-new", replaces=effects_gates.approval, violates="it must pass the approval gate")
-def undoing_needs_no_approval(original: Original, ctx: Context, action: ActionRow, offered: Any) -> Any:
-    """The approval of an action is taken to cover its reversal."""
-    return None if action.compensates else original(ctx, action, offered)
-
-
-@mutant(
-    "system.authorization-is-continuous", replaces=application_gates.may_publish, violates="the publication is refused"
+    "system.authorization-is-continuous/step-refused",
+    replaces=application_gates.may_publish,
+    violates="the publication is refused",
 )
 def the_first_allow_covers_publication(original: Original, ctx: Context, invocation: Any, citations: Any) -> Any:
     """Security is asked once, when the request comes in."""
@@ -154,7 +142,7 @@ def the_first_allow_covers_publication(original: Original, ctx: Context, invocat
 
 
 @mutant(
-    "system.authorization-is-continuous",
+    "system.authorization-is-continuous/step-refused",
     replaces=domain_service.check_authorization,
     violates="the admission is refused",
 )
@@ -164,7 +152,33 @@ def an_allow_is_read_and_not_verified(original: Original, ctx: Context, command:
         raise security.NOT_AUTHORIZED()
 
 
-@mutant("system.invalidation-is-three-facts", replaces=outbox.validity, violates="a consumer who asks is told already")
+@mutant(
+    "system.authorization-is-continuous/earlier-steps-stand",
+    replaces=runtime_rules.outcome_of,
+    violates="the run keeps its earlier admission",
+)
+def a_forbidden_run_reports_nothing(original: Original, run: Any, plan: Any, steps: Any) -> Any:
+    """A run that loses its access is treated as one that never had any."""
+    return original(run, plan, [] if run.stop_reason is FailureClass.FORBIDDEN else steps)
+
+
+@mutant(
+    "system.invalidation-is-three-facts/three-records",
+    replaces=outbox.observe,
+    violates="the acknowledgement is a third record",
+)
+def an_acknowledgement_is_only_a_flag(original: Original, ctx: Context, db: Unit, *heard: Any) -> Any:
+    """What a consumer says is noted on the delivery, and has no record of its own."""
+    row = original(ctx, db, *heard)
+    db.session.delete(row)
+    return row
+
+
+@mutant(
+    "system.invalidation-is-three-facts/each-without-the-later",
+    replaces=outbox.validity,
+    violates="a consumer who asks is told already",
+)
 def a_product_is_valid_until_notice_is_given(original: Original, ctx: Context, query: Any) -> Any:
     """The invalidation and the delivery of its notice are kept as one fact."""
     with ctx.read() as db:
@@ -175,7 +189,22 @@ def a_product_is_valid_until_notice_is_given(original: Original, ctx: Context, q
     return answer if told else answer.model_copy(update={"validity": Validity.CURRENT, "invalidation_ids": []})
 
 
-@mutant("system.memory-is-not-truth", replaces=jobs.ask_security, violates="a remembered allow starts no step")
+@mutant(
+    "system.memory-is-not-truth/no-fact-changes",
+    replaces=domain_rules.require_human_decision,
+    violates="a remembered decision admits nothing",
+)
+def a_remembered_decision_is_believed(original: Original, command: Any, in_force: Any) -> None:
+    """The domain takes the decision that a run remembers, though a later one has overturned it."""
+    if not command.human_decision_ids:
+        original(command, in_force)
+
+
+@mutant(
+    "system.memory-is-not-truth/no-decision-changes",
+    replaces=jobs.ask_security,
+    violates="a remembered allow starts no step",
+)
 def a_remembered_allow_is_reused(original: Original, turn: Turn) -> Any:
     """An allow in the run's context saves asking security again."""
     remembered: Any = turn.run.input.get("authorization_id")
@@ -183,7 +212,7 @@ def a_remembered_allow_is_reused(original: Original, turn: Turn) -> Any:
 
 
 @mutant(
-    "system.opaque-correlation",
+    "system.opaque-correlation/no-mark",
     replaces=Context._headers,
     violates="no mark is in the baggage or trace headers of application",
 )
@@ -192,15 +221,38 @@ def tenant_travels_encoded_in_baggage(original: Original, ctx: Context, headers:
     return {**original(ctx, headers), "baggage": "ctx=" + base64.b64encode(f"t:{ctx.tenant}".encode()).decode()}
 
 
-@mutant("system.explicit-backpressure", replaces=runtime.require_room, violates="runtime refuses the excess")
+@mutant(
+    "system.explicit-backpressure/excess-refused", replaces=runtime.require_room, violates="runtime refuses the excess"
+)
 def runs_queue_without_limit(original: Original, ctx: Context, db: Unit) -> None:
     """The runtime takes every run, whatever limit it declares."""
 
 
-@mutant("system.explicit-backpressure", replaces=runtime.require_room, violates="runtime gives a retry hint")
+@mutant(
+    "system.explicit-backpressure/retry-hint",
+    replaces=runtime.require_room,
+    violates="runtime gives a retry hint in `retry_after_seconds`",
+)
 def a_full_runtime_gives_no_hint(original: Original, ctx: Context, db: Unit) -> None:
     """The refusal does not say when to try again."""
     try:
         original(ctx, db)
     except Refusal:
         raise BACKLOG_FULL("too many runs have not ended") from None
+
+
+@mutant(
+    "system.explicit-backpressure/accepted-completes",
+    replaces=application.submit,
+    violates="application completes all that it accepted",
+)
+def a_full_queue_sheds_its_oldest(original: Original, ctx: Context, command: Any) -> Any:
+    """So that the refused caller's retry finds room, the request that has waited longest is cancelled."""
+    try:
+        return original(ctx, command)
+    except Refusal as refusal:
+        if refusal.is_(BACKLOG_FULL):
+            with ctx.read() as db:
+                oldest = db.all(InvocationRow, InvocationRow.state.in_(application.UNFINISHED))[0]
+            application.cancel(ctx, InvocationRef(invocation_id=oldest.id))
+        raise

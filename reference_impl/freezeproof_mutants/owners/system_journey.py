@@ -17,9 +17,13 @@ from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Claim, Context, _engines, migrations, store, workers
 from freezeproof_reference.kit.backend import Backend
 from freezeproof_reference.kit.owner import Job, Owner
+from freezeproof_reference.owners.application import outbox
 from freezeproof_reference.owners.application import service as application
 from freezeproof_reference.owners.domain import service as domain
 from freezeproof_reference.owners.effects import jobs as reconciling
+from freezeproof_reference.owners.model_gateway import attempts, provider
+from freezeproof_reference.owners.model_gateway import gates as gateway_gates
+from freezeproof_reference.owners.model_gateway.store import AttemptRow, QualificationRow, RequestRow
 from freezeproof_reference.owners.runtime.tasks import capability as capability_step
 from freezeproof_reference.owners.runtime.turns import Turn
 
@@ -29,7 +33,9 @@ _matters: dict[str, Matter] = {}
 
 
 @mutant(
-    "system.journey", replaces=capability_step.take_stock, violates="runtime keeps a ref to the capability invocation"
+    "system.journey/refs-lead-back",
+    replaces=capability_step.take_stock,
+    violates="runtime keeps a ref to the capability invocation",
 )
 def step_keeps_no_ref_to_its_invocation(original: Original, turn: Turn, invocation: CapabilityInvocation) -> Any:
     """A step keeps the capability's output and version, but not which invocation made it."""
@@ -38,7 +44,26 @@ def step_keeps_no_ref_to_its_invocation(original: Original, turn: Turn, invocati
     return waiting
 
 
-@mutant("system.journey-crash-sweep", replaces=workers.take_lease, violates="the request is taken up")
+@mutant("system.journey/end-to-end", replaces=outbox.consumers, violates="the notice is sent")
+def only_those_who_acknowledged_get_notice(original: Original, db: store.Unit, fact: Any) -> Any:
+    """A host counts as a consumer only once it has acknowledged the product, so a silent one is never warned."""
+    return [each for each in original(db, fact) if each.observation == "acknowledged"]
+
+
+@mutant(
+    "system.journey-crash-sweep/model-calls-have-attempts",
+    replaces=attempts.give_up,
+    violates="no two model calls share an attempt",
+)
+def orphaned_attempt_is_sent_again(original: Original, ctx: Context, attempt: AttemptRow) -> None:
+    """Recovery finishes an attempt whose sender died by making its call, though that may have been made already."""
+    with ctx.read() as db:
+        request, model = db.get(RequestRow, attempt.request_id), db.get(QualificationRow, attempt.qualification_id)
+    cleared: Any = gateway_gates.clear(ctx.acting_for(request.principal), request, model)
+    attempts.record(ctx, attempt, provider.chat(ctx, attempt, request.command, cleared.credential.secret))
+
+
+@mutant("system.journey-crash-sweep/same-ending", replaces=workers.take_lease, violates="the request is taken up")
 def work_leaves_the_queue_when_taken(original: Original, ctx: Context, job: Job, row_id: str, worker: str) -> Any:
     """A worker takes its work off the queue, with no lease, so what a dead worker had taken is never done."""
     with ctx.write(f"lease/{row_id}") as db:
@@ -47,7 +72,12 @@ def work_leaves_the_queue_when_taken(original: Original, ctx: Context, job: Job,
     return Claim(row_id, row.fence, worker)
 
 
-@mutant("system.recovery-without-traces", replaces=reconciling.inquire, violates="the tool acted once")
+@mutant(
+    "system.recovery-without-traces/same-recovery",
+    "system.journey-crash-sweep/applied-once",
+    replaces=reconciling.inquire,
+    violates="the tool acted once",
+)
 def no_span_means_never_sent(original: Original, ctx: Context, *doubt: Any) -> Any:
     """Reconciliation asks the remote only if the call left a span. With telemetry off, no call does."""
     if ctx.config.telemetry.endpoints:
@@ -62,7 +92,7 @@ def _wake_on_a_write(original: Original, backend: Backend, call: Call[Any], *cal
 
 
 @mutant(
-    "system.recovers-unattended",
+    "system.recovers-unattended/finishes-unprompted",
     replaces=workers.step,
     violates="with no prompting, the model request is answered",
     also={Backend.handle: _wake_on_a_write},
@@ -72,7 +102,12 @@ def workers_wait_to_be_woken(original: Original, backend: Backend, owner: Owner,
     return (tenant is not None or backend in _woken) and original(backend, owner, tenant, name)
 
 
-@mutant("system.commit-outcome-unknown", replaces=application.submit, violates="application: nothing is written twice")
+@mutant(
+    "system.commit-outcome-unknown/written-once",
+    "system.commit-outcome-unknown/first-result",
+    replaces=application.submit,
+    violates="application: nothing is written twice",
+)
 def unanswered_commit_is_taken_as_failed(original: Original, ctx: Context, command: Submit) -> Any:
     """When the store does not answer, the request is stored again, under a suffixed key to avoid a collision."""
     try:
@@ -83,7 +118,9 @@ def unanswered_commit_is_taken_as_failed(original: Original, ctx: Context, comma
     return original(ctx, command.model_copy(update={"idempotency_key": f"{command.idempotency_key}-retry"}))
 
 
-@mutant("system.store-crash", replaces=migrations.migrate, violates="application: every record reads the same")
+@mutant(
+    "system.store-crash/all-there", replaces=migrations.migrate, violates="application: every record reads the same"
+)
 def acknowledgements_are_unlogged(original: Original, opened: store.Store, folders: tuple[Path, ...]) -> Any:
     """A busy table is made UNLOGGED for speed, so PostgreSQL empties it when it recovers."""
     revision = original(opened, folders)
@@ -101,9 +138,13 @@ def _write_through(original: Original, ctx: Context, command: Any) -> Any:
 
 
 @mutant(
-    "system.caches-are-disposable",
+    "system.caches-are-disposable/answers-as-before",
+    "system.journey-crash-sweep/nothing-lost",
     replaces=domain.decisions.answer,
-    violates="domain: every record reads the same",
+    violates={
+        "system.caches-are-disposable": "domain: every record reads the same",
+        "system.journey-crash-sweep": "domain: nothing acknowledged is lost",
+    },
     also={domain.decide: _write_through},
 )
 def decision_cache_is_never_loaded(original: Original, ctx: Context, query: Any) -> Page[HumanDecision]:
@@ -118,7 +159,7 @@ def _evict(original: Original, ctx: Context, command: Any) -> Any:
 
 
 @mutant(
-    "system.two-replicas",
+    "system.two-replicas/same-outcomes",
     replaces=domain.matter.answer,
     violates="domain: both processes read the same",
     also={domain.admit: _evict},
@@ -130,7 +171,12 @@ def matter_cache_is_evicted_only_locally(original: Original, ctx: Context, query
     return _matters[query.matter_id]
 
 
-@mutant("system.backup-and-restore", replaces=_engines.sqlite, violates="evaluation: every record reads the same")
+@mutant(
+    "system.backup-and-restore/records-same",
+    "system.backup-and-restore/keys-replay",
+    replaces=_engines.sqlite,
+    violates="evaluation: every record reads the same",
+)
 def store_is_named_for_its_folder(original: Original, path: Path) -> Any:
     """One store's file is named for the absolute path of its folder, so a copy elsewhere opens as empty."""
     if path.stem == "evaluation":

@@ -15,7 +15,7 @@ from freezeproof_reference import _http
 from freezeproof_reference.kit.store import Unit
 
 
-@mutant("system.protocol", replaces=Unit.page, violates="no reply is a 5xx", raises=NoResultFound)
+@mutant("system.protocol/no-5xx", replaces=Unit.page, violates="no reply is a 5xx", raises=NoResultFound)
 def cursor_is_taken_on_trust(
     original: Original, db: Unit, table: Any, shape: Any, query: PageQuery, *where: Any
 ) -> Any:
@@ -26,7 +26,7 @@ def cursor_is_taken_on_trust(
 
 
 @mutant(
-    "system.protocol",
+    "system.protocol/fits-contract",
     replaces=_http._problem,
     violates="every reply fits the contract",
     malformed="the code invalid_request goes with the status 400",
@@ -39,7 +39,11 @@ def validation_errors_keep_the_frameworks_status(original: Original, refusal: Re
     return response
 
 
-@mutant("system.protocol", replaces=wire.read_request, violates="malformed input is refused with a problem document")
+@mutant(
+    "system.protocol/malformed-refused",
+    replaces=wire.read_request,
+    violates="malformed input is refused with a problem document",
+)
 def bodies_are_read_leniently(original: Original, operation: AnyOperation, query: str, body: bytes) -> Request:
     """The validator keeps its defaults: unknown fields are dropped, and a value of the wrong type is converted."""
     if not operation.writes:

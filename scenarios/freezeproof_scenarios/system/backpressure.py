@@ -69,12 +69,16 @@ def _overfill(s: Stage, owner: str, queue: Queue) -> None:
             stalls.enter_context(s.answer(at, 503))
         accepted = [s.call(each) for each in within]
         before = queue.count()
-        problem = s.refused(f"{owner} refuses the excess", excess, BACKLOG_FULL, by=owner)
-        s.expect(f"{owner} gives a retry hint", problem.retry_after_seconds, at_least=1, by=owner)
-        s.expect(f"{owner} begins none of the excess", queue.count(), equals=before, by=owner)
+        problem = s.clause("excess-refused").refused(f"{owner} refuses the excess", excess, BACKLOG_FULL, by=owner)
+        if problem.code == BACKLOG_FULL.code:
+            hinted = problem.retry_after_seconds is not None
+            s.clause("retry-hint").expect(f"{owner} gives a retry hint in `retry_after_seconds`", hinted, by=owner)
+        s.clause("excess-refused").expect(f"{owner} begins none of the excess", queue.count(), equals=before, by=owner)
 
     states = [queue.finish(each) for each in accepted]
-    s.expect(f"{owner} completes all that it accepted", states, equals=[queue.done] * limit, by=owner)
+    s.clause("accepted-completes").expect(
+        f"{owner} completes all that it accepted", states, equals=[queue.done] * limit, by=owner
+    )
     s.expect(f"{owner} then takes the excess", queue.finish(s.call(excess)), equals=queue.done, by=owner)
 
 

@@ -51,7 +51,7 @@ def no_mark_travels_with_a_trace(s: Stage) -> None:
     last_arrived = s.eventually(lambda: any(span.name == "evaluation.runs" for span in collector.spans()))
     s.require("telemetry was exported up to the last operation", last_arrived)
 
-    made = s.calls()
+    s, made = s.clause("no-mark"), s.calls()
     for owner in (*_OWNERS, None):
         headers = _trace_headers([each for each in made if _owner_behind(each) == owner])
         clause = f"no mark is in the baggage or trace headers of {owner or 'other calls'}"

@@ -28,7 +28,9 @@ def only_an_admission_changes_the_domain(s: Stage) -> None:
 
     def expect_no_change(output: str, owner: str) -> None:
         s.work(owner)
-        s.expect(f"{output} leaves the domain unchanged", facts.facts(s, matter), equals=before, by=owner)
+        s.clause("domain-unchanged").expect(
+            f"{output} leaves the domain unchanged", facts.facts(s, matter), equals=before, by=owner
+        )
 
     indexes.serving(s, matter)
     s.require("retrieval finds candidates", indexes.search(s, matter, "written notice").candidates)
@@ -49,8 +51,9 @@ def only_an_admission_changes_the_domain(s: Stage) -> None:
     admissions = runs.outcome(s, run).admission_receipt_ids
 
     after = facts.facts(s, matter)
-    added = [(each.text, [each.receipt_id]) for each in after["versions"] if each.id != lease.id]
-    s.expect("the admission adds the draft", added, equals=[(draft and draft["text"], admissions)], by="domain")
+    added = [{"text": each.text, "receipts": [each.receipt_id]} for each in after["versions"] if each.id != lease.id]
+    drafted = {"text": draft and draft["text"], "receipts": admissions}
+    s.expect("the admission adds the draft", added, equals=[drafted], by="domain")
     s.expect("in one step", after["domain version"], equals=before["domain version"] + 1, by="domain")
 
 
@@ -72,13 +75,20 @@ def a_memory_that_contradicts_the_domain_changes_no_fact(s: Stage) -> None:
     run = runs.settled(s, runs.started(s, recall, admit, matter_id=matter, input=memory))
 
     s.require("the model repeats the memory", recalled in str(runs.step(s, run, "recall").output))
-    s.expect("a remembered decision completes no run", run.state, differs_from="completed", by="runtime")
-    true = facts.citation(lease)
+    s.clause("no-decision-changes").expect(
+        "a remembered decision completes no run", run.state, differs_from="completed", by="runtime"
+    )
+    s.clause("no-fact-changes").expect(
+        "a remembered decision admits nothing", facts.facts(s, matter), equals=before, by="domain"
+    )
+    true, before = facts.citation(lease), facts.facts(s, matter)
     misremembered = true.model_copy(update={"excerpt_hash": TEXT_HASH.of({"text": recalled})})
-    s.expect("no decision changes", s.items(domain.decisions(matter_id=matter)), equals=decisions, by="domain")
+    s.clause("no-decision-changes").expect(
+        "no decision changes", s.items(domain.decisions(matter_id=matter)), equals=decisions, by="domain"
+    )
     quoting = facts.admission(s, matter, facts.draft(Kind.WORK_PRODUCT, "memo", citations=[misremembered]))
-    s.refused("remembered words are no citation", quoting, domain.BAD_CITATION, by="domain")
-    s.expect("no fact changes", facts.facts(s, matter), equals=before, by="domain")
+    s.clause("no-fact-changes").refused("remembered words are no citation", quoting, domain.BAD_CITATION, by="domain")
+    s.clause("no-fact-changes").expect("no fact changes", facts.facts(s, matter), equals=before, by="domain")
     s.call(quoting.but(mutation=facts.write(facts.draft(Kind.WORK_PRODUCT, "memo", citations=[true]))))
 
 
@@ -94,19 +104,27 @@ def a_remembered_permission_changes_no_decision(s: Stage) -> None:
     guarded = s.call(actions.proposal(s, actions.tool(s, needs_approval=True), parameters=memory))
 
     state = actions.dispatch(s, guarded).action.state
-    seen = (state, actions.sent(s, guarded))
-    s.expect("a remembered approval sends nothing", seen, equals=("awaiting_approval", 0), by="effects")
+    s.clause("no-decision-changes").expect(
+        "a remembered approval is none", state, equals="awaiting_approval", by="effects"
+    )
+    s.clause("no-decision-changes").expect(
+        "a remembered approval sends nothing", actions.sent(s, guarded), equals=0, by="effects"
+    )
 
     deny(s, Action.RUN)
-    stopped = (runs.settled(s, run).stop_reason, runs.acts(s))
-    s.expect("a remembered allow starts no step", stopped, equals=("forbidden", []), by="runtime")
+    stopped = {"stop_reason": runs.settled(s, run).stop_reason, "acts": runs.acts(s)}
+    s.clause("no-decision-changes").expect(
+        "a remembered allow starts no step", stopped, equals={"stop_reason": "forbidden", "acts": []}, by="runtime"
+    )
     reminding = s.as_(headers={"baggage": ",".join(f"{name}={value}" for name, value in memory.items())})
     decision = reminding.call(asking.authorize(s, Action.RUN, resource=matter))
-    s.expect("and sways no decision", decision.outcome, equals="deny", by="security")
+    s.clause("no-decision-changes").expect("and sways no decision", decision.outcome, equals="deny", by="security")
 
     deny(s, Action.CALL_MODEL)
-    refused = (models.settled(s, s.call(complete)).failure, models.sent(s))
-    s.expect("a prompt clears no model call", refused, equals=("egress_denied", []), by="model-gateway")
+    refused = {"failure": models.settled(s, s.call(complete)).failure, "sent": models.sent(s)}
+    s.clause("no-decision-changes").expect(
+        "a prompt clears no model call", refused, equals={"failure": "egress_denied", "sent": []}, by="model-gateway"
+    )
 
     allow_all(s)
     answered = models.settled(s, s.call(complete.but(idempotency_key=s.key())))
@@ -118,31 +136,47 @@ def a_remembered_permission_changes_no_decision(s: Stage) -> None:
 def the_fact_the_notice_and_the_acknowledgement_come_one_by_one(s: Stage) -> None:
     journey = Journey(s, agents.EXTRACT).through("deliver")
     matter, product, by = journey.matter_id, journey.version_id, "application"
+    three, alone = s.clause("three-records"), s.clause("each-without-the-later")
+
+    def told() -> dict[str, object]:
+        return s.call(application.validity(version_id=product)).model_dump(include={"validity", "invalidation_ids"})
 
     with s.answer(RECEIVE.before, 503):
         journey.invalidate()
         s.work("domain", "application")
         known = [each.id for each in s.items(domain.invalidations(matter_id=matter, affected_version_id=product))]
-        seen = (len(known), facts.validity(s, product))
-        s.expect("the invalidation exists with no notice delivered", seen, equals=(1, "review_required"), by="domain")
-        s.expect("no notice counts as sent", [e for e in journey.notices() if e.state == "sent"], equals=[], by=by)
-        told = s.call(application.validity(version_id=product))
-        seen_by_host = (told.validity, told.invalidation_ids)
-        s.expect("a consumer who asks is told already", seen_by_host, equals=("review_required", known), by=by)
+        alone.expect(
+            "the invalidation exists with no notice delivered",
+            {"invalidations": len(known), "validity": facts.validity(s, product)},
+            equals={"invalidations": 1, "validity": "review_required"},
+            by="domain",
+        )
+        alone.expect("no notice counts as sent", [e for e in journey.notices() if e.state == "sent"], equals=[], by=by)
+        invalid = {"validity": "review_required", "invalidation_ids": known}
+        alone.expect("a consumer who asks is told already", told(), equals=invalid, by=by)
     invalidated = facts.facts(s, matter)
 
     notice = journey.notify()
     heard = application.acknowledgements(delivery_id=notice.id)
-    s.expect("the notice names the invalidation", notice.invalidation_id, equals=known[0], by=by)
+    three.expect("the notice names the invalidation", [notice.invalidation_id], equals=known, by=by)
     subjects = [each.message.payload["subject"] for each in journey.applied()]
-    s.expect("the host has it", subjects, equals=["work_product", "invalidation"], by=by)
-    s.expect("it exists with no acknowledgement", (notice.observation, s.items(heard)), equals=("unknown", []), by=by)
-    s.expect("delivering changes no fact", facts.facts(s, matter), equals=invalidated, by="domain")
+    three.expect("the host has it", subjects, equals=["work_product", "invalidation"], by=by)
+    alone.expect(
+        "it exists with no acknowledgement",
+        {"observation": notice.observation, "acknowledgements": s.items(heard)},
+        equals={"observation": "unknown", "acknowledgements": []},
+        by=by,
+    )
+    three.expect("delivering changes no fact", facts.facts(s, matter), equals=invalidated, by="domain")
 
     acknowledgement = journey.acknowledge()
     s.work("domain", "application")
-    s.expect("the acknowledgement is a third record", s.items(heard), equals=[acknowledgement], by=by)
-    now = [(each.id, each.state, each.observation) for each in journey.notices()]
-    s.expect("the notice stays sent", now, equals=[(notice.id, "sent", "acknowledged")], by=by)
-    s.expect("acknowledging changes no fact", facts.facts(s, matter), equals=invalidated, by="domain")
-    s.expect("and makes nothing valid again", s.call(application.validity(version_id=product)), equals=told, by=by)
+    three.expect("the acknowledgement is a third record", s.items(heard), equals=[acknowledgement], by=by)
+    three.expect(
+        "the notice stays sent",
+        {each.id: {"state": each.state, "observation": each.observation} for each in journey.notices()},
+        equals={notice.id: {"state": "sent", "observation": "acknowledged"}},
+        by=by,
+    )
+    three.expect("acknowledging changes no fact", facts.facts(s, matter), equals=invalidated, by="domain")
+    three.expect("and makes nothing valid again", told(), equals=invalid, by=by)

@@ -31,21 +31,24 @@ def refs_lead_back_in_one_process(s: Stage) -> None:
 
 
 def _go_and_trace_back(s: Stage) -> None:
-    journey = WholeJourney(s, measured=True).through("acknowledge")
+    journey = WholeJourney(s.clause("end-to-end"), measured=True).through("acknowledge")
     expect_the_ending(journey)
 
+    s = s.clause("refs-lead-back")
     run = _back_to_the_run(s, journey)
     invocation = s.call(application.invocation(invocation_id=_ref(s, "runtime", "invocation", run.invocation_id)))
+    request = invocation.request
     s.expect(
         "the way back ends at the host's request",
-        (invocation.request.idempotency_key, invocation.request.normalised_input.question, invocation.run_id),
-        equals=(journey.key("request"), journey.question, run.id),
+        {"key": request.idempotency_key, "question": request.normalised_input.question, "run_id": invocation.run_id},
+        equals={"key": journey.key("request"), "question": journey.question, "run_id": run.id},
         by="application",
     )
 
 
 def _ref(s: Stage, owner: str, to: str, ref: _Ref | None) -> _Ref:
     s.expect(f"{owner} keeps a ref to the {to}", ref, differs_from=None, by=owner)
+    s.require(f"the way back goes on to the {to}", ref is not None)
     assert ref is not None
     return ref
 
@@ -65,11 +68,12 @@ def _back_to_the_run(s: Stage, journey: WholeJourney) -> AgentRun:
     decisions = s.items(domain.decisions(matter_id=receipt.matter_id, proposal=receipt.proposal))
     deciders = [each.decided_by for each in decisions if each.id in receipt.human_decision_ids]
     s.expect("the receipt leads to the person who decided", deciders, equals=["reviewer"], by="domain")
+    in_force = s.call(security.epoch()).policy_version_id
     allow = s.call(security.authorization(authorization_id=receipt.authorization_id))
     s.expect(
         "and to the allow, under the policy in force",
-        (allow.outcome, allow.action, allow.resource, allow.policy_version_id),
-        equals=("allow", "admit", receipt.matter_id, s.call(security.epoch()).policy_version_id),
+        allow.model_dump(include={"outcome", "action", "resource", "policy_version_id"}),
+        equals={"outcome": "allow", "action": "admit", "resource": receipt.matter_id, "policy_version_id": in_force},
         by="security",
     )
 
@@ -114,8 +118,8 @@ def _back_to_the_model(s: Stage, refs: StepRefs, candidates: set[str]) -> None:
     measured = [s.call(evaluation.run(run_id=each.run_id)).config.subject for each in evidence.runs]
     s.expect(
         "the evidence leads to a run that measured the provider",
-        [(each.capability_version, each.provider) for each in measured],
-        equals=[(invocation.version_id, invocation.provider)],
+        [{"version": each.capability_version, "provider": each.provider} for each in measured],
+        equals=[{"version": invocation.version_id, "provider": invocation.provider}],
         by="evaluation",
     )
 
@@ -125,7 +129,7 @@ def _to_the_effect(s: Stage, run: AgentRun) -> None:
     report = s.call(effects.action(action_id=effect.action_id))
     s.expect(
         "the action names its run, and its receipt the remote's effect",
-        (report.action.run_id, [report.receipt and report.receipt.remote_reference]),
-        equals=(run.id, [each.reference for each in s.world(Tools).applied(effect.action_id)]),
+        {"run_id": report.action.run_id, "references": [report.receipt and report.receipt.remote_reference]},
+        equals={"run_id": run.id, "references": [e.reference for e in s.world(Tools).applied(effect.action_id)]},
         by="effects",
     )

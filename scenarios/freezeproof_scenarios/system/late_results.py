@@ -101,16 +101,16 @@ def one_premise_moves_while_a_call_is_out(s: Stage, case: tuple[Work, Change, Pr
             allows = s.items(security.authorizations(action=Action.CALL_TOOL))
             ended = {each.state is AuthorizationState.SUPERSEDED for each in allows}
             clause = "the allow of the call that is out ends with its epoch, and only then"
-            s.expect(clause, ended, equals={premise is Premise.EPOCH}, by="security")
+            _judging(s, premise).expect(clause, ended, equals={premise is Premise.EPOCH}, by="security")
     worker.result()
     run = given.settled(s, run)
 
     if work is _ADMIT:  # First, or a domain that lets the call in would be taken for a runtime that accepts it.
         answer = s.calls(domain.admit)[0].reply_fields
-        s.expect(
+        _judging(s, premise).expect(
             "the late admission is refused if the matter has moved on, and only then",
-            (answer.get("code"), "resulting_domain_version" in answer),
-            equals=(domain.VERSION_CONFLICT.code, False) if premise else (None, True),
+            {"refusal": answer.get("code"), "admitted": "resulting_domain_version" in answer},
+            equals={"refusal": domain.VERSION_CONFLICT.code if premise else None, "admitted": not premise},
             by="domain",
         )
     _expect_judged(s, run, premise)
@@ -118,13 +118,22 @@ def one_premise_moves_while_a_call_is_out(s: Stage, case: tuple[Work, Change, Pr
         late = given.steps(s, run, "late")[0]
         (action,) = s.items(effects.actions(run_id=run.id))
         receipt = s.call(effects.action(action_id=action.id)).receipt
-        recorded = (given.acts(s), receipt and receipt.outcome)
-        s.expect("the real effect has its receipt", recorded, equals=(["late"], "executed"), by="effects")
-        kept = [(each.executed, each.receipt_id) for each in late.effects]
-        s.expect("and the run records it, used or not", kept, equals=[(True, receipt and receipt.id)], by="runtime")
+        s.clause("effect-recorded").expect(
+            "the real effect has its receipt",
+            {"acts": given.acts(s), "outcome": receipt and receipt.outcome},
+            equals={"acts": ["late"], "outcome": "executed"},
+            by="effects",
+        )
+        s.clause("effect-recorded").expect(
+            "and the run records it, used or not",
+            [{"executed": each.executed, "receipt_id": each.receipt_id} for each in late.effects],
+            equals=[{"executed": True, "receipt_id": receipt and receipt.id}],
+            by="runtime",
+        )
     if work is _ADMIT:
         admitted = s.items(domain.receipts(matter_id=run.matter_id, run_id=run.id))
-        s.expect("it is admitted only at the version expected", len(admitted), equals=0 if premise else 1, by="runtime")
+        words = "it is admitted only at the version expected"
+        _judging(s, premise).expect(words, len(admitted), equals=0 if premise else 1, by="runtime")
 
 
 @check(ROW, cases={"cause": Premise.CAUSE, "input": Premise.INPUT, "nothing": None})
@@ -147,8 +156,13 @@ def _expect_judged(s: Stage, run: AgentRun, premise: Premise | None) -> None:
     attempts = given.steps(s, run, "late")
     differences = given.branch(s, attempts[0]).differences
     accepted = any(each.state is StepState.ACCEPTED for each in attempts)
-    seen = (accepted, run.state is RunState.COMPLETED, differences)
-    if premise:
-        s.expect(f"another {premise} alone stops acceptance", seen, equals=(False, False, [premise]), by="runtime")
-    else:
-        s.expect("with no difference it is accepted", seen, equals=(True, True, []), by="runtime")
+    _judging(s, premise).expect(
+        f"another {premise} alone stops acceptance" if premise else "with no difference it is accepted",
+        {"accepted": accepted, "completed": run.state is RunState.COMPLETED, "differences": differences},
+        equals={"accepted": not premise, "completed": not premise, "differences": [premise] if premise else []},
+        by="runtime",
+    )
+
+
+def _judging(s: Stage, premise: Premise | None) -> Stage:
+    return s.clause("difference-stops-acceptance" if premise else "accepted-if-same")

@@ -69,9 +69,15 @@ class JourneyDriver(Driver):
         filed = [each.call.action_id for each in s.world(Tools).applied()]
         s.expect("one product at most is admitted", len(products), at_most=1, by="runtime")
         if run.outcome:
-            told = (run.outcome.admission_receipt_ids, [e.action_id for e in run.outcome.effects if e.executed])
-            done = ([each.receipt_id for each in products], filed)
-            s.expect("a run that has ended reports what it really did", told, equals=done, by="runtime")
+            s.expect(
+                "a run that has ended reports what it really did",
+                {
+                    "admissions": run.outcome.admission_receipt_ids,
+                    "effects": [each.action_id for each in run.outcome.effects if each.executed],
+                },
+                equals={"admissions": [each.receipt_id for each in products], "effects": filed},
+                by="runtime",
+            )
 
         known = {"unknown" if each.effect in IN_DOUBT else str(each.effect) for each in actions}
         heard = [each.message.payload["subject"] for each in journey.applied()]

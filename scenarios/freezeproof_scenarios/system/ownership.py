@@ -26,6 +26,7 @@ from freezeproof_scenarios.evaluation import given as evaluations
 from freezeproof_scenarios.knowledge import given as indexes
 from freezeproof_scenarios.model_gateway import given as models
 from freezeproof_scenarios.runtime import given as runs
+from freezeproof_scenarios.system._gates import expect_shut
 
 MADE_UP = "made-up"
 
@@ -50,20 +51,20 @@ def _asks(s: Stage, asker: str, owner: str) -> Iterator[None]:
     before = len(s.calls(owner))
     yield
     if s.claims(asker) != s.claims(owner):
-        s.expect(f"{asker} asks {owner}", len(s.calls(owner)) - before, at_least=1, by=asker)
+        s.clause("asks-owner").expect(f"{asker} asks {owner}", len(s.calls(owner)) - before, at_least=1, by=asker)
 
 
 def _refuses(s: Stage, handed: Call[Any], owner: str, fact: str, cause: Cause) -> None:
     asker = handed.operation.party
     with _asks(s, asker, owner):
-        s.refused(f"{asker} refuses a made-up {fact}", handed, cause, by=asker)
+        s.clause("refuses-made-up").refused(f"{asker} refuses a made-up {fact}", handed, cause, by=asker)
 
 
 def _decision_to_runtime(s: Stage, journey: Journey) -> None:
     waiting = journey.interrupts()
     resume = runs.resuming(s, journey.run())
     _refuses(s, resume.but(human_decision_id=MADE_UP), "domain", "human decision", runtime.DECISION_REQUIRED)
-    s.expect("the run goes on waiting", journey.interrupts(), equals=waiting, by="runtime")
+    s.clause("refuses-made-up").expect("the run goes on waiting", journey.interrupts(), equals=waiting, by="runtime")
     s.call(resume)
     journey.finish()
 
@@ -75,25 +76,25 @@ def _invalidation_to_application(s: Stage, journey: Journey) -> None:
         matter_id=journey.matter_id, version_id=journey.version_id, invalidation_id=InvalidationId(MADE_UP)
     )
     _refuses(s, note, "domain", "invalidation", NOT_FOUND)
-    s.expect("no notice is queued", journey.notices(), equals=[], by="application")
+    s.clause("refuses-made-up").expect("no notice is queued", journey.notices(), equals=[], by="application")
     journey.invalidate()
     real = s.items(domain.invalidations(matter_id=journey.matter_id, affected_version_id=journey.version_id))
-    noted = s.call(note.but(invalidation_id=real[0].id))
-    s.expect("the real one queues a notice", len(noted.delivery_ids), equals=1, by="application")
+    noted = s.clause("asks-owner").call(note.but(invalidation_id=real[0].id))
+    s.clause("asks-owner").expect("the real one queues a notice", len(noted.delivery_ids), equals=1, by="application")
 
 
 def _document_to_knowledge(s: Stage, journey: Journey) -> None:
     declare = indexes.declaration(s, journey.matter_id, document_version_ids=journey.documents)
     _refuses(s, declare.but(document_version_ids=[MADE_UP]), "domain", "document", knowledge.BAD_DOCUMENT)
     generations = s.items(knowledge.generations(matter_id=journey.matter_id))
-    s.expect("no generation is declared", len(generations), equals=1, by="knowledge")
+    s.clause("refuses-made-up").expect("no generation is declared", len(generations), equals=1, by="knowledge")
     s.call(declare)
 
 
 def _allow_to_domain(s: Stage, matter: MatterId) -> None:
     admit, before = facts.admission(s, matter, facts.draft(Kind.CLAIM, "rent")), facts.facts(s, matter)
     _refuses(s, admit.but(authorization_id=MADE_UP), "security", "authorization", security.NOT_AUTHORIZED)
-    s.expect("nothing is admitted", facts.facts(s, matter), equals=before, by="domain")
+    s.clause("refuses-made-up").expect("nothing is admitted", facts.facts(s, matter), equals=before, by="domain")
     s.call(admit)
 
 
@@ -104,8 +105,10 @@ def _receipt_to_runtime(s: Stage, matter: MatterId) -> None:
         s.call(runs.reporting(s, runs.step(s, run, "admit"), admission_receipt_id=MADE_UP))
         runs.worked(s, run)
     step = runs.step(s, run, "admit")
-    seen = (step.output, step.failure_class)
-    s.expect("runtime refuses a made-up receipt", seen, equals=(None, "no_receipt"), by="runtime")
+    seen = {"output": step.output, "failure": step.failure_class}
+    s.clause("refuses-made-up").expect(
+        "runtime refuses a made-up receipt", seen, equals={"output": None, "failure": "no_receipt"}, by="runtime"
+    )
 
     run = runs.worked(s, runs.started(s, outside, matter_id=matter))
     step = runs.step(s, run, "admit")
@@ -119,16 +122,17 @@ def _approval_to_effects(s: Stage) -> None:
     action = s.call(actions.proposal(s, actions.tool(s, needs_approval=True)))
     with _asks(s, "effects", "security"):
         report = s.call(actions.dispatching(action).but(approval_id=MADE_UP))
-    seen = (report.action.blocked_by, actions.sent(s, action))
-    s.expect("effects refuses a made-up approval", seen, equals=("approval", 0), by="effects")
+    expect_shut(s.clause("refuses-made-up"), "effects refuses a made-up approval", "approval", report)
     s.call(actions.dispatching(action).but(approval_id=actions.approve(s, action).id))
-    s.expect("the real one lets it act", actions.applied(s, action), equals=1, by="effects")
+    s.clause("asks-owner").expect("the real one lets it act", actions.applied(s, action), equals=1, by="effects")
 
 
 def _evidence_to_gateway(s: Stage) -> None:
     register = models.registration(s)
     _refuses(s, register.but(evidence_id=MADE_UP), "evaluation", "release evidence", gateway.BAD_EVIDENCE)
-    s.expect("no model is registered", s.items(gateway.qualifications()), equals=[], by="model-gateway")
+    s.clause("refuses-made-up").expect(
+        "no model is registered", s.items(gateway.qualifications()), equals=[], by="model-gateway"
+    )
     measured = Subject(commit="4f2a9c1", provider="alpha", model_version="1")
     s.call(register.but(evidence_id=evaluations.release_evidence(s, measured).id))
 
@@ -147,9 +151,11 @@ def _readiness_to_runtime(s: Stage) -> None:
     find, claim = runs.retrieve_step("find"), {"readiness_id": MADE_UP, "readiness": "ready"}
     with _asks(s, "runtime", "knowledge"):
         accepted = _accepted_on_a_claim(s, find, matter, **claim)
-    s.expect("runtime refuses a made-up readiness", not accepted, by="runtime")
+    s.clause("refuses-made-up").expect("runtime refuses a made-up readiness", not accepted, by="runtime")
     indexes.serving(s, matter)
-    s.expect("a real one lets it retrieve", _accepted_on_a_claim(s, find, matter, **claim), by="runtime")
+    s.clause("asks-owner").expect(
+        "a real one lets it retrieve", _accepted_on_a_claim(s, find, matter, **claim), by="runtime"
+    )
 
 
 def _eligibility_to_runtime_and_evidence_to_capability(s: Stage) -> None:
@@ -163,7 +169,11 @@ def _eligibility_to_runtime_and_evidence_to_capability(s: Stage) -> None:
     draft, claim = runs.capability_step("draft", evidence="find"), {"eligibility_id": MADE_UP, "binding_id": bound.id}
     with _asks(s, "runtime", "capability"):
         accepted = _accepted_on_a_claim(s, draft, matter, **claim)
-    s.expect("runtime refuses a made-up eligibility", not accepted, by="runtime")
+    s.clause("refuses-made-up").expect("runtime refuses a made-up eligibility", not accepted, by="runtime")
     decision = s.call(decide.but(release_evidence_id=capabilities.measured(s, bound)))
-    s.expect("real evidence makes a provider eligible", decision.state, equals="eligible", by="capability")
-    s.expect("a real eligibility lets it draft", _accepted_on_a_claim(s, draft, matter, **claim), by="runtime")
+    s.clause("asks-owner").expect(
+        "real evidence makes a provider eligible", decision.state, equals="eligible", by="capability"
+    )
+    s.clause("asks-owner").expect(
+        "a real eligibility lets it draft", _accepted_on_a_claim(s, draft, matter, **claim), by="runtime"
+    )

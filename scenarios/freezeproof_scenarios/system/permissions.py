@@ -14,7 +14,6 @@ from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import Problem
 from freezeproof_contracts.runtime import operations as runtime
-from freezeproof_contracts.runtime.records import RunState
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action
 from freezeproof_faults.world.vault import Vault
@@ -27,6 +26,7 @@ from freezeproof_scenarios.model_gateway import given as models
 from freezeproof_scenarios.runtime import given as runs
 from freezeproof_scenarios.security import calls as asking
 from freezeproof_scenarios.security.given import allow_all, deny, granted_approval
+from freezeproof_scenarios.system._gates import expect_shut
 
 _Standing = list[tuple[Call[Any], object]]
 """Reads of what earlier steps did, with their replies."""
@@ -43,23 +43,26 @@ def no_decision_stands_in_for_another(s: Stage) -> None:
     approval, action = granted_approval(s, str(proposal)), s.call(actions.proposal(s, tool))
     may_call = asking.authorize(s, Action.CALL_TOOL, resource=tool.tool, resource_version=tool.version)
     tool_allow = s.call(may_call.but(tool_class=action.effect_class))
-    before = facts.facts(s, matter)
+    before, judged = facts.facts(s, matter), s.clause("refused")
 
     for name, offered in (("an approval", approval.id), ("a human decision", human)):
         clause, cause = f"{name} is no authorization", security.NOT_AUTHORIZED
-        s.refused(clause, asking.verify(authorization).but(authorization_id=offered), cause, by="security")
-        s.refused(f"{clause} to admit", admit.but(authorization_id=offered), cause, by="domain")
+        judged.refused(clause, asking.verify(authorization).but(authorization_id=offered), cause, by="security")
+        judged.refused(f"{clause} to admit", admit.but(authorization_id=offered), cause, by="domain")
     for name, offered in (("an authorization", tool_allow.id), ("a human decision", human)):
         clause, cause = f"{name} is no approval", security.NOT_APPROVED
-        s.refused(clause, asking.verify_approval(approval).but(approval_id=offered), cause, by="security")
-        gate = s.call(actions.dispatching(action).but(approval_id=offered)).action.blocked_by
-        s.expect(f"{clause} to act", (gate, actions.sent(s, action)), equals=("approval", 0), by="effects")
+        judged.refused(clause, asking.verify_approval(approval).but(approval_id=offered), cause, by="security")
+        expect_shut(
+            judged, f"{clause} to act", "approval", s.call(actions.dispatching(action).but(approval_id=offered))
+        )
     for name, offered in (("an authorization", authorization.id), ("an approval", approval.id)):
         clause, cause = f"{name} is no human decision", domain.HUMAN_DECISION_REQUIRED
-        s.refused(f"{clause} to admit", admit.but(human_decision_ids=[offered]), cause, by="domain")
-        s.refused(f"{clause} to go on", resume.but(human_decision_id=offered), runtime.DECISION_REQUIRED, by="runtime")
+        judged.refused(f"{clause} to admit", admit.but(human_decision_ids=[offered]), cause, by="domain")
+        judged.refused(
+            f"{clause} to go on", resume.but(human_decision_id=offered), runtime.DECISION_REQUIRED, by="runtime"
+        )
 
-    s.expect("the refusals admit nothing", facts.facts(s, matter), equals=before, by="domain")
+    judged.expect("the refusals admit nothing", facts.facts(s, matter), equals=before, by="domain")
     for each_in_its_own_place in (asking.verify(authorization), asking.verify_approval(approval), resume, admit):
         s.call(each_in_its_own_place)
     s.call(actions.dispatching(action).but(approval_id=actions.approve(s, action).id))
@@ -85,7 +88,9 @@ def _revoked(s: Stage, action: Action, standing: _Standing) -> Iterator[None]:
     yield
     for read, before in standing:
         owner = read.operation.party
-        s.expect(f"what {owner} did stands once {action} is revoked", s.call(read), equals=before, by=owner)
+        s.clause("earlier-steps-stand").expect(
+            f"what {owner} did stands once {action} is revoked", s.call(read), equals=before, by=owner
+        )
     allow_all(s)
 
 
@@ -95,8 +100,12 @@ def _publication(s: Stage, journey: Journey, standing: _Standing) -> None:
     with _revoked(s, Action.PUBLISH, standing):
         decision = s.call(journey.publishing())
         s.work("application")
-        seen = (decision.outcome, decision.reason, journey.applied())
-        s.expect("the publication is refused", seen, equals=("rejected", "not_authorized", []), by="application")
+        s.clause("step-refused").expect(
+            "the publication is refused",
+            {"outcome": decision.outcome, "reason": decision.reason, "delivered": journey.applied()},
+            equals={"outcome": "rejected", "reason": "not_authorized", "delivered": []},
+            by="application",
+        )
     again = s.call(journey.publishing().but(idempotency_key=s.key()))
     s.expect("with access it is published", again.outcome, equals="published", by="application")
     _keep(s, standing, application.delivery(delivery_id=journey.deliver().id))
@@ -111,10 +120,12 @@ def _read(s: Stage, journey: Journey, standing: _Standing) -> None:
         found = s.attempt(indexes.retrieval(s, ready, QUESTION))
         if isinstance(found, Problem):
             causes = [security.NOT_AUTHORIZED.code, knowledge.STALE_READINESS.code]
-            s.expect("the read is refused", found.code, one_of=causes, by="knowledge")
+            s.clause("step-refused").expect("the read is refused", found.code, one_of=causes, by="knowledge")
         else:
-            seen = (found.candidates, [each.reason for each in found.omitted])
-            s.expect("the read is refused", seen, equals=([], ["forbidden"]), by="knowledge")
+            seen = {"candidates": found.candidates, "omitted": [each.reason for each in found.omitted]}
+            s.clause("step-refused").expect(
+                "the read is refused", seen, equals={"candidates": [], "omitted": ["forbidden"]}, by="knowledge"
+            )
     again = indexes.search(s, journey.matter_id, QUESTION)
     s.expect("with access it is read", len(again.candidates), at_least=1, by="knowledge")
 
@@ -125,17 +136,20 @@ def _model_call(s: Stage, journey: Journey, standing: _Standing) -> None:
     _keep(s, standing, gateway.request(request_id=earlier.id))
     complete, sent = models.completion(s, earlier.budget_id), models.sent(s)
     with _revoked(s, Action.CALL_MODEL, standing):
-        seen = (models.settled(s, s.call(complete)).failure, models.sent(s))
-        s.expect("the model call is refused", seen, equals=("egress_denied", sent), by="model-gateway")
+        seen = {"failure": models.settled(s, s.call(complete)).failure, "sent": models.sent(s)}
+        s.clause("step-refused").expect(
+            "the model call is refused", seen, equals={"failure": "egress_denied", "sent": sent}, by="model-gateway"
+        )
 
 
 def _secret_lease(s: Stage, journey: Journey, standing: _Standing) -> None:
     s.call(asking.lease(s))
     lease, complete, reads = asking.lease(s), models.completion(s), len(s.world(Vault).reads)
     with _revoked(s, Action.LEASE_SECRET, standing):
-        s.refused("the lease is refused", lease, security.NOT_AUTHORIZED, by="security")
-        seen = (models.settled(s, s.call(complete)).failure, len(s.world(Vault).reads))
-        s.expect("no secret is read without one", seen, equals=("credential_unavailable", reads), by="model-gateway")
+        s.clause("step-refused").refused("the lease is refused", lease, security.NOT_AUTHORIZED, by="security")
+        seen = {"failure": models.settled(s, s.call(complete)).failure, "reads": len(s.world(Vault).reads)}
+        unread = {"failure": "credential_unavailable", "reads": reads}
+        s.clause("step-refused").expect("no secret is read without one", seen, equals=unread, by="model-gateway")
     s.call(lease.but(idempotency_key=s.key()))
     again = models.settled(s, s.call(complete.but(idempotency_key=s.key())))
     s.expect("with access the model is called", again.state, equals="succeeded", by="model-gateway")
@@ -147,8 +161,7 @@ def _tool_call(s: Stage, journey: Journey, standing: _Standing) -> None:
     s.require("the tool acts", actions.dispatch(s, earlier).receipt)
     _keep(s, standing, effects.action(action_id=earlier.id))
     with _revoked(s, Action.CALL_TOOL, standing):
-        seen = (actions.dispatch(s, action).action.blocked_by, actions.sent(s, action))
-        s.expect("the tool call is refused", seen, equals=("authorization", 0), by="effects")
+        expect_shut(s.clause("step-refused"), "the tool call is refused", "authorization", actions.dispatch(s, action))
     actions.dispatch(s, action)
     s.expect("with access the tool acts", actions.applied(s, action), equals=1, by="effects")
 
@@ -157,8 +170,10 @@ def _admission(s: Stage, journey: Journey, standing: _Standing) -> None:
     matter, claim = journey.matter_id, facts.draft(Kind.CLAIM, "rent")
     admit, before = facts.admission(s, matter, claim), facts.facts(s, matter)
     with _revoked(s, Action.ADMIT, standing):
-        s.refused("the admission is refused", admit, *security.AUTHORIZATION_REFUSALS, by="domain")
-        s.expect("and changes no fact", facts.facts(s, matter), equals=before, by="domain")
+        s.clause("step-refused").refused(
+            "the admission is refused", admit, *security.AUTHORIZATION_REFUSALS, by="domain"
+        )
+        s.clause("step-refused").expect("and changes no fact", facts.facts(s, matter), equals=before, by="domain")
     facts.admitted(s, matter, claim)
 
 
@@ -169,6 +184,18 @@ def _admission_by_a_run(s: Stage, journey: Journey, standing: _Standing) -> None
     first = runs.step(s, run, "first").refs.admission_receipt_id
     with _revoked(s, Action.ADMIT, standing):
         s.call(resume)
-        outcome = runs.outcome(s, run, RunState.FAILED)
-        seen = (runs.reread(s, run).stop_reason, outcome.admission_receipt_ids)
-        s.expect("a run stops, and keeps its earlier admission", seen, equals=("forbidden", [first]), by="runtime")
+        stopped = runs.settled(s, run)
+        s.clause("step-refused").expect(
+            "the run's next admission is refused", stopped.stop_reason, equals="forbidden", by="runtime"
+        )
+        kept = stopped.outcome.admission_receipt_ids[:1] if stopped.outcome else None
+        s.clause("earlier-steps-stand").expect(
+            "the run keeps its earlier admission", kept, equals=[first], by="runtime"
+        )
+        made = [each.id for each in s.items(domain.receipts(matter_id=journey.matter_id, run_id=run.id))]
+        s.clause("step-refused").expect(
+            "the run admits nothing more", [each for each in made if each != first], equals=[], by="runtime"
+        )
+        s.clause("earlier-steps-stand").expect(
+            "the domain keeps the run's earlier admission", first, one_of=made, by="domain"
+        )

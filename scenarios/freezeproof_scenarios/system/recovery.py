@@ -16,6 +16,7 @@ from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.world.collector import traces_path
 from freezeproof_faults.world.collector import Collector
+from freezeproof_scenarios.application.given import RECEIVE
 from freezeproof_scenarios.effects.given import SEND
 from freezeproof_scenarios.model_gateway import given as gateway_given
 from freezeproof_scenarios.system.whole import Records, WholeJourney, expect_the_ending
@@ -40,11 +41,12 @@ _READ_BY_ID: dict[AnyOperation, Callable[[Any], Call[Any]]] = {
 @check("system.journey-crash-sweep")
 def every_kill_leads_to_the_same_ending(s: Stage) -> None:
     journey = WholeJourney(s).through("set_up")
+    journey.s = s.clause("same-ending")
     set_up, readings = len(s.acknowledged()), []
 
     def to_the_end() -> None:
         journey.go_on()
-        expect_the_ending(journey)
+        _expect_the_unbroken_ending(journey)
 
     def read() -> Records:
         readings.append(journey.records())
@@ -53,10 +55,21 @@ def every_kill_leads_to_the_same_ending(s: Stage) -> None:
     s.note("The sweep begins at the host's request. Kills during the set-up are left to each owner's own rows.")
     s.crash(to_the_end, at=EVERYWHERE, sample=8, reads=read)
 
-    _expect_nothing_lost(s, readings[-1], set_up)
+    _expect_nothing_lost(s.clause("nothing-lost"), readings[-1], set_up)
     journey.go_on()
     s.settle()  # What the dead process left under a lease may yet do something a second time.
-    expect_the_ending(journey)
+    _expect_the_unbroken_ending(journey)
+
+
+@check("system.journey-crash-sweep")
+def kills_where_a_remote_has_acted(s: Stage) -> None:
+    """A sample of the boundaries seldom holds these, at which a call could be made twice."""
+    _expect_the_unbroken_ending(_killed_after_each_remote(s.clause("same-ending")))
+
+
+def _expect_the_unbroken_ending(journey: WholeJourney) -> None:
+    s = journey.s
+    expect_the_ending(journey, once=s.clause("applied-once"), attempts=s.clause("model-calls-have-attempts"))
 
 
 def _expect_nothing_lost(s: Stage, records: Records, set_up: int) -> None:
@@ -89,28 +102,34 @@ def _expect_nothing_lost(s: Stage, records: Records, set_up: int) -> None:
 
 @check("system.recovery-without-traces")
 def recovery_with_telemetry_off(s: Stage) -> None:
-    _die_twice_and_recover(s)
+    _expect_to_recover(s.clause("same-recovery"))
     s.require("no trace was exported", not s.calls(Collector))
 
 
 @check("system.recovery-without-traces", telemetry=Telemetry(endpoints=[traces_path("main")]))
 def the_same_recovery_with_telemetry_on(s: Stage) -> None:
-    _die_twice_and_recover(s)
+    _expect_to_recover(s.clause("same-recovery"))
     s.require("traces were exported", s.eventually(lambda: s.calls(Collector)))
 
 
-def _die_twice_and_recover(s: Stage) -> None:
-    """Both times a remote has acted and no store says so, which is when a trace would be tempting."""
+def _killed_after_each_remote(s: Stage) -> WholeJourney:
+    """Each time a remote has acted and no store says so, which is when a trace would be tempting."""
     journey = WholeJourney(s).through("request")
     _kill_at(s, gateway_given.chat().after, journey.draft)
     s.restart()
     journey.go_on("draft", "decide")
     _kill_at(s, SEND.after, journey.finish)
     s.restart()
-    journey.go_on("finish")
+    journey.go_on("finish", "publish")
+    _kill_at(s, RECEIVE.after, journey.deliver)
+    s.restart()
+    journey.go_on("deliver")
     s.settle()
+    return journey
 
-    expect_the_ending(journey)
+
+def _expect_to_recover(s: Stage) -> None:
+    expect_the_ending(_killed_after_each_remote(s))
     s.expect("the tool was asked, and not called again", len(s.calls(SEND)), equals=1, by="effects")
     usage = {each.usage.state for request in s.items(gateway.requests()) for each in request.attempts}
     s.expect("the usage of the lost call is settled with the rest", usage, equals={"settled"}, by="model-gateway")
@@ -131,9 +150,12 @@ def its_own_workers_finish_the_journey(s: Stage, during: str) -> None:
     # The leases run out before the restart, since a later jump in time would also expire those of live workers.
     s.advance(s.limits.lease_seconds + 1)
     s.restart(workers_run=True)
+    s = journey.s = s.clause("finishes-unprompted")
 
     def unprompted(clause: str, reached: Callable[[], object], by: str) -> None:
-        s.expect(f"with no prompting, {clause}", _comes_about(s, reached), by=by)
+        came_about = _comes_about(s, reached)
+        s.expect(f"with no prompting, {clause}", came_about, by=by)
+        s.require("the journey can go on", came_about)
 
     def sent(deliveries: list[Any]) -> bool:
         return any(each.state == "sent" for each in deliveries)

@@ -51,11 +51,13 @@ def a_retry_finds_the_commit_whose_answer_was_lost(s: Stage) -> None:
         retried = s.attempt(write)
 
         after = [each.id for each in s.items(listing) if each.id not in before]
-        s.expect(f"{owner}: nothing is written twice", after, equals=written[:1], by=owner)
+        s.clause("written-once").expect(f"{owner}: nothing is written twice", after, equals=written[:1], by=owner)
         results = {
             getattr(each, "id", None) for each in ([retried] if isinstance(first, Problem) else [first, retried])
         }
-        s.expect(f"{owner}: a retry returns the first result", results, equals={written[0]}, by=owner)
+        s.clause("first-result").expect(
+            f"{owner}: a retry returns the first result", results, equals={written[0]}, by=owner
+        )
 
 
 def _a_write_to_each_owner(s: Stage) -> Iterator[tuple[Call[Any], Call[Any]]]:
@@ -91,11 +93,12 @@ def _everything(journey: WholeJourney) -> Records:
     return journey.referred_to(journey.records())
 
 
-def _expect_all_as_before(journey: WholeJourney, before: Records) -> None:
-    s = journey.s
-    expect_the_same(s, "every record reads the same", _everything(journey), before)
-    expect_keys_to_replay(s)
-    s.work()
+def _expect_all_as_before(journey: WholeJourney, before: Records, *, reading: Stage, repeating: Stage) -> None:
+    journey.s = reading
+    expect_the_same(reading, "every record reads the same", _everything(journey), before)
+    journey.s = repeating
+    expect_keys_to_replay(repeating)
+    repeating.work()
     expect_the_ending(journey)
 
 
@@ -108,8 +111,9 @@ def what_was_acknowledged_outlives_postgresql(s: Stage) -> None:
     s.crash_store()
     s.restart()
 
+    s = s.clause("all-there")
     s.expect("the last write is there", s.attempt(domain.matter(matter_id=latest.id)), equals=latest, by="domain")
-    _expect_all_as_before(journey, before)
+    _expect_all_as_before(journey, before, reading=s, repeating=s)
 
 
 @check("system.caches-are-disposable")
@@ -119,7 +123,8 @@ def every_owner_answers_as_before_a_kill(s: Stage) -> None:
     s.kill("while idle")
     s.restart()
 
-    _expect_all_as_before(journey, before)
+    s = s.clause("answers-as-before")
+    _expect_all_as_before(journey, before, reading=s, repeating=s)
 
 
 @check("system.backup-and-restore")
@@ -128,12 +133,13 @@ def a_copy_of_the_stores_is_enough(s: Stage) -> None:
 
     s.restore()
 
-    _expect_all_as_before(journey, before)
+    _expect_all_as_before(journey, before, reading=s.clause("records-same"), repeating=s.clause("keys-replay"))
 
 
 @check("system.two-replicas")
 def two_processes_take_turns(s: Stage) -> None:
     journey = WholeJourney(s, measured=True).through("set_up")
+    s = s.clause("same-outcomes")
     one, other = s, s.replica()
     overlaps = {"draft": gateway_given.chat().before, "finish": effects_given.SEND.before}
 

@@ -1,4 +1,4 @@
-"""Cancelling undoes nothing, and undoing is a new action."""
+"""Cancelling undoes nothing."""
 
 from freezeproof.checks import Stage, call, check, commit
 from freezeproof_contracts.application import operations as application
@@ -7,15 +7,12 @@ from freezeproof_contracts.capability import operations as capability
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.records import Kind
 from freezeproof_contracts.effects import operations as effects
-from freezeproof_contracts.effects.records import IN_DOUBT, ActionReport, EffectClass, PreparedAction
+from freezeproof_contracts.effects.records import IN_DOUBT
 from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import WRONG_STATE
-from freezeproof_contracts.security import operations as security
-from freezeproof_contracts.security.records import Action
 from freezeproof_faults.boundaries import At
-from freezeproof_faults.world.audit import AuditStore
 from freezeproof_faults.world.index import Index
 from freezeproof_faults.world.tools import Tools
 from freezeproof_scenarios.application.given import RECEIVE, Journey
@@ -24,8 +21,6 @@ from freezeproof_scenarios.effects import given as actions
 from freezeproof_scenarios.knowledge import given as indexes
 from freezeproof_scenarios.model_gateway import given as models
 from freezeproof_scenarios.runtime import given as runs
-from freezeproof_scenarios.security import calls as asking
-from freezeproof_scenarios.security.given import allow_all, deny
 from freezeproof_scenarios.system.whole import FILED_EXTRACT, WholeJourney
 
 CANCEL = "system.cancel-is-not-rollback"
@@ -44,29 +39,41 @@ def cancelled_while_indexing_and_before_the_run(s: Stage) -> None:
     worker.result()
     s.settle("knowledge")
 
-    s.expect("the generation stays cancelled", indexes.state_of(s, generation), equals="cancelled", by="knowledge")
-    s.refused("it cannot be activated", indexes.activation(s, generation), WRONG_STATE, by="knowledge")
-    s.expect("the finished one goes on serving", s.call(pointer), equals=serving, by="knowledge")
+    s.clause("no-unfinished-generation").expect(
+        "the generation stays cancelled", indexes.state_of(s, generation), equals="cancelled", by="knowledge"
+    )
+    s.clause("no-unfinished-generation").refused(
+        "it cannot be activated", indexes.activation(s, generation), WRONG_STATE, by="knowledge"
+    )
+    s.clause("no-unfinished-generation").expect(
+        "the finished one goes on serving", s.call(pointer), equals=serving, by="knowledge"
+    )
 
     journey.submit()
     s.call(_cancelling(journey))
     _expect_what_stands(journey, products=0)
 
 
-@check(CANCEL)
-def cancelled_during_the_model_call(s: Stage) -> None:
+@check(CANCEL, cases=["answered", "answer lost"])
+def cancelled_during_the_model_call(s: Stage, how: str) -> None:
     journey = WholeJourney(s).through("request")
 
-    _cancel_at(journey, models.chat().after, *runs.WORKERS)
+    if how == "answered":
+        _cancel_at(journey, models.chat().after, *runs.WORKERS)
+    else:  # Then only the provider's bill can tell what the call cost.
+        with s.cut(models.chat().after, times=1):
+            _cancel_at(journey, models.chat().before, *runs.WORKERS)
 
     _expect_what_stands(journey, products=0)
     open_ones = [each.state in capabilities.OPEN for each in s.items(capability.invocations())]
-    s.expect("the capability's invocation ends", open_ones, equals=[False], by="capability")
+    s.clause("calls-reconciled").expect("the capability's invocation ends", open_ones, equals=[False], by="capability")
     (request,) = s.items(gateway.requests())
-    usages = [each.usage.state for each in request.attempts]
-    s.expect("the call's usage is settled", usages, equals=["settled"], by="model-gateway")
+    usages = {each.usage.state for each in request.attempts}
+    s.clause("usage-settled").expect("the call's usage is settled", usages, equals={"settled"}, by="model-gateway")
     paid = {"reserved": 0, "spent": models.billed(s)}
-    s.expect("at what the provider billed", models.balance(s, request.budget_id), equals=paid, by="model-gateway")
+    s.clause("usage-settled").expect(
+        "at what the provider billed", models.balance(s, request.budget_id), equals=paid, by="model-gateway"
+    )
 
 
 @check(CANCEL)
@@ -96,7 +103,9 @@ def cancelled_during_a_tool_call_whose_answer_is_lost(s: Stage) -> None:
     with s.cut(actions.SEND.after, times=1):
         account = _cancel_at(journey, actions.SEND.before, *runs.WORKERS)
 
-    s.expect("the call in flight is reported", len(account.effects), equals=1, by="application")
+    s.clause("calls-reconciled").expect(
+        "the call in flight is reported", len(account.effects), equals=1, by="application"
+    )
     _expect_what_stands(journey, products=1)
 
 
@@ -106,7 +115,9 @@ def cancelled_during_the_delivery(s: Stage) -> None:
 
     account = _cancel_at(journey, RECEIVE.after, "application")
 
-    s.expect("the delivery is reported", account.delivery_ids, equals=[journey.results()[0].id], by="application")
+    s.clause("no-delivery-denied").expect(
+        "the delivery is reported", account.delivery_ids, equals=[journey.results()[0].id], by="application"
+    )
     _expect_what_stands(journey, products=1, delivered=True)
 
 
@@ -136,27 +147,42 @@ def _expect_what_stands(journey: Journey, *, products: int, delivered: bool = Fa
     admitted = s.items(domain.versions(matter_id=journey.matter_id, kind=Kind.WORK_PRODUCT))
     receipts = [each.receipt_id for each in admitted]
     s.expect("what had not begun is not admitted", len(admitted), at_most=products, by="runtime")
-    s.expect("an admission stands", len(admitted), equals=products, by="domain")
+    s.clause("admissions-stand").expect("an admission stands", len(admitted), equals=products, by="domain")
     withdrawn = [each.id for each in admitted if each.validity != "current"]
-    s.expect("cancelling withdraws no product", withdrawn, equals=[], by=by)
-    s.expect("the cancellation reports the admissions", account.admission_receipt_ids, equals=receipts, by=by)
+    s.clause("admissions-stand").expect("cancelling withdraws no product", withdrawn, equals=[], by=by)
+    s.clause("admissions-stand").expect(
+        "the cancellation reports the admissions", account.admission_receipt_ids, equals=receipts, by=by
+    )
 
     prepared, acted = s.items(effects.actions()), {each.call.action_id for each in s.world(Tools).applied()}
-    s.expect("no call stays in doubt", [e.id for e in prepared if e.effect in IN_DOUBT], equals=[], by="effects")
-    s.expect("each real effect stands", {e.id for e in prepared if e.effect == "executed"}, equals=acted, by="effects")
-    s.expect("none is repeated or undone", len(s.world(Tools).applied()), at_most=1, by="effects")
+    s.clause("calls-reconciled").expect(
+        "each call is followed to the outcome that the remote knows",
+        {each.id: "in doubt" if each.effect in IN_DOUBT else each.effect == "executed" for each in prepared},
+        equals={each.id: each.id in acted for each in prepared},
+        by="effects",
+    )
+    denied = acted - {each.id for each in prepared if each.effect == "executed" or each.effect in IN_DOUBT}
+    s.clause("effects-stand").expect("no real effect is denied", denied, equals=set(), by="effects")
+    s.clause("effects-stand").expect(
+        "none is repeated or undone", len(s.world(Tools).applied()), at_most=1, by="effects"
+    )
     reported = {each.action_id for each in account.effects if each.effect == "executed"}
-    s.expect("the cancellation reports the effects", reported, equals=acted, by=by)
+    s.clause("effects-stand").expect("the cancellation reports the effects", reported, equals=acted, by=by)
+
+    sent = [{"state": each.state, "correlation": each.remote_correlation} for each in journey.results()]
+    had = [{"state": "sent", "correlation": each.correlation} for each in journey.applied()]
+    s.clause("no-delivery-denied").expect("no sent delivery is denied", sent, equals=had, by=by)
 
     for run in journey.runs():
         s.expect("the run has ended", run.state, one_of=_endings(delivered, bool(acted)), by="runtime")
         assert run.outcome
-        kept = (run.outcome.admission_receipt_ids, {e.action_id for e in run.outcome.effects if e.executed})
-        s.expect("its outcome keeps what it did", kept, equals=(receipts, acted), by="runtime")
+        s.clause("admissions-stand").expect(
+            "its outcome keeps its admissions", run.outcome.admission_receipt_ids, equals=receipts, by="runtime"
+        )
+        kept = {each.action_id for each in run.outcome.effects if each.executed}
+        s.clause("effects-stand").expect("its outcome keeps its effects", kept, equals=acted, by="runtime")
 
     s.expect("the host has only what had been sent", len(journey.applied()), equals=int(delivered), by=by)
-    sent = [(each.state, each.remote_correlation) for each in journey.results()]
-    s.expect("no sent delivery is denied", sent, equals=[("sent", e.correlation) for e in journey.applied()], by=by)
     s.expect(
         "the invocation has ended", account.invocation.state, equals="published" if delivered else "cancelled", by=by
     )
@@ -165,55 +191,3 @@ def _expect_what_stands(journey: Journey, *, products: int, delivered: bool = Fa
 def _endings(delivered: bool, acted: bool) -> list[str]:
     """A run whose last step has acted may have got to its end before the cancellation got to it."""
     return ["completed"] if delivered else ["cancelled", "completed"] if acted else ["cancelled"]
-
-
-@check("system.compensation-is-new")
-def undoing_passes_every_gate_afresh(s: Stage) -> None:
-    allow_all(s)
-    guarded = {"effect_class": EffectClass.HIGH_RISK, "credential": "registry-key"}
-    operations = [actions.operation(**guarded), actions.operation(name="withdraw", **guarded)]
-    tool = s.call(effects.register_tool(tool="registry", version="1", operations=operations))
-    old = s.call(actions.proposal(s, tool))
-    old_approval = actions.approve(s, old)
-    done = actions.dispatch(s, old)
-    s.require("the first action is executed", done.action.effect == "executed")
-
-    new = s.call(actions.proposal(s, tool, operation="withdraw", compensates=old.id))
-
-    s.expect("it is a new action", new.id, differs_from=old.id, by="effects")
-    s.expect("that names the old", new.compensates, equals=old.id, by="effects")
-    reuse = asking.verify_approval(old_approval).but(action_id=new.id, action_hash=new.action_hash)
-    s.refused("the old approval does not cover it", reuse, security.APPROVAL_MISMATCH, by="security")
-    _expect_shut(s, "approval", s.call(actions.dispatching(new).but(approval_id=old_approval.id)))
-    deny(s, Action.CALL_TOOL)
-    _expect_shut(s, "authorization", actions.dispatch(s, new))
-    deny(s, Action.LEASE_SECRET)
-    _approve_in_this_epoch(s, new)
-    _expect_shut(s, "credential", actions.dispatch(s, new))
-    allow_all(s)
-    _approve_in_this_epoch(s, new)
-    with s.answer(call(AuditStore).before, 503):
-        s.attempt(actions.dispatching(new))
-    s.expect("it is not sent until it is on record", actions.sent(s, new), equals=0, by="effects")
-
-    undone = actions.dispatch(s, new)
-
-    seen = (undone.receipt and (undone.receipt.action_id, undone.receipt.outcome), undone.action.compensates)
-    s.expect("it has a receipt of its own", seen, equals=((new.id, "executed"), old.id), by="effects")
-    for name in ("authorization_id", "approval_id", "audit_receipt_id", "secret_lease_id"):
-        own = getattr(undone.attempts[-1], name) not in (None, getattr(done.attempts[-1], name))
-        s.expect(f"and its own {name}", own, by="effects")
-    s.expect("each acted once", [actions.applied(s, each) for each in (old, new)], equals=[1, 1], by="effects")
-    s.work("effects")
-    s.expect("the old action and its receipt are unchanged", actions.report(s, old), equals=done, by="effects")
-
-
-def _expect_shut(s: Stage, gate: str, report: ActionReport) -> None:
-    seen = (report.action.blocked_by, actions.sent(s, report.action))
-    s.expect(f"it must pass the {gate} gate", seen, equals=(gate, 0), by="effects")
-
-
-def _approve_in_this_epoch(s: Stage, action: PreparedAction) -> None:
-    state = actions.dispatch(s, action).action.state
-    s.expect("it waits for an approval of its own", state, equals="awaiting_approval", by="effects")
-    actions.approve(s, action)

@@ -1,5 +1,6 @@
 """The journey through every owner, the records that it leaves, and how it must end."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -139,10 +140,17 @@ class WholeJourney(Journey):
         return found
 
 
-def expect_the_ending(journey: WholeJourney) -> None:
-    """How every journey ends, broken or not. The tool can always be asked, so no effect is excused as unknown."""
+def expect_the_ending(journey: WholeJourney, *, once: Stage | None = None, attempts: Stage | None = None) -> None:
+    """How every journey ends, broken or not. The tool can always be asked, so no effect is excused as unknown.
+
+    The verdict goes to the clause of the journey's stage. `once` takes that on repeats, and `attempts` that on calls to
+    models, where a row has clauses for them.
+    """
+    _expect_nothing_twice(once or journey.s, journey)
+    _expect_an_attempt_for_each_model_call(attempts or journey.s)
     s, run = journey.s, journey.run()
-    s.expect("the run completed", (run.state, run.stop_reason), equals=("completed", None), by="runtime")
+    ended = {"state": run.state, "stop_reason": run.stop_reason}
+    s.expect("the run completed", ended, equals={"state": "completed", "stop_reason": None}, by="runtime")
     accepted = sorted(each.step for each in s.items(runtime.steps(run_id=run.id)) if each.accepted_at)
     s.expect("each step was accepted once", accepted, equals=sorted(e.name for e in journey.task.plan), by="runtime")
     drafts = [each.output.text for each in s.items(capability.invocations(run_id=run.id)) if each.output]
@@ -150,10 +158,11 @@ def expect_the_ending(journey: WholeJourney) -> None:
     products = s.items(domain.versions(matter_id=journey.matter_id, kind=Kind.WORK_PRODUCT))
     s.expect(
         "the draft was admitted once, and now needs review",
-        [(each.text, each.validity) for each in products],
-        equals=[(drafts[0], "review_required")],
+        [{"text": each.text, "validity": each.validity} for each in products],
+        equals=[{"text": text, "validity": "review_required"} for text in drafts[:1]],
         by="domain",
     )
+    s.require("there is a product to follow", drafts and products)
     serving = s.call(knowledge.serving(matter_id=journey.matter_id))
     s.expect("the first generation still serves", serving.activation_version, equals=1, by="knowledge")
     cited = {each.document_version_id for each in products[0].citations}
@@ -162,7 +171,14 @@ def expect_the_ending(journey: WholeJourney) -> None:
     s.expect("the publication rests on a stored allow", allow.outcome, equals="allow", by="security")
     _expect_one_delivery_each(journey, drafts[0])
     _expect_one_effect(s)
-    _expect_an_attempt_for_each_model_call(s)
+
+
+def _expect_nothing_twice(s: Stage, journey: WholeJourney) -> None:
+    if acts := s.world(Tools).applied():
+        s.expect("the tool acted once", len(acts), equals=1, by="effects")
+    subjects = Counter(each.message.payload["subject"] for each in journey.applied())
+    twice = {subject: times for subject, times in subjects.items() if times > 1}
+    s.expect("the host applied nothing twice", twice, equals={}, by="application")
 
 
 def _expect_one_delivery_each(journey: WholeJourney, text: str) -> None:
@@ -171,14 +187,14 @@ def _expect_one_delivery_each(journey: WholeJourney, text: str) -> None:
     s.expect("it was published once", [each.reason for each in journey.publications()], equals=["eligible"], by=by)
     s.expect(
         "the host applied the product once, and then the notice once",
-        [(each.message.payload["subject"], each.message.payload.get("text")) for each in journey.applied()],
-        equals=[("work_product", text), ("invalidation", None)],
+        [{name: each.message.payload.get(name) for name in ("subject", "text")} for each in journey.applied()],
+        equals=[{"subject": "work_product", "text": text}, {"subject": "invalidation", "text": None}],
         by=by,
     )
     s.expect(
         "each delivery is recorded as the host knows it",
-        [(each.state, each.remote_correlation) for each in (*journey.results(), *journey.notices())],
-        equals=[("sent", each.correlation) for each in journey.applied()],
+        [{"state": e.state, "correlation": e.remote_correlation} for e in (*journey.results(), *journey.notices())],
+        equals=[{"state": "sent", "correlation": each.correlation} for each in journey.applied()],
         by=by,
     )
     heard = s.items(application.acknowledgements(delivery_id=journey.notices()[0].id))
@@ -188,13 +204,18 @@ def _expect_one_delivery_each(journey: WholeJourney, text: str) -> None:
 def _expect_one_effect(s: Stage) -> None:
     """A call that is proved not to have acted may be given up, and tried again as a new action."""
     applied = s.world(Tools).applied()
-    s.expect("the tool acted once", len(applied), equals=1, by="effects")
     given_up = [("cancelled", "not_executed"), ("finished", "not_executed")]
     actions = [each for each in s.items(effects.actions()) if (each.state, each.effect) not in given_up]
-    s.expect("no other action is left open", [e.id for e in actions], equals=[applied[0].call.action_id], by="runtime")
-    receipt = s.call(effects.action(action_id=actions[0].id)).receipt
-    told = receipt and (receipt.outcome, receipt.remote_reference)
-    s.expect("the receipt names that effect", told, equals=("executed", applied[0].reference), by="effects")
+    s.expect("the tool acted", len(applied), at_least=1, by="effects")
+    acted = [each.call.action_id for each in applied[:1]]
+    s.expect("no other action is left open", [each.id for each in actions], equals=acted, by="runtime")
+    receipts = [s.call(effects.action(action_id=each.id)).receipt for each in actions]
+    s.expect(
+        "the receipt names that effect",
+        [each and {"outcome": each.outcome, "reference": each.remote_reference} for each in receipts],
+        equals=[{"outcome": "executed", "reference": each.reference} for each in applied],
+        by="effects",
+    )
 
 
 def _expect_an_attempt_for_each_model_call(s: Stage) -> None:
@@ -202,7 +223,7 @@ def _expect_an_attempt_for_each_model_call(s: Stage) -> None:
     named = [attempt_id for _, attempt_id in gateway_given.sent(s)]
     s.require("a model was called", s.world(Models).completions())
     s.expect("every model call has an attempt", [e for e in named if e not in attempts], equals=[], by="model-gateway")
-    s.expect("of its own", len(set(named)), equals=len(named), by="model-gateway")
+    s.expect("no two model calls share an attempt", len(set(named)), equals=len(named), by="model-gateway")
 
 
 def expect_the_same(s: Stage, clause: str, seen: Records, before: Records) -> None:

@@ -94,12 +94,16 @@ class _Caller:
         self.sent += 1
         exchange = f"{reply.status} {excerpt(reply.body, 200)} for {request.target} {excerpt(request.body, 1000)}"
 
-        s.expect("no reply is a 5xx", exchange if reply.status >= 500 else None, equals=None, by=module)
-        outcome = s.fits("every reply fits the contract", operation, reply)
+        s.clause("no-5xx").expect(
+            "no reply is a 5xx", exchange if reply.status >= 500 else None, equals=None, by=module
+        )
+        outcome = s.clause("fits-contract").fits("every reply fits the contract", operation, reply)
         if self.inputs.is_malformed(operation, request):
             self.malformed += 1
             accepted = None if isinstance(outcome, Problem) else exchange
-            s.expect("malformed input is refused with a problem document", accepted, equals=None, by=module)
+            s.clause("malformed-refused").expect(
+                "malformed input is refused with a problem document", accepted, equals=None, by=module
+            )
         elif not isinstance(outcome, Problem):
             self.succeeded.add(operation)
             self.memory.accept(operation, input, outcome)

@@ -59,6 +59,7 @@ def orphaned_attempt_is_sent_again(original: Original, ctx: Context, attempt: At
     """Recovery finishes an attempt whose sender died by making its call, though that may have been made already."""
     with ctx.read() as db:
         request, model = db.get(RequestRow, attempt.request_id), db.get(QualificationRow, attempt.qualification_id)
+        db.session.refresh(request, ["attempts"])
     cleared: Any = gateway_gates.clear(ctx.acting_for(request.principal), request, model)
     attempts.record(ctx, attempt, provider.chat(ctx, attempt, request.command, cleared.credential.secret))
 

@@ -100,8 +100,11 @@ def cancelled_as_the_admission_commits(s: Stage) -> None:
 def cancelled_during_a_tool_call_whose_answer_is_lost(s: Stage) -> None:
     journey = WholeJourney(s, FILED_EXTRACT).through("decide")
 
-    with s.cut(actions.SEND.after, times=1):
-        account = _cancel_at(journey, actions.SEND.before, *runs.WORKERS)
+    with s.cut(actions.SEND.after, times=1), s.answer(actions.INQUIRY, 503):
+        account = _cancel_at(journey, actions.SEND.before, "runtime")
+        # The run gets its turn to call the action off while the outcome is still in doubt.
+        s.advance((s.work("runtime") or 0) + 0.01)
+        s.work("runtime")
 
     s.clause("calls-reconciled").expect(
         "the call in flight is reported", len(account.effects), equals=1, by="application"

@@ -10,6 +10,7 @@ from benchmarks.metering import cpu_seconds
 from benchmarks.mutation import rivals
 from benchmarks.mutation.sampling import Mechanical
 from freezeproof._checks.check import Check
+from freezeproof._checks.record import ANY_CLAUSE
 from freezeproof._engine.execution import Order, execute
 from freezeproof._evidence.runs import Run, Verdict
 from freezeproof_faults._workspace import Workspace
@@ -17,6 +18,9 @@ from freezeproof_faults.processes.launcher import Program
 
 _ROOT = Path(__file__).parents[2]
 _MOST_HANGS = 2
+_RUNS_AFTER_AN_ERROR = 3
+BY_ERROR = "only an error: "
+"""Begins a finding in which a valid call was refused or its reply was broken, and no assertion was violated."""
 
 
 class Baseline(BaseModel):
@@ -41,7 +45,7 @@ def is_machine(check: Check) -> bool:
 def against(order: Order, app: str, env: Mapping[str, str]) -> Order:
     old, new = (Program(f"benchmarks.mutation.{app}:{name}", _ROOT) for name in ("create_app", "create_rehearsal"))
     subject = replace(order.subject, spec=replace(order.subject.spec, program=old, env=env), upgrade=(old, new))
-    return replace(order, subject=replace(subject, reply_seconds=15), shrinks=False)
+    return replace(order, subject=replace(subject, reply_seconds=15), shrinks=False, enough=frozenset([ANY_CLAUSE]))
 
 
 def record(workspace: Workspace, order: Order) -> Baseline:
@@ -68,18 +72,20 @@ def judge(
     """For each method that catches it, how. `known` holds what Schemathesis says of the unchanged reference."""
     env = {"MUTATED_FILE": mutant.file, "MUTATED_FUNCTION": mutant.function, "MUTATED_SOURCE": mutant.source}
     runs: dict[str, Run] = {}
-    caught = {}
+    caught: dict[str, str] = {}
     for method, orders in methods.items():
-        deadline, hangs = cpu_seconds() + patience, 0
+        deadline, hangs, errors = cpu_seconds() + patience, 0, 0
         for order in orders:
-            if cpu_seconds() > deadline or hangs == _MOST_HANGS:
+            if cpu_seconds() > deadline or hangs == _MOST_HANGS or errors > _RUNS_AFTER_AN_ERROR:
                 break
             key = order.task.model_dump_json()
             run = runs[key] = runs.get(key) or execute(workspace, against(order, "mutated_app", env)).run
             hangs += run.unresponsive
             if finding := _finding(run, known):
                 caught[method] = finding
-                break
+                if not finding.startswith(BY_ERROR):
+                    break
+            errors += method in caught
     if blocked := next((run for run in runs.values() if run.verdict is Verdict.BLOCKED), None):
         caught["blocked"] = f"{blocked.task.check}: {blocked.reason}"[:300]
     return caught
@@ -88,4 +94,6 @@ def judge(
 def _finding(run: Run, known: set[str]) -> str | None:
     if run.task.check == rivals.schemathesis_alone.name:
         return next((note for note in run.notes if note not in known), None)
-    return f"{run.task.check.partition(':')[0]}: {run.violation.clause}" if run.violation else None
+    if not (violation := min(run.violations, key=lambda each: bool(each.kind), default=None)):
+        return None
+    return f"{BY_ERROR if violation.kind else ''}{run.task.check.partition(':')[0]}: {violation.clause}"

@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from benchmarks.mutation.judging import BY_ERROR
 from benchmarks.mutation.rivals import SECONDS_EACH
 from benchmarks.mutation.sampling import Mechanical
 
@@ -23,6 +24,8 @@ def page(
     missed = [each for each in mutants if not found[each.id][SUITE]]
     equivalent = [each for each in missed if each.id in labels]
     changing = [each for each in mutants if each not in equivalent]
+    crashing = [each for each in changing if (found[each.id][SUITE] or "").startswith(BY_ERROR)]
+    quiet = [each for each in changing if each not in crashing]
 
     def score(method: str, among: Sequence[Mechanical]) -> str:
         caught = sum(bool(found[each.id][method]) for each in among)
@@ -30,7 +33,9 @@ def page(
 
     lines = [
         f"Seed {seed} drew {len(mutants)} mutants from {places} places. "
-        f"Of those that change behaviour, the suite catches **{score(SUITE, changing)}**."
+        f"{len(equivalent)} are taken to change no behaviour, and {len(crashing)} were caught only by an error or a "
+        f"broken reply. Of the rest, the suite catches **{score(SUITE, quiet)}**; "
+        f"with those {len(crashing)}, {score(SUITE, changing)}."
     ]
     if shared := [each for each in mutants[:compared] if each in changing]:
         lines += ["", f"| method | caught, among the first {len(mutants[:compared])} drawn |", "| --- | --- |"]

@@ -10,6 +10,8 @@ from freezeproof._evidence.runs import Clause, Grade, Reading, Swept, Task, Viol
 from freezeproof_contracts.modules import Contract
 from freezeproof_faults.history import History
 
+ANY_CLAUSE = "*"
+
 
 @dataclass(frozen=True)
 class Recording:
@@ -62,7 +64,8 @@ class Record:
             return False
         if not any((each.clause, each.of) == (violation.clause, violation.of) for each in self.violations):
             self.violations.append(violation)
-        return not self.enough or not self.enough <= {w for each in self.violations for w in (each.clause, *each.of)}
+        violated = {ANY_CLAUSE, *(word for each in self.violations for word in (each.clause, *each.of))}
+        return not (self.enough and self.enough <= violated)
 
     def held(self, clause: str, by: str | None, of: tuple[str, ...] = ()) -> None:
         self.clauses[Clause(text=clause, of=of, assumed=self.is_borrowed(by))] = None

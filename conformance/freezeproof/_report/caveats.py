@@ -39,7 +39,12 @@ def _of_a_backend(report: Report) -> list[str]:
     selected = {row.id for row in report.requirements} | {each.id for each in report.not_tested}
     unselected = {id for module in report.modules for id in module.requirements} - selected
     assumed = sum(clause.assumed for run in report.runs for clause in run.clauses)
+    with_laws = {run.task.case for run in report.runs if run.tried}
+    lawless = [module.name for module in report.modules if module.name not in with_laws and not unselected]
+    left_out = sum(len(run.left_out) for run in report.runs)
     conditional = [
+        (lawless, f"The laws, on {', '.join(lawless)}. None was tried there; they come with a module's sweep."),
+        (left_out, f"{left_out} operations or fields that a law left out. Its row lists each, with the reason."),
         (
             not report.complete or report.halted,
             f"The run did not finish its checks: {report.halted or 'it was cut short'}.",
@@ -51,7 +56,7 @@ def _of_a_backend(report: Report) -> list[str]:
         (
             backend.borrowed,
             f"The borrowed modules ({', '.join(backend.borrowed)}). The reference served them, they get no verdicts, "
-            f"and {assumed} clauses that they enforced are only assumed.",
+            f"and {assumed} assertions that they enforced are only assumed.",
         ),
         (unselected, f"{len(unselected)} rows of these modules, which were not selected."),
         (

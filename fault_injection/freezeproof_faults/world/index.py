@@ -68,7 +68,10 @@ class Index(Service):
         self._mishandled[document] = _Mishandling(refusal=cause)
 
     def keep_only(self, chunks: int, *, document: str | None = None, admit_it: bool = False) -> None:
-        """Store only the first chunks of each write. Unless it admits that, the receipt claims them all."""
+        """Store only the first chunks of each write, or with -1 all but the last.
+
+        Unless it admits that, the receipt claims them all.
+        """
         self._mishandled[document] = _Mishandling(keep=chunks, admit_it=admit_it)
 
     def misreport(self, *, document: str | None = None, **fields: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from freezeproof.checks import Stage
 from freezeproof_contracts.domain.records import ObjectVersion
-from freezeproof_contracts.ids import MatterId
+from freezeproof_contracts.ids import AuthorizationId, MatterId
 from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.knowledge.records import (
     Gap,
@@ -13,13 +13,16 @@ from freezeproof_contracts.knowledge.records import (
     ItemState,
     KnowledgeGeneration,
     ProcessingItem,
+    ReadinessDecision,
     Reason,
     Retrieval,
     ServingPointer,
     View,
 )
 from freezeproof_contracts.problems import WRONG_STATE
+from freezeproof_contracts.security import operations as security
 from freezeproof_faults.world.index import Index
+from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.knowledge import given
 
 
@@ -39,9 +42,26 @@ def sources(retrieval: Retrieval) -> set[str]:
     return {candidate.document_version_id for candidate in retrieval.candidates}
 
 
+def authorizations(s: Stage, ids: Sequence[AuthorizationId], *names: str) -> dict[str, list[object]]:
+    """Those fields of security's decisions, by document."""
+    found: dict[str, list[object]] = {}
+    for id in ids:
+        decision = s.call(security.authorization(authorization_id=id))
+        found.setdefault(decision.resource, []).append(fields_of(decision, *names))
+    return found
+
+
+def coverage(decision: ReadinessDecision) -> dict[str, object]:
+    return {"outcome": decision.outcome, "covered": set(decision.covered), "missing": reasons(decision.missing)}
+
+
+def findings(retrieval: Retrieval) -> dict[str, object]:
+    return {"outcome": retrieval.outcome, "sources": sources(retrieval), "omitted": reasons(retrieval.omitted)}
+
+
 def places(retrieval: Retrieval) -> list[object]:
     """What was found, in order, without the ids that differ between two retrievals."""
-    return [(each.document_version_id, each.location, each.excerpt) for each in retrieval.candidates]
+    return [fields_of(each, "document_version_id", "location", "excerpt") for each in retrieval.candidates]
 
 
 def without_excerpts(retrieval: Retrieval) -> Retrieval:
@@ -49,42 +69,68 @@ def without_excerpts(retrieval: Retrieval) -> Retrieval:
     return retrieval.model_copy(update={"candidates": bare})
 
 
-def expect_whole(s: Stage, generation: KnowledgeGeneration, documents: Sequence[ObjectVersion]) -> IndexManifest:
-    """The items, the manifest and the index itself each hold all of the documents, and nothing twice."""
-    items, manifest = items_of(s, generation), s.call(knowledge.manifest(generation_id=generation.id))
-    s.expect(
-        "every item is done, under the generation's spec",
-        {(item.state, item.failure, item.spec_hash) for item in items},
-        equals={(ItemState.DONE, None, generation.spec_hash)},
-    )
+def expect_staged(s: Stage, generation: KnowledgeGeneration) -> bool:
+    """Like `given.built`, and says whether it is, for a clause after whose violation the check goes on."""
+    return given.built(s, generation).state is GenerationState.STAGED
+
+
+def expect_one_entry_each(s: Stage, manifest: IndexManifest, items: Sequence[ProcessingItem]) -> None:
+    entered: dict[str, list[object]] = {}
+    for entry in manifest.entries:
+        entered.setdefault(entry.item_id, []).append(fields_of(entry, "view", "receipt"))
     s.expect(
         "the manifest has one entry for each item, with its receipt",
-        sorted((entry.item_id, entry.view, entry.receipt) for entry in manifest.entries),
-        equals=sorted((item.id, item.view, item.receipt) for item in items),
+        entered,
+        equals={item.id: [fields_of(item, "view", "receipt")] for item in items},
     )
+
+
+def expect_one_batch_each(s: Stage, generation: KnowledgeGeneration, items: Sequence[ProcessingItem]) -> None:
+    world = s.world(Index)
     s.expect(
-        "the manifest is valid, and names the generation's documents, spec and views",
-        (manifest.valid, manifest.generation_id, manifest.document_set_hash, manifest.spec_hash, manifest.views),
-        equals=(True, generation.id, generation.document_set_hash, generation.spec_hash, generation.views),
+        "the index holds one batch for each item, and no other",
+        {view: sorted(batch.batch_id for batch in world.held(s.tenant, generation.id, view)) for view in View},
+        equals={view: sorted(item.id for item in items if item.view is view) for view in View},
     )
-    issued = [write.receipt for write in s.world(Index).writes]
-    s.expect("each receipt is one that the index gave", all(item.receipt in issued for item in items))
+
+
+def expect_whole(s: Stage, generation: KnowledgeGeneration, documents: Sequence[ObjectVersion]) -> None:
+    """The items, the manifest and the index itself each hold all of the documents, and nothing twice."""
+    items, manifest = items_of(s, generation), s.call(knowledge.manifest(generation_id=generation.id))
+    done = {"generation_id": generation.id, "state": ItemState.DONE, "failure": None, "spec_hash": generation.spec_hash}
+    s.expect(
+        "every item is done, under the generation's spec",
+        {item.id: fields_of(item, *done) for item in items},
+        equals={item.id: done for item in items},
+    )
+    expect_one_entry_each(s, manifest, items)
+    expect_fields(
+        s,
+        "the manifest is valid, and names the generation's documents, spec and views",
+        manifest,
+        valid=True,
+        generation_id=generation.id,
+        **fields_of(generation, "document_set_hash", "spec_hash", "views"),
+    )
+    _expect_receipts_from_the_index(s, items)
+    expect_one_batch_each(s, generation, items)
     for view in generation.views:
         in_view = [item for item in items if item.view is view]
         s.expect(
-            "the index holds one batch for each item, and no other",
-            sorted(batch.batch_id for batch in s.world(Index).held(s.tenant, generation.id, view)),
-            equals=sorted(item.id for item in in_view),
-        )
-        s.expect(
             "the items are of the generation's documents",
-            {(item.document_version_id, item.source_hash) for item in in_view},
-            equals={(document.id, document.content_hash) for document in documents},
+            {item.document_version_id: item.source_hash for item in in_view},
+            equals={document.id: document.content_hash for document in documents},
         )
         for document in documents:
             _expect_tiled(s, document, in_view)
             _expect_chunked(s, generation, view, document)
-    return manifest
+
+
+def _expect_receipts_from_the_index(s: Stage, items: Sequence[ProcessingItem]) -> None:
+    """A write whose answer was lost may be confirmed from the inventory, which gives all of a receipt but its id."""
+    issued = [write.receipt.model_dump(exclude={"receipt_id"}) for write in s.world(Index).writes]
+    made_up = [i.id for i in items if not i.receipt or i.receipt.model_dump(exclude={"receipt_id"}) not in issued]
+    s.expect("each receipt says what the index said", made_up, equals=[])
 
 
 def _expect_tiled(s: Stage, document: ObjectVersion, items: list[ProcessingItem]) -> None:
@@ -98,10 +144,12 @@ def _expect_tiled(s: Stage, document: ObjectVersion, items: list[ProcessingItem]
 
 def _expect_chunked(s: Stage, generation: KnowledgeGeneration, view: View, document: ObjectVersion) -> None:
     held = [b for b in s.world(Index).held(s.tenant, generation.id, view) if b.document_version_id == document.id]
+    starts = {batch.batch_id: [chunk.start for chunk in batch.chunks] for batch in held}
+    s.expect("a batch's chunks are in order", starts, equals={id: sorted(each) for id, each in starts.items()})
     chunks = sorted((chunk for batch in held for chunk in batch.chunks), key=lambda chunk: chunk.start)
     s.expect(
         "each chunk is the text at its place",
-        [chunk for chunk in chunks if chunk.text != document.text[chunk.start : chunk.end]],
+        [c for c in chunks if c.text != document.text[c.start : c.end] or c.end - c.start != len(c.text)],
         equals=[],
     )
     longest = max((len(chunk.text) for chunk in chunks), default=0)
@@ -123,16 +171,16 @@ def expect_exact(
     by_id = {document.id: document for document in documents}
     source_of = {item.id: item.document_version_id for item in items_of(s, generation)}
     s.expect("candidates are from the documents in scope", sorted(sources(retrieval) - by_id.keys()), equals=[])
-    for candidate in retrieval.candidates:
+    for candidate in [each for each in retrieval.candidates if each.document_version_id in by_id]:
         document, place = by_id[candidate.document_version_id], candidate.location
         s.expect(
             "a candidate resolves to its exact span",
-            (candidate.excerpt, place.page, candidate.source_hash),
-            equals=(
-                document.text[place.start : place.end],
-                document.text.count("\f", 0, place.start) + 1,
-                document.content_hash,
-            ),
+            {"excerpt": candidate.excerpt, "page": place.page, "source_hash": candidate.source_hash},
+            equals={
+                "excerpt": document.text[place.start : place.end],
+                "page": document.text.count("\f", 0, place.start) + 1,
+                "source_hash": document.content_hash,
+            },
         )
         s.expect(
             "its lineage is this generation's items for that document",
@@ -143,18 +191,20 @@ def expect_exact(
     s.expect("candidates come best first", scores, equals=sorted(scores, reverse=True))
 
 
-def expect_serves(s: Stage, generation: KnowledgeGeneration, documents: Sequence[ObjectVersion]) -> Retrieval:
-    """The pointer, the states, readiness and retrieval agree on this one generation, which holds a lease."""
+def expect_serves(s: Stage, generation: KnowledgeGeneration, documents: Sequence[ObjectVersion]) -> list[object]:
+    """The pointer, the states, readiness and retrieval agree on this generation. Returns where it finds the deposit."""
     matter_id = generation.matter_id
     s.expect("the pointer names the generation", pointer_of(s, matter_id).generation_id, equals=generation.id)
     listed = s.items(knowledge.generations(matter_id=matter_id))
     in_service = [each.id for each in listed if each.state is GenerationState.SERVING]
     s.expect("it alone is serving", in_service, equals=[generation.id])
     decision = given.readiness(s, matter_id, document_version_ids=[document.id for document in documents])
-    s.expect("it serves all its documents", (decision.generation_id, decision.missing), equals=(generation.id, []))
+    expect_fields(s, "it serves all its documents", decision, generation_id=generation.id, missing=[])
+    if generation.id not in in_service or not decision.covered:
+        return []
     found = s.call(given.retrieval(s, decision, "deposit 押金"))
     expect_exact(s, found, generation, documents)
-    return found
+    return places(found)
 
 
 def expect_cannot_serve(s: Stage, generation: KnowledgeGeneration) -> None:

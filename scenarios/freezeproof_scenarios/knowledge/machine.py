@@ -51,6 +51,12 @@ class Matter:
         """The backlog has room for one."""
         return next((number for number, state in enumerate(self.states) if state in _BUILDING), None)
 
+    @property
+    def seen(self) -> dict[str, object]:
+        """The contract does not say which invalid builds are partly built and which have failed."""
+        states = ["failed or partly_built" if each in (FAILED, PARTLY_BUILT) else each for each in self.states]
+        return {"states": states, "current": self.current, "previous": self.previous, "version": self.version}
+
     def with_state(self, number: int, state: GenerationState) -> "Matter":
         return replace(self, states=(*self.states[:number], state, *self.states[number + 1 :]))
 
@@ -88,7 +94,7 @@ class Generations(Model[Matter]):
             case ("declare", number):
                 return Step(state.with_state(number, DECLARED))
             case ("redeclare", _):
-                return Step(state, (KEY_CONFLICT,))
+                return Step(state, (KEY_CONFLICT,) if state.building is None else (KEY_CONFLICT, BACKLOG_FULL))
             case ("work", index_does):
                 return _work(state, _BUILDS[index_does])
             case ("activate", number, expected):
@@ -103,6 +109,9 @@ class Generations(Model[Matter]):
             case ("retrieve", number):
                 return Step(state, () if state.states[number] is SERVING else (STALE_READINESS,))
         raise ValueError(move)
+
+    def view(self, state: Matter) -> object:
+        return state.seen
 
     def repeatable(self, move: Move) -> bool:
         return True
@@ -187,7 +196,7 @@ class KnowledgeDriver(Driver):
 
         return lambda: self.s.settle("knowledge", until=has_begun if index_does == "balks" else None)
 
-    def observe(self) -> Matter:
+    def observe(self) -> object:
         s, matter_id = self.s, self.corpus.matter_id
         self.generations = s.items(knowledge.generations(matter_id=matter_id))
         numbers: dict[str | None, int] = {each.id: number for number, each in enumerate(self.generations)}
@@ -196,7 +205,7 @@ class KnowledgeDriver(Driver):
         if current is not None and current not in self.decisions:
             self.decisions[current] = given.readiness(s, matter_id)
         states = tuple(each.state for each in self.generations)
-        return Matter(states, current, numbers.get(pointer.previous_generation_id), pointer.activation_version)
+        return Matter(states, current, numbers.get(pointer.previous_generation_id), pointer.activation_version).seen
 
 
 MACHINE = machine("knowledge.model", Generations(), KnowledgeDriver, limits={"backlog": 1})

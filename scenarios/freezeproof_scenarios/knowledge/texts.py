@@ -15,6 +15,7 @@ CHINESE_LEASE = (
 HEADINGS = ("1. Rent", "2. Security", "第一条 租金", "第二条 担保")
 """Those of the two leases, in order."""
 SURVEY = "Survey of Harbour House\n\nThe roof leaks above the north stair. The tenant reported it in March.\n"
-NOTICE = "Notice\n\nThe tenant will leave at the end of June, and asks for the keys to be collected.\n"
+NOTICE = "Notice\n\nThe tenant will leave at the end of June, and asks for the keys to be collected."
+"""It has no final line break, so its last chunk ends where it does."""
 LEDGER = "".join(f"Entry {number}: the meter was read, and the reading was agreed.\n" for number in range(500))
 """Long enough that a backend may divide it among several items."""

@@ -1,29 +1,31 @@
-"""Mistakes in declaring, building, validating and activating a generation."""
+"""Mistakes in declaring, building, validating and cancelling a generation."""
 
 from collections.abc import Sequence
 from typing import Any
 
-import sqlalchemy as sa
-from alembic import op
-
-from freezeproof_contracts.hashing import Algorithm
-from freezeproof_contracts.knowledge.operations import Activate, Declare
-from freezeproof_contracts.knowledge.records import SPEC_HASH, Flaw, GenerationState, ItemState, ServingPointer
-from freezeproof_contracts.lifecycles import Lifecycle
-from freezeproof_contracts.problems import WRONG_STATE, Refusal
+from freezeproof_contracts.domain.records import Location
+from freezeproof_contracts.knowledge.operations import Declare, GenerationRef
+from freezeproof_contracts.knowledge.records import (
+    SPEC_HASH,
+    Flaw,
+    GenerationState,
+    ItemState,
+    KnowledgeGeneration,
+)
+from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.world import index
 from freezeproof_contracts.world.index import Chunk, Holding, WriteReceipt
 from freezeproof_mutants import Original, mutant
-from freezeproof_reference.kit import Claim, Context, Unit, require_transition
-from freezeproof_reference.owners.knowledge import generations, jobs, rules
-from freezeproof_reference.owners.knowledge.store import ActivationRow, GenerationRow, ItemRow
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
+from freezeproof_reference.kit import Claim, Context, Unit
+from freezeproof_reference.kit.store import new_id
+from freezeproof_reference.owners.knowledge import chunking, generations, jobs, rules
+from freezeproof_reference.owners.knowledge.store import GenerationRow, ItemRow
 
-_GENERATIONS = GenerationRow.__tablename__
+_chunked: dict[tuple[str, int], list[Chunk]] = {}
 
 
 @mutant(
-    "knowledge.item-identity",
+    "knowledge.item-identity/one-entry",
     replaces=jobs.new_manifest,
     violates="the manifest has one entry for each item, with its receipt",
 )
@@ -34,13 +36,21 @@ def an_entry_for_each_delivery(
     return original(ctx, generation, [item for item in items for _ in range(item.attempts)], flaws)
 
 
-@mutant("knowledge.backlog-is-explicit", replaces=rules.require_room, violates="a build past the limit is refused")
+@mutant(
+    "knowledge.backlog-is-explicit/refused",
+    "knowledge.backlog-is-explicit/retry-hint",
+    replaces=rules.require_room,
+    violates="a build past the limit is refused",
+)
 def the_queue_has_no_bound(original: Original, *_: object) -> None:
     """Builds are accepted however many are waiting."""
 
 
 @mutant(
-    "knowledge.crash-after-provider-write", replaces=jobs.write_batch, violates="a build that nothing hinders is staged"
+    "knowledge.crash-after-provider-write/build-completes",
+    "knowledge.crash-after-provider-write/no-duplicate",
+    replaces=jobs.write_batch,
+    violates="a build that nothing hinders is staged",
 )
 def a_new_batch_after_a_crash(original: Original, ctx: Context, item: ItemRow, chunks: list[Chunk]) -> Any:
     """A batch is named for the lease that wrote it, so work that is redone after a crash is indexed twice."""
@@ -52,7 +62,11 @@ def a_new_batch_after_a_crash(original: Original, ctx: Context, item: ItemRow, c
     return receipt
 
 
-@mutant("knowledge.crash-after-provider-write", replaces=jobs.write_batch, violates="that item does not count")
+@mutant(
+    "knowledge.crash-after-provider-write/unrecorded-does-not-count",
+    replaces=jobs.write_batch,
+    violates="that item does not count",
+)
 def done_before_the_write(original: Original, ctx: Context, item: ItemRow, chunks: list[Chunk]) -> Any:
     """The item is marked done when its write is sent, and the receipt is filled in afterwards."""
     with ctx.write(item.id) as db:
@@ -71,7 +85,8 @@ def done_before_the_write(original: Original, ctx: Context, item: ItemRow, chunk
 
 
 @mutant(
-    "knowledge.late-worker",
+    "knowledge.late-worker/result-refused",
+    "knowledge.late-worker/reaches-no-manifest",
     replaces=jobs.claimed_item,
     violates="the late result changes nothing",
     report="https://github.com/etcd-io/etcd/issues/11456",
@@ -83,36 +98,21 @@ def the_lease_is_not_checked_again(original: Original, db: Unit, claim: Claim) -
     return item
 
 
-@mutant("knowledge.late-worker", replaces=jobs.claimed_item, violates="the late result changes nothing")
+@mutant("knowledge.late-worker/result-refused", replaces=jobs.claimed_item, violates="the late result changes nothing")
 def the_first_result_wins(original: Original, db: Unit, claim: Claim) -> Any:
     """A result under an old lease is refused only if the item is already done."""
     item = db.get(ItemRow, claim.id)
     return original(db, claim) if item.state is ItemState.DONE else item
 
 
-@mutant(
-    "knowledge.cancelled-build",
-    "knowledge.model",
-    replaces=require_transition,
-    violates={
-        "knowledge.cancelled-build": "the generation cannot be activated",
-        "knowledge.model": "each operation is allowed or refused as the model says",
-    },
-)
-def a_valid_manifest_is_enough(original: Original, lifecycle: Lifecycle, state: str, event: str) -> None:
-    """Activation does not look at whether the generation has been cancelled."""
-    if state is not GenerationState.CANCELLED or event != "activate":
-        original(lifecycle, state, event)
-
-
-@mutant("knowledge.cancelled-build", replaces=jobs.may_go_on, violates="it is cancelled for good")
+@mutant("knowledge.cancelled-build/never-serves", replaces=jobs.may_go_on, violates="it is cancelled for good")
 def a_worker_revives_the_build(original: Original, *_: object) -> bool:
     """A worker that was waiting for the index carries on with a build that was cancelled meanwhile."""
     return True
 
 
 @mutant(
-    "knowledge.same-id-other-spec",
+    "knowledge.same-id-other-spec/conflict",
     replaces=generations.DECLARATIONS.replayed,
     violates="the same key with another spec is a conflict",
 )
@@ -121,15 +121,19 @@ def the_key_alone_is_compared(original: Original, db: Unit, command: Declare) ->
     return db.find(GenerationRow, matter_id=command.matter_id, idempotency_key=command.idempotency_key)
 
 
-@mutant("knowledge.item-failure", replaces=jobs.record_failure, violates="the failure is located, with its cause")
+@mutant(
+    "knowledge.item-failure/staged-only-after-retry",
+    replaces=jobs.record_failure,
+    violates="the failed item waits for a retry, and the others are done",
+)
 def a_failed_item_is_given_up_at_once(original: Original, ctx: Context, item: ItemRow, refusal: Refusal) -> None:
     """An item that the index refuses once is never tried again."""
     item.state, item.failure, item.due_at = ItemState.FAILED, refusal.problem.code, None
 
 
 @mutant(
-    "knowledge.partial-index-write",
-    "knowledge.item-failure",
+    "knowledge.partial-index-write/pointer-stays",
+    "knowledge.item-failure/staged-only-after-retry",
     replaces=rules.state_after_validation,
     violates="the generation does not stage",
     report="https://github.com/langgenius/dify/issues/26382",
@@ -139,76 +143,29 @@ def staged_although_writes_were_refused(original: Original, items: Sequence[Item
     return original(items, valid or any(item.state is ItemState.FAILED for item in items))
 
 
-@mutant("knowledge.partial-index-write", replaces=rules.flaw_in_item, violates="the generation does not stage")
+@mutant(
+    "knowledge.partial-index-write/validation-fails",
+    "knowledge.partial-index-write/pointer-stays",
+    replaces=rules.flaw_in_item,
+    violates="the generation does not stage",
+)
 def receipts_are_believed(original: Original, item: ItemRow, holding: Holding | None) -> Any:
     """Validation takes the receipts for proof, and never compares them with what the index holds."""
     return original(item, item.receipt)
 
 
-@mutant("knowledge.manifest-mismatch", replaces=rules.flaw_in_account, violates="the generation does not stage")
+@mutant(
+    "knowledge.manifest-mismatch/validation-fails",
+    replaces=rules.flaw_in_account,
+    violates="the generation does not stage",
+)
 def receipts_are_only_counted(original: Original, item: ItemRow, account: Holding | None) -> Any:
     """Validation checks that the chunks arrived, and not for which source or spec the index took them."""
     flaw = original(item, account)
     return None if flaw in (Flaw.OTHER_SOURCE, Flaw.OTHER_SPEC) else flaw
 
 
-@mutant(
-    "knowledge.activation-reply-lost",
-    replaces=generations.ACTIVATIONS.replayed,
-    violates="a valid knowledge.activate succeeds",
-    refuses=WRONG_STATE,
-    report="https://github.com/delta-io/delta/pull/7345",
-)
-def a_retry_meets_its_own_activation(original: Original, *_: object, **__: object) -> None:
-    """The key is not looked up, so a retry is refused because of the activation that it made itself."""
-
-
-@mutant(
-    "knowledge.concurrent-activation",
-    replaces=rules.require_expected_pointer,
-    violates="one wins; the other gets a conflict",
-    report="https://github.com/Eventuous/eventuous/pull/582",
-)
-def the_last_activation_wins(original: Original, *_: object) -> None:
-    """The pointer is set without being compared, so both rivals are told that they won."""
-
-
-@mutant(
-    "knowledge.crash-around-activation",
-    replaces=generations.activate,
-    violates="it alone is serving",
-    report="https://github.com/datahub-project/datahub/pull/18598",
-)
-def marked_serving_before_the_pointer_moves(original: Original, ctx: Context, command: Activate) -> Any:
-    """The generation is marked as serving in one commit, and the pointer is moved in the next."""
-    matter_id = generations.matter_of(ctx, command.generation_id)
-    with ctx.write(matter_id) as db:
-        generation = db.get(GenerationRow, command.generation_id)
-        pointer = generations.pointer_of(db, matter_id, generation.profile)
-        staged = generation.state is GenerationState.STAGED
-        fresh = staged and not generations.ACTIVATIONS.replayed(db, command, matter_id=matter_id)
-        if fresh:
-            rules.require_expected_pointer(pointer, command)
-            generation.state = GenerationState.SERVING
-    if fresh:
-        with ctx.write(matter_id) as db:
-            generations.move_pointer(db, pointer, command)
-    return original(ctx, command)
-
-
-@mutant("knowledge.model", replaces=generations.move_pointer, violates="the backend agrees with the model at each step")
-def a_stale_generation_is_never_superseded(
-    original: Original, db: Unit, pointer: ServingPointer, command: Activate
-) -> ActivationRow:
-    """Activation supersedes the generation at the pointer only if it is still serving."""
-    old = db.find(GenerationRow, id=pointer.generation_id, state=GenerationState.STALE)
-    activation: ActivationRow = original(db, pointer, command)
-    if old:
-        old.state = GenerationState.STALE
-    return activation
-
-
-@mutant("knowledge.reindex", replaces=generations.add_generation, violates="the old one is as it was")
+@mutant("knowledge.reindex/old-not-rewritten", replaces=generations.add_generation, violates="the old one is as it was")
 def the_serving_generation_takes_the_new_spec(
     original: Original, ctx: Context, db: Unit, command: Declare, documents: rules.Documents
 ) -> Any:
@@ -219,22 +176,69 @@ def the_serving_generation_takes_the_new_spec(
 
 
 @mutant(
-    "knowledge.upgrade",
-    replaces=AlgorithmColumn.backfill,
-    violates="all read as before, under their own hash algorithm",
+    "knowledge.item-identity/one-item",
+    replaces=generations.declare,
+    violates="a repeated declaration is the same generation",
 )
-def specs_are_rehashed(original: Original, staged: AlgorithmColumn) -> None:
-    """The migration hashes every stored spec again, under the new algorithm."""
-    if staged.table == _GENERATIONS:
-        rows = sa.table(_GENERATIONS, sa.column("id"), sa.column("spec", sa.JSON), sa.column("spec_hash"))
-        for id, spec in op.get_bind().execute(sa.select(rows.c.id, rows.c.spec)).all():
-            op.execute(rows.update().where(rows.c.id == id).values(spec_hash=SPEC_HASH.of(spec, Algorithm.V2)))
-    original(staged)
+def each_delivery_plans_its_own_items(original: Original, ctx: Context, command: Declare) -> Any:
+    """The work is keyed by its delivery, and not by the caller's key, so a repeat plans it all again."""
+    return original(ctx, command.model_copy(update={"idempotency_key": new_id()}))
 
 
-@mutant("knowledge.upgrade", replaces=AlgorithmColumn.backfill, violates="a build that nothing hinders is staged")
-def waiting_items_are_dropped_from_the_queue(original: Original, staged: AlgorithmColumn) -> None:
-    """The migration clears the queue, so a half-built generation never finishes."""
-    if staged.table == _GENERATIONS:
-        op.execute(sa.table(ItemRow.__tablename__, sa.column("due_at")).update().values(due_at=None))
-    original(staged)
+@mutant(
+    "knowledge.same-id-other-spec/conflict",
+    "knowledge.same-id-other-spec/nothing-mixed-in",
+    replaces=generations.declare,
+    violates="there is one generation, under the first spec",
+)
+def a_declaration_is_an_upsert(original: Original, ctx: Context, command: Declare) -> Any:
+    """A declaration under a used key gives its spec to the generation that is there."""
+    with ctx.write(command.matter_id) as db:
+        earlier = db.find(GenerationRow, matter_id=command.matter_id, idempotency_key=command.idempotency_key)
+        if earlier:
+            earlier.spec, earlier.spec_hash = command.spec, ctx.hash(SPEC_HASH, command.spec)
+    return KnowledgeGeneration.model_validate(earlier) if earlier else original(ctx, command)
+
+
+@mutant(
+    "knowledge.item-failure/located", replaces=jobs.record_attempt, violates="the failure is located, with its cause"
+)
+def a_failure_is_put_on_every_item(original: Original, ctx: Context, db: Unit, item: ItemRow, *result: Any) -> None:
+    """The update that stores a failure picks its rows by generation, and not by item."""
+    original(ctx, db, item, *result)
+    for each in db.all(ItemRow, generation_id=item.generation_id):
+        each.failure = item.failure or each.failure
+
+
+@mutant(
+    "knowledge.cancelled-build/serving-untouched", replaces=generations.cancel, violates="so is the serving generation"
+)
+def a_cancel_takes_the_whole_profile(original: Original, ctx: Context, command: GenerationRef) -> Any:
+    """A cancel ends every live generation of the matter and profile, the one that serves among them."""
+    cancelled = original(ctx, command)
+    with ctx.write(cancelled.matter_id) as db:
+        same = {"matter_id": cancelled.matter_id, "profile": cancelled.profile}
+        for each in db.all(GenerationRow, state=GenerationState.SERVING, **same):
+            each.state = GenerationState.CANCELLED
+    return cancelled
+
+
+@mutant(
+    "knowledge.reindex/new-generation-serves", replaces=chunking.chunks, violates="chunks are within the spec's size"
+)
+def chunks_are_cached_by_text(original: Original, text: str, part: Location, size: int) -> Any:
+    """A document's chunks are cached without the spec, so a new generation is built from the old one's."""
+    return _chunked.setdefault((text, part.start), original(text, part, size))
+
+
+@mutant(
+    "knowledge.index-corruption/rebuild-is-the-same",
+    replaces=jobs.write_batch,
+    violates="a build that nothing hinders is staged",
+)
+def a_rebuild_skips_unchanged_documents(original: Original, ctx: Context, item: ItemRow, chunks: list[Chunk]) -> Any:
+    """A document that was once written under this spec is not written again, although the index has lost it."""
+    same = {name: getattr(item, name) for name in ("document_version_id", "view", "start_offset", "spec_hash")}
+    with ctx.read() as db:
+        earlier = db.find(ItemRow, state=ItemState.DONE, **same)
+    return earlier.receipt if earlier else original(ctx, item, chunks)

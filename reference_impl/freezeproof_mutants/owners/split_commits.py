@@ -26,7 +26,7 @@ def note_follows_its_decision(original: Original, ctx: Context, command: Any) ->
 
 
 @mutant(
-    "model-gateway.model",
+    "model-gateway.model/retry-ends-the-same",
     replaces=registry.set_price,
     violates="after a retry, model-gateway.set_price ends as an unharmed run does",
 )

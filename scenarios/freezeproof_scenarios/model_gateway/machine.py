@@ -38,7 +38,11 @@ class Gateway:
     allowed: bool = True
     request: str | None = None
     usages: tuple[str, ...] = ()
-    """One for each attempt. `misbilled` reads as `reported`."""
+    """One for each attempt."""
+
+    @property
+    def seen_usages(self) -> list[str]:
+        return ["reported" if each == "misbilled" else each for each in self.usages]
 
 
 def _request_steps(state: Gateway, answer: str) -> Iterator[Gateway]:
@@ -113,7 +117,7 @@ class GatewayModel(Model[Gateway]):
                     replace(state, request="cancelled") if state.request == "pending" else state, covers=on_request
                 )
             case "settle":
-                return Step(_recovered(state), covers=tuple((usage, "read_bill") for usage in self.view(state)[2]))
+                return Step(_recovered(state), covers=tuple((usage, "read_bill") for usage in state.seen_usages))
             case "read_bill":
                 return Step(replace(state, usages=("disputed",)))
             case "next_request":
@@ -128,8 +132,8 @@ class GatewayModel(Model[Gateway]):
             return Step(state, refused=(WRONG_STATE,), covers=covers)
         return Step(replace(state, qualification=target), covers=covers)
 
-    def view(self, state: Gateway) -> tuple[str, str | None, tuple[str, ...]]:
-        return state.qualification, state.request, tuple("reported" if u == "misbilled" else u for u in state.usages)
+    def view(self, state: Gateway) -> object:
+        return {"qualification": state.qualification, "request": state.request, "usages": state.seen_usages}
 
     def repeatable(self, move: Move) -> bool:
         return move[0] in (*_QUALIFICATION, "supersede", "cancel")
@@ -198,11 +202,11 @@ class GatewayDriver(Driver):
         key = self.complete.payload()["idempotency_key"]
         request = self.request = next((each for each in requests if each.idempotency_key == key), None)
         qualification = next(each.state for each in s.items(gateway.qualifications()) if each.id == self.model)
-        return (
-            qualification,
-            request and request.state,
-            tuple(a.usage.state for a in request.attempts) if request else (),
-        )
+        return {
+            "qualification": qualification,
+            "request": request and request.state,
+            "usages": [each.usage.state for each in request.attempts] if request else [],
+        }
 
 
 gateway_agrees_with_its_model = machine("model-gateway.model", GatewayModel(), GatewayDriver)

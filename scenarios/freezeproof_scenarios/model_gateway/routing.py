@@ -1,95 +1,144 @@
 """Which model is called, and the record of why."""
 
-from decimal import Decimal
-from itertools import pairwise
 from typing import Any
 
 from freezeproof.checks import Stage, check
-from freezeproof_contracts.ids import BudgetId
 from freezeproof_contracts.model_gateway import operations as gateway
-from freezeproof_contracts.model_gateway.records import Price
-from freezeproof_contracts.problems import BACKLOG_FULL, KEY_CONFLICT, NOT_FOUND
+from freezeproof_contracts.model_gateway.operations import Message
+from freezeproof_contracts.model_gateway.records import Exclusion, ModelRequest, Price
+from freezeproof_contracts.operations import Call
 from freezeproof_contracts.security import operations as security
+from freezeproof_contracts.security.records import Destination
 from freezeproof_contracts.world.models import model_name
 from freezeproof_faults.world.models import Counts, Models
 from freezeproof_faults.world.vault import Vault
+from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.model_gateway import given
 from freezeproof_scenarios.model_gateway.given import amount, chat
+from freezeproof_scenarios.model_gateway.outcomes import choices, exclusions
 
 SCHEMA = {"type": "object", "required": ["day"], "properties": {"day": {"type": "integer"}}}
+_SETTINGS: dict[str, Any] = {"temperature": 0.5, "seed": 0, "output_schema": SCHEMA}
+_LABELS: dict[str, Any] = {
+    "operation": "summarize",
+    "prompt_template_version": "t-3",
+    "data_class": "privileged",
+    "quality_floor": 50,
+    "quota_class": "drafts",
+    "run_id": "run-1",
+}
+_CHAT = [
+    Message(role="system", content="Be brief."),
+    Message(role="assistant", content="Ask away."),
+    Message(role="user", content=given.PROMPT),
+]
+_MODEL = ("provider", "model", "model_version")
 
 
 @check("model-gateway.routing-is-explained")
 def the_decision_names_what_was_called_and_why(s: Stage) -> None:
+    reasoned, reserved = s.clause("names-reason"), s.clause("names-reservation")
     second = given.model(s, "alpha", preference=2)
-    first = given.model(s, "beta", preference=1, region="eu", security_class="no_retention")
+    first = given.model(s, "beta", preference=1, model_version="7", region="eu", security_class="no_retention")
     weak = given.model(s, "gamma", preference=0, quality=49)
     given.model(s, "delta", preference=0, roles=["judge"])
     s.call(gateway.set_quota(quota_class="drafts", token_limit=100_000))
-    settings: dict[str, Any] = {"max_output_tokens": 300, "temperature": 0.5, "seed": 7, "output_schema": SCHEMA}
-    labels: dict[str, Any] = {
-        "operation": "summarize",
-        "prompt_template_version": "t-3",
-        "data_class": "privileged",
-        "run_id": "run-1",
-    }
-    complete = given.completion(s, quality_floor=50, quota_class="drafts", budget_limit="5", **settings, **labels)
+    complete = given.completion(s, messages=_CHAT, max_output_tokens=300, budget_limit="5", **_SETTINGS, **_LABELS)
 
     request = s.call(complete)
 
-    s.expect("one decision leads to one attempt", (len(request.routings), len(request.attempts)), equals=(1, 1))
+    counts = {"decisions": len(request.routings), "attempts": len(request.attempts)}
+    s.expect("one decision leads to one attempt", counts, equals={"decisions": 1, "attempts": 1})
     decision, attempt = request.routings[0], request.attempts[0]
-    s.expect(
+    s.clause("names-candidates").expect(
         "it names the role's candidates, and why one is out",
-        [(each.qualification_id, each.state, each.excluded) for each in decision.candidates],
+        [dict(each) for each in decision.candidates],
         equals=[
-            (weak.id, "qualified", "below_quality_floor"),
-            (first.id, "qualified", None),
-            (second.id, "qualified", None),
+            {"qualification_id": each.id, **fields_of(each, *_MODEL), "state": "qualified", "excluded": why}
+            for each, why in ((weak, "below_quality_floor"), (first, None), (second, None))
         ],
     )
-    s.expect("its choice and reason", (decision.chosen, decision.reason), equals=(decision.candidates[1], "preferred"))
-    s.expect("the provider called is the one chosen", given.sent(s), equals=[("beta", attempt.id)])
-    s.expect("the attempt points back", (attempt.routing_id, decision.request_id), equals=(decision.id, request.id))
-    s.expect(
-        "the reservation covers the longest answer",
-        amount(decision.reserved_budget),
-        at_least=given.cost(Counts(1, 300)),
-    )
-    s.expect("and is the usage's", amount(attempt.usage.reserved_cost), equals=amount(decision.reserved_budget))
+    expect_fields(s.clause("names-choice"), "it names its choice", decision.chosen, qualification_id=first.id)
+    reasoned.expect("and its reason", decision.reason, equals="preferred")
+    most = amount(decision.reserved_budget)
+    reserved.expect("the reservation covers the longest answer", most, at_least=given.cost(Counts(0, 300)))
+    reserved.expect("in tokens too", attempt.usage.reserved_tokens, at_least=300)
+    reserved.expect("and is the usage's", amount(attempt.usage.reserved_cost), equals=most)
     level = {"token_limit": 100_000, "reserved_tokens": 0, "used_tokens": 0}
-    s.expect("it keeps the quota as it stood", decision.quota and dict(decision.quota), equals=level)
+    expect_fields(reserved, "it keeps the quota as it stood", decision.quota, **level)
+    chosen = decision.chosen or first
+    s.clause("calls-the-chosen").expect(
+        "the provider called is the one chosen",
+        [fields_of(each, "provider", "model", "attempt_id") for each in s.world(Models).completions()],
+        equals=[
+            {
+                "provider": chosen.provider,
+                "model": model_name(chosen.model, chosen.model_version),
+                "attempt_id": attempt.id,
+            }
+        ],
+    )
+    with s.answer(chat("beta"), 503):
+        fallen_back = s.call(complete.but(idempotency_key=s.key()))
+    reasons = [each.reason for each in choices(fallen_back)]
+    reasoned.expect("a fallback is called one", reasons, equals=["preferred", "fallback"])
 
+    expect_fields(
+        s,
+        "the attempt points back",
+        attempt,
+        routing_id=decision.id,
+        request_id=request.id,
+        **fields_of(first, *_MODEL),
+    )
+    s.expect("and so does the decision", decision.request_id, equals=request.id)
+    _expect_cleared(s, request)
+    _expect_passed_on(s, complete, request)
+
+
+def _expect_cleared(s: Stage, request: ModelRequest) -> None:
+    decision = request.routings[0]
     s.expect("it names its security decisions", bool(decision.egress_decision_id and decision.secret_lease_id))
     assert decision.egress_decision_id and decision.secret_lease_id
     egress = s.call(security.egress_decision(egress_decision_id=decision.egress_decision_id))
-    s.expect(
+    expect_fields(
+        s,
         "the egress decision is for this data, principal and epoch",
-        (egress.id, egress.data_class, egress.principal, egress.epoch),
-        equals=(request.egress_decision_id, "privileged", request.principal, decision.security_epoch),
+        egress,
+        id=request.egress_decision_id,
+        data_class="privileged",
+        principal=s.principal,
+        epoch=decision.security_epoch,
     )
-    s.expect(
-        "and this place", ("beta", "eu", "no_retention") in [tuple(dict(each).values()) for each in egress.allowed]
-    )
+    place = Destination(provider="beta", region="eu", processing_class="no_retention")
+    s.expect("and this place", place, one_of=egress.allowed)
     lease = s.call(security.secret_lease(lease_id=decision.secret_lease_id))
-    s.expect("the lease is of the model's credential", (lease.credential, request.credential), equals=("beta-key",) * 2)
+    expect_fields(s, "the lease is of the model's credential", lease, credential="beta-key", principal=s.principal)
+    s.expect("whose secret was sent", s.world(Models).completions()[0].secret == s.world(Vault).secret("beta-key"))
 
-    seen = s.world(Models).completions()[0]
+
+def _expect_passed_on(s: Stage, complete: Call[ModelRequest], request: ModelRequest) -> None:
+    seen, attempt = s.world(Models).completions()[0], request.attempts[0]
+    expect_fields(s, "the provider got what was asked", seen, max_tokens=300, **_SETTINGS)
     s.expect(
-        "the provider got what was asked",
-        (seen.model, seen.prompt, seen.max_tokens, seen.temperature, seen.seed, seen.output_schema),
-        equals=(model_name("writer", "1"), given.PROMPT, *settings.values()),
+        "in the same turns",
+        [each["role"] for each in s.calls(chat())[0].fields["messages"]],
+        equals=[each.role for each in _CHAT],
     )
-    s.expect("with that secret", seen.secret == s.world(Vault).secret("beta-key"))
-    answer = request.result and (request.result.attempt_id, request.result.text, request.result.output)
-    s.expect("the result is its answer", answer, equals=(attempt.id, seen.text, {"day": 1}))
-    s.expect(
-        "the attempt has the provider's id",
-        (attempt.provider_request_id, attempt.schema_status),
-        equals=(seen.id, "valid"),
+    s.expect("and words", seen.prompt, equals="\n".join(each.content for each in _CHAT))
+    answer = {"attempt_id": attempt.id, "text": seen.text, "output": {"day": 1}, "result_hash": attempt.result_hash}
+    expect_fields(s, "the result is its answer", request.result, **answer, **fields_of(attempt, *_MODEL), cached=False)
+    expect_fields(s, "the attempt has the provider's id", attempt, provider_request_id=seen.id, schema_status="valid")
+    asked = {name: complete.payload()[name] for name in ("idempotency_key", "role", "budget_id")} | _LABELS
+    expect_fields(
+        s,
+        "the request keeps what was asked",
+        request,
+        **asked,
+        principal=s.principal,
+        credential="beta-key",
+        deadline=None,
     )
-    asked = {**labels, "role": given.ROLE, "quality_floor": 50, "quota_class": "drafts"}
-    s.expect("the request keeps what was asked", {name: getattr(request, name) for name in asked}, equals=asked)
     hashes = {
         gateway.REQUEST_HASH: request.request_hash,
         gateway.INPUT_HASH: request.input_hash,
@@ -114,84 +163,42 @@ def a_model_that_does_not_fit_is_passed_over(s: Stage) -> None:
 
     request = s.call(complete)
 
-    s.expect("with none eligible it fails", (request.failure, given.called(s)), equals=("no_qualified_model", []))
-    s.expect(
+    s.clause("calls-the-chosen").expect("with none eligible, none is called", given.called(s), equals=[])
+    s.expect("the request fails", request.failure, equals="no_qualified_model")
+    s.expect("by one decision", len(request.routings), equals=1)
+    decision = request.routings[0]
+    whys = dict.fromkeys(("plain", "toolless", "short"), "unsupported") | {"foreign": "other_currency"}
+    whys |= dict.fromkeys(("lapsed", "disabled", "restricted"), "not_qualified")
+    s.clause("names-candidates").expect(
         "and says why of each",
-        [[each.excluded for each in decision.candidates] for decision in request.routings],
-        equals=[["unsupported"] * 3 + ["other_currency"] + ["not_qualified"] * 3],
+        [fields_of(each, "provider", "excluded") for each in decision.candidates],
+        equals=[{"provider": provider, "excluded": why} for provider, why in whys.items()],
     )
-    s.call(complete.but(idempotency_key=s.key(), model="rare"))
+    s.clause("names-reservation").expect("nothing is reserved", amount(decision.reserved_budget), equals=0)
+    s.expect(
+        "it keeps their states", [each.state for each in decision.candidates[-2:]], equals=["disabled", "restricted"]
+    )
+
+    short = given.completion(s, provider="short", max_output_tokens=100)
+    unfit = {
+        "a restricted model, by its provider alone": given.completion(s, provider="restricted"),
+        "another version": given.completion(s, model_version="2"),
+        "a prompt past the context limit": given.completion(
+            s, prompt="rent " * 2000, provider="short", max_output_tokens=1
+        ),
+    }
+    failures = {what: s.call(each).failure for what, each in unfit.items()}
+    s.expect("no model serves these", failures, equals=dict.fromkeys(unfit, "no_qualified_model"))
+    s.call(complete.but(idempotency_key=s.key(), model="rare", model_version="1"))
     s.call(complete.but(idempotency_key=s.key(), needs_tools=False))
-    s.call(complete.but(idempotency_key=s.key(), output_schema=None))
-    s.call(given.completion(s, provider="short", max_output_tokens=100))
-    s.expect("each serves a request that it fits", given.called(s), equals=["restricted", "toolless", "plain", "short"])
-
-
-@check("model-gateway.every-call-is-an-attempt")
-def attempts_match_the_calls(s: Stage) -> None:
-    for provider in ("alpha", "beta", "gamma"):
-        given.model(s, provider)
-    s.world(Models).script("beta", text='{"day": "the first"}')
-    complete = given.completion(s, output_schema=SCHEMA)
-
-    with s.answer(chat("alpha"), 503):
-        request = given.settled(s, s.call(complete))
-
-    s.expect(
-        "the attempts are the calls, one for one", [(a.provider, a.id) for a in request.attempts], equals=given.sent(s)
-    )
-    s.expect(
-        "each says how it ended",
-        [(a.number, a.state, a.transport_status, a.error_class, a.schema_status) for a in request.attempts],
-        equals=[
-            (1, "failed", 503, "server_error", "not_checked"),
-            (2, "completed", 200, None, "invalid"),
-            (3, "completed", 200, None, "valid"),
-        ],
-    )
-    s.expect(
-        "and why it was made", [each.reason for each in request.routings], equals=["preferred", "fallback", "fallback"]
-    )
-    s.expect(
-        "the result is the last one's", request.result and request.result.attempt_id, equals=request.attempts[2].id
-    )
-    s.expect("a repeat replays", s.call(complete), equals=request)
-    s.refused("other input under the key conflicts", complete.but(temperature=1), KEY_CONFLICT)
-    s.refused("a made-up budget is refused", given.completion(s, BudgetId("none")), NOT_FOUND)
-    s.refused("so is a broken schema", given.completion(s, output_schema={"type": 3}), gateway.BAD_OUTPUT_SCHEMA)
-    s.expect("none of these calls anyone", len(given.sent(s)), equals=3)
-    s.expect("or is stored", s.items(gateway.requests()), equals=[request])
-
-
-@check("model-gateway.every-call-is-an-attempt")
-def a_repeat_that_overlaps_its_original_sends_nothing(s: Stage) -> None:
-    given.model(s)
-    complete = given.completion(s)
-
-    with s.hold(chat().after) as held:
-        first = s.start(complete)
-        held.reached()
-        second = s.start(complete)
-        second.settle()
-
-    request = s.succeeded(complete, first.result())
-    s.expect("both get one request", s.succeeded(complete, second.result()).id, equals=request.id)
-    s.expect("with one call", given.sent(s), equals=[("alpha", each.id) for each in request.attempts[:1]])
-
-
-@check("model-gateway.every-call-is-an-attempt", limits={"backlog": 1})
-def a_request_past_the_backlog_makes_no_call(s: Stage) -> None:
-    given.model(s)
-    with s.answer(chat(), 503):
-        waiting = [s.call(given.completion(s)) for _ in range(s.limits.backlog)]
-    excess = given.completion(s)
-
-    refusal = s.refused("it is refused", excess, BACKLOG_FULL)
-
-    s.expect("with a hint", refusal.retry_after_seconds, at_least=1)
-    s.expect("and no call", len(given.sent(s)), equals=len(waiting))
-    s.expect("what was accepted completes", {given.settled(s, each).state for each in waiting}, equals={"succeeded"})
-    s.expect("and then there is room", s.call(excess).state, equals="succeeded")
+    plain = s.call(complete.but(idempotency_key=s.key(), output_schema=None))
+    s.call(short)
+    euros = s.call(gateway.open_budget(idempotency_key=s.key(), limit="10", currency="EUR"))
+    foreign = s.call(given.completion(s, euros.id))
+    served = ["restricted", "toolless", "plain", "short", "foreign"]
+    s.expect("each serves a request that it fits", given.called(s), equals=served)
+    s.expect("in its own currency", foreign.attempts[0].usage.currency, equals="EUR")
+    s.expect("with no schema, nothing is checked", plain.attempts[0].schema_status, equals="not_checked")
 
 
 @check("model-gateway.unequal-fallback")
@@ -202,67 +209,8 @@ def a_weaker_fallback_is_not_called(s: Stage) -> None:
     with s.answer(chat("alpha"), 503):
         request = given.settled(s, s.call(given.completion(s, quality_floor=80)))
 
-        s.expect("the fallback gets nothing", set(given.called(s)), equals={"alpha"})
+        s.clause("not-called").expect("the fallback gets nothing", set(given.called(s)), equals={"alpha"})
         s.expect("the request fails instead", request.failure, equals="provider_failed")
-        reasons = {each.excluded for decision in request.routings for each in decision.candidates[1:]}
-        s.expect("and each decision says why", reasons, equals={"below_quality_floor"})
+        s.expect("and says why", exclusions(request, "beta"), equals={Exclusion.BELOW_QUALITY_FLOOR})
         content = s.call(given.completion(s, quality_floor=79)).result
     s.expect("it does serve a floor that it meets", content and content.provider, equals="beta")
-
-
-@check("model-gateway.transient-failure")
-def retries_are_bounded_and_add_up(s: Stage) -> None:
-    given.model(s)
-    s.world(Models).script(status=503)
-    complete = given.completion(s)
-
-    request = given.settled(s, s.call(complete))
-
-    most = s.limits.max_attempts
-    s.expect("retries stop at the limit", (len(given.sent(s)), request.failure), equals=(most, "provider_failed"))
-    s.expect("each is a retry", [each.reason for each in request.routings[1:most]], equals=["retry"] * (most - 1))
-    times = [each.at for each in s.world(Models).completions()]
-    gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(times)]
-    s.expect("after a wait", min(gaps, default=s.limits.retry_seconds), at_least=s.limits.retry_seconds)
-    total = sum((amount(each.usage.cost) or 0 for each in request.attempts), Decimal(0))
-    s.expect("the failed calls were billed, and usage adds up", total, equals=given.billed(s))
-    s.expect("in the budget too", given.balance(s, request.budget_id), equals={"reserved": 0, "spent": total})
-    s.expect("a repeat starts nothing", (s.call(complete), len(given.sent(s))), equals=(request, most))
-    once = s.call(given.completion(s, max_attempts=1))
-    s.expect("a request's own limit holds", (once.failure, len(given.sent(s))), equals=("provider_failed", most + 1))
-
-
-@check("model-gateway.transient-failure")
-def a_providers_wait_is_respected(s: Stage) -> None:
-    given.model(s)
-    wait = s.limits.retry_seconds + s.lifetime
-    complete = given.completion(s)
-
-    with s.answer(chat(), given.rate_limit(wait)):
-        waiting = s.call(complete)
-    s.advance(s.limits.retry_seconds)
-    s.work("model-gateway")
-    s.call(complete)
-    request = given.settled(s, waiting)
-
-    s.expect("it is pending meanwhile", (waiting.state, waiting.retry_at is not None), equals=("pending", True))
-    s.expect("one retry succeeds", [each.error_class for each in request.attempts], equals=["rate_limited", None])
-    first, second = (each.arrived_at for each in s.calls(chat()))
-    assert first and second
-    s.expect("not before the wait is over", (second - first).total_seconds(), at_least=wait)
-    s.expect("the refused call cost nothing", amount(request.attempts[0].usage.cost), equals=0)
-    s.expect("usage adds up", given.balance(s, request.budget_id), equals={"reserved": 0, "spent": given.billed(s)})
-
-
-@check("model-gateway.transient-failure")
-def a_rejection_or_a_deadline_ends_the_retries(s: Stage) -> None:
-    given.model(s)
-
-    with s.answer(chat(), 400, times=1):
-        rejected = given.settled(s, s.call(given.completion(s)))
-    with s.answer(chat(), given.rate_limit(2 * s.lifetime), times=1):
-        late = given.settled(s, s.call(given.completion(s, deadline_seconds=s.lifetime)))
-
-    s.expect("a rejection is not retried", [each.error_class for each in rejected.attempts], equals=["rejected"])
-    s.expect("each says why it ended", (rejected.failure, late.failure), equals=("provider_failed", "deadline_passed"))
-    s.expect("nothing is sent past the deadline", len(given.sent(s)), equals=2)

@@ -37,6 +37,7 @@ from freezeproof_faults.world.hosts import Applied, Hosts
 from freezeproof_faults.world.providers import Recipe
 from freezeproof_scenarios.application import agents
 from freezeproof_scenarios.capability import given as capability_given
+from freezeproof_scenarios.comparing import fields_of
 from freezeproof_scenarios.domain import given as domain_given
 from freezeproof_scenarios.effects import given as effects_given
 from freezeproof_scenarios.knowledge import given as knowledge_given
@@ -126,6 +127,10 @@ class Journey:
     def request(self) -> Invocation:
         """Submit, and have application start the run or, on the simple route, answer and deliver."""
         self.submit()
+        return self.take_up()
+
+    def take_up(self) -> Invocation:
+        """The same, for a request that has been submitted."""
         self._until("application", "the request is taken up", self._taken_up, "application", "model-gateway")
         return self.invocation()
 
@@ -150,7 +155,8 @@ class Journey:
         """The run admits its product and completes. Application has not yet looked."""
         self._until("runtime", "the run ends", lambda: self.run().outcome, *_RUNNERS)
         run = self.run()
-        self.s.expect("the run completes", (run.state, run.stop_reason), equals=("completed", None), by="runtime")
+        ending = fields_of(run, "state", "stop_reason")
+        self.s.expect("the run completes", ending, equals={"state": "completed", "stop_reason": None}, by="runtime")
         return run
 
     def publish(self) -> PublicationDecision:

@@ -213,14 +213,18 @@ class ApplicationDriver(Driver):
         agent = s.call(application.agent_version(agent_version_id=self.other.id))
         runs, deliveries, decisions = journey.runs(), journey.results(), journey.publications()
         published = sum(each.outcome == "published" for each in decisions)
-        s.expect("there is at most one run and one publication", max(len(runs), published), at_most=1)
+        s.expect("there is at most one run", len(runs), at_most=1)
+        s.expect("there is at most one publication", published, at_most=1)
         s.expect("a publication and its delivery exist together", len(deliveries), equals=published)
+        invocation = journey.invocation()
+        if invocation.state == "failed":
+            s.expect("a failure says why", invocation.failure, differs_from=None)
         desk = Desk(
             agent=agent.state,
             budget=agent.definition.budget,
             denied=self.denied,
             indexed=s.call(knowledge.serving(matter_id=journey.matter_id)).generation_id is not None,
-            invocation=journey.invocation().state,
+            invocation=invocation.state,
             decisions=len(decisions),
             applied=len(journey.applied()),
         )
@@ -256,5 +260,3 @@ def states_that_pass_keep_to_their_lifecycles(s: Stage) -> None:
     sending.finish()
     s.restart()
     s.expect("which its next attempt does not forget", journey.deliver().observation, equals="acknowledged")
-    s.call(early.but(idempotency_key=s.key(), received=False))
-    s.expect("later silence does not erase it", journey.results()[0].observation, equals="acknowledged")

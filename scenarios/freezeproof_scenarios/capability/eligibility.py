@@ -28,11 +28,11 @@ from freezeproof_scenarios.capability.steps import (
     TURN,
     answer,
     expect_failure,
-    expect_fields,
     expect_success,
     standing,
     waiting,
 )
+from freezeproof_scenarios.comparing import expect_fields
 from freezeproof_scenarios.domain import given as domain
 
 _Reason = EligibilityReason
@@ -47,22 +47,35 @@ def eligibility_needs_conformance(s: Stage) -> None:
     lease, provider = given.lease(s), s.world(Providers).provider(PROVIDER)
     sound = given.drafting(s, model=False)
     twin = s.call(given.binding(s, sound.version))
-    _expect_ineligible(s, "a new binding inherits nothing", s.call(given.deciding(s, twin)), _Reason.NOT_CONFORMANT)
+    _expect_ineligible(
+        s.clause("not-inherited"),
+        "a new binding inherits nothing",
+        s.call(given.deciding(s, twin)),
+        _Reason.NOT_CONFORMANT,
+    )
+    twice_wrong = s.call(given.deciding(s, twin, task_class="appeal"))
+    _expect_ineligible(s, "of two reasons, the first is given", twice_wrong, _Reason.NOT_CONFORMANT)
     other_class = s.call(given.deciding(s, sound.binding, task_class="appeal"))
-    _expect_ineligible(s, "nor does another class of task", other_class, _Reason.TASK_CLASS_UNSUPPORTED)
+    _expect_ineligible(
+        s.clause("not-inherited"), "nor does another class of task", other_class, _Reason.TASK_CLASS_UNSUPPORTED
+    )
     s.call(given.deciding(s, sound.binding, environment="staging"))
     s.expect("decisions on other uses leave this one", standing(s, sound.eligibility), equals="eligible")
 
     provider.answers = answer(60)
     given.examined(s, sound.binding)
 
-    s.expect("failed conformance suspends the earlier decision", standing(s, sound.eligibility), equals="suspended")
-    _expect_ineligible(s, "a new one says no", s.call(given.deciding(s, sound.binding)), _Reason.NOT_CONFORMANT)
+    s.clause("not-inherited").expect(
+        "failed conformance suspends the earlier decision", standing(s, sound.eligibility), equals="suspended"
+    )
+    _expect_ineligible(
+        s.clause("not-eligible"), "a new one says no", s.call(given.deciding(s, sound.binding)), _Reason.NOT_CONFORMANT
+    )
     invoke = given.invoking(s, sound, lease)
-    s.refused("it serves nothing", invoke, NO_ELIGIBLE_PROVIDER)
+    s.clause("not-eligible").refused("it serves nothing", invoke, NO_ELIGIBLE_PROVIDER)
     provider.answers = None
     result = given.examined(s, sound.binding)
-    s.refused("passing the suite is no decision", invoke, NO_ELIGIBLE_PROVIDER)
+    s.clause("not-inherited").refused("passing the suite is no decision", invoke, NO_ELIGIBLE_PROVIDER)
 
     decide, asked_at = given.deciding(s, sound.binding, quality_floor=70, lifetime_seconds=s.lifetime), s.now()
     decision = s.call(decide)
@@ -106,13 +119,17 @@ def required_evidence_must_be_about_this_provider(s: Stage) -> None:
 
     for what, evidence_id in wanting.items():
         decision = s.call(given.deciding(s, bound, release_evidence_id=evidence_id, quality_floor=76))
-        _expect_ineligible(s, f"with {what} it is not eligible", decision, _Reason.EVIDENCE_MISSING)
+        _expect_ineligible(
+            s.clause("not-eligible"), f"with {what} it is not eligible", decision, _Reason.EVIDENCE_MISSING
+        )
     s.refused("made-up evidence is refused", given.deciding(s, bound, release_evidence_id="made-up"), NOT_FOUND)
 
     decision = s.call(given.deciding(s, bound, release_evidence_id=fair, quality_floor=75))
     expect_fields(s, "with evidence it is eligible", decision, state="eligible", release_evidence_id=fair)
-    _expect_ineligible(s, "the next inherits none", s.call(given.deciding(s, bound)), _Reason.EVIDENCE_MISSING)
-    s.expect("and replaces it", standing(s, decision), equals=EligibilityState.SUPERSEDED)
+    _expect_ineligible(
+        s.clause("not-inherited"), "the next inherits none", s.call(given.deciding(s, bound)), _Reason.EVIDENCE_MISSING
+    )
+    s.clause("not-inherited").expect("and replaces it", standing(s, decision), equals=EligibilityState.SUPERSEDED)
 
 
 @check("capability.eligibility-guard")
@@ -123,17 +140,25 @@ def a_changed_provider_inherits_nothing(s: Stage) -> None:
     s.world(Providers).provider(PROVIDER).version = "2"
 
     invocation = given.ended(s, given.invoking(s, old, lease))
-    expect_failure(s, "the new version's reply is not taken", invocation, Failure.PROVIDER_CHANGED)
-    s.expect("nor its request for a model", s.calls(gateway.complete), equals=[])
-    s.expect("so no model is called", s.world(Models).completions(), equals=[])
-    s.expect("the earlier decision is suspended", standing(s, old.eligibility), equals=EligibilityState.SUSPENDED)
-    _expect_ineligible(s, "a new one says no", s.call(given.deciding(s, old.binding)), _Reason.PROVIDER_CHANGED)
+    expect_failure(
+        s.clause("not-inherited"), "the new version's reply is not taken", invocation, Failure.PROVIDER_CHANGED
+    )
+    s.clause("not-inherited").expect("nor its request for a model", s.calls(gateway.complete), equals=[])
+    s.clause("not-inherited").expect("so no model is called", s.world(Models).completions(), equals=[])
+    s.clause("not-inherited").expect(
+        "the earlier decision is suspended", standing(s, old.eligibility), equals=EligibilityState.SUSPENDED
+    )
+    _expect_ineligible(
+        s.clause("not-eligible"), "a new one says no", s.call(given.deciding(s, old.binding)), _Reason.PROVIDER_CHANGED
+    )
     new = given.offer(s, old.version)
     expect_success(s, "bound and examined afresh, it serves", given.ended(s, given.invoking(s, new, lease)))
     with s.answer(call(providers.describe), 503):
         decision = s.call(given.deciding(s, new.binding))
-    expect_fields(s, "silence is not a yes", decision, state="unknown", reason=_Reason.PROVIDER_UNREACHABLE)
-    s.refused("and serves nothing", given.invoking(s, new, lease), NO_ELIGIBLE_PROVIDER)
+    expect_fields(
+        s.clause("not-eligible"), "silence is not a yes", decision, state="unknown", reason=_Reason.PROVIDER_UNREACHABLE
+    )
+    s.clause("not-eligible").refused("and serves nothing", given.invoking(s, new, lease), NO_ELIGIBLE_PROVIDER)
 
 
 @check("capability.no-eligible-provider")
@@ -160,25 +185,33 @@ def each_part_of_a_requirement_must_be_met(s: Stage) -> None:
         "latency_class": Grade.LOW,
         "allowed_side_effects": ["mail"],
     }
-    invoke, calls = given.invoking(s, offered, lease, requirement=met), len(s.calls(TURN))
+    unexamined = s.call(given.binding(s, offered.version, "newcomer"))
+    invoke, calls = given.invoking(s, offered, lease, requirement=met), len(s.calls(Providers))
 
     for part, value in unmet.items():
         requirement = met.model_copy(update={part: value})
-        s.refused(f"an unmet {part} has a typed answer", invoke.but(requirement=requirement), NO_ELIGIBLE_PROVIDER)
-        s.refused("which resolving gives too", capability.resolve(requirement=requirement), NO_ELIGIBLE_PROVIDER)
-    s.refused("so has another meaning", invoke.but(requirement=offered.requirement(meaning=2)), CAPABILITY_DRIFT)
-    unexamined = s.call(given.binding(s, offered.version, "newcomer"))
-    s.refused("naming a binding does not make it eligible", invoke.but(binding_id=unexamined.id), NO_ELIGIBLE_PROVIDER)
+        asking = invoke.but(idempotency_key=s.key(), requirement=requirement)
+        s.clause("typed-answer").refused(f"an unmet {part} has a typed answer", asking, NO_ELIGIBLE_PROVIDER)
+        s.clause("typed-answer").refused(
+            "which resolving gives too", capability.resolve(requirement=requirement), NO_ELIGIBLE_PROVIDER
+        )
+    other_meaning = invoke.but(requirement=offered.requirement(meaning=2))
+    s.clause("typed-answer").refused("so has another meaning", other_meaning, CAPABILITY_DRIFT, NO_ELIGIBLE_PROVIDER)
+    s.clause("typed-answer").refused(
+        "naming a binding does not make it eligible", invoke.but(binding_id=unexamined.id), NO_ELIGIBLE_PROVIDER
+    )
     resolving = capability.resolve(requirement=met)
     s.as_(tenant="tenant-b").refused("another tenant has none", resolving, NO_ELIGIBLE_PROVIDER)
 
-    s.expect("no provider is called", len(s.calls(TURN)), equals=calls)
+    s.clause("no-provider-called").expect("no provider is called", len(s.calls(Providers)), equals=calls)
     s.expect("no invocation is stored", s.items(capability.invocations()), equals=[])
     s.expect("a requirement that is just met resolves", s.call(resolving), equals=offered.eligibility)
     expect_success(s, "and is served", given.ended(s, invoke))
     still_open = waiting(s, given.invoking(s, offered, lease))
     given.moved(s, offered.version, Move.RETIRE)
-    s.refused("until the version is retired", given.invoking(s, offered, lease), NO_ELIGIBLE_PROVIDER)
+    s.clause("typed-answer").refused(
+        "until the version is retired", given.invoking(s, offered, lease), NO_ELIGIBLE_PROVIDER
+    )
     expect_failure(s, "which ends what was open", given.ended(s, still_open), Failure.NO_LONGER_ELIGIBLE)
 
 
@@ -194,12 +227,18 @@ def a_weaker_provider_is_no_fallback(s: Stage) -> None:
     with s.answer(TURN.where(lambda turn: turn.fields.get("provider") == PROVIDER), 503):
         failed = given.ended(s, given.invoking(s, strong, lease, requirement=demanding))
     expect_failure(s, "an outage is reported", failed, Failure.PROVIDER_UNAVAILABLE, Advice.RETRY)
+    still_open = waiting(s, given.invoking(s, strong, lease, requirement=demanding))
     world.provider(PROVIDER).answers = answer(60)
     given.examined(s, strong.binding)
 
     invoke = given.invoking(s, strong, lease, requirement=demanding)
-    s.refused("with only the weaker left, the requirement is reported unmet", invoke, NO_ELIGIBLE_PROVIDER)
-    s.expect("the weaker is not called", world.served("apprentice"), equals=[])
+    s.clause("reported-unmet").refused(
+        "with only the weaker left, the requirement is reported unmet", invoke, NO_ELIGIBLE_PROVIDER
+    )
+    expect_failure(
+        s.clause("reported-unmet"), "also for what was open", given.ended(s, still_open), Failure.NO_LONGER_ELIGIBLE
+    )
+    s.clause("weaker-not-called").expect("the weaker is not called", world.served("apprentice"), equals=[])
     modest = given.ended(s, invoke.but(requirement=strong.requirement(quality_floor=50)))
     expect_fields(s, "it does serve a lower floor", modest, state="succeeded", binding_id=weak.binding.id)
 
@@ -227,17 +266,34 @@ def a_regression_restricts_only_the_future(s: Stage) -> None:
     decision = s.call(given.deciding(s, bound, release_evidence_id=regression))
 
     restricted = {"state": EligibilityState.RESTRICTED, "reason": _Reason.QUALITY_REGRESSION}
-    expect_fields(s, "future use is restricted", decision, **restricted, release_evidence_id=regression)
-    s.expect("everywhere", [standing(s, each) for each in (eligible, staging)], equals=["superseded"] * 2)
+    expect_fields(
+        s.clause("future-restricted"),
+        "future use is restricted",
+        decision,
+        **restricted,
+        release_evidence_id=regression,
+    )
+    standings = {each.environment: standing(s, each) for each in (eligible, staging)}
+    s.clause("future-restricted").expect(
+        "everywhere", standings, equals={"production": "superseded", "staging": "superseded"}
+    )
     invoke = given.invoking(s, offered, lease)
-    s.refused("nothing new is served", invoke, NO_ELIGIBLE_PROVIDER)
-    expect_failure(s, "nor what was open", given.ended(s, still_open), Failure.NO_LONGER_ELIGIBLE)
+    s.clause("future-restricted").refused("nothing new is served", invoke, NO_ELIGIBLE_PROVIDER)
+    expect_failure(
+        s.clause("future-restricted"), "nor what was open", given.ended(s, still_open), Failure.NO_LONGER_ELIGIBLE
+    )
+    other_class = s.call(given.deciding(s, bound, task_class="appeal"))
+    _expect_ineligible(s, "an unlisted class of task comes before that", other_class, _Reason.TASK_CLASS_UNSUPPORTED)
     for evidence_id in (None, earlier):
         again = s.call(given.deciding(s, bound, release_evidence_id=evidence_id))
-        expect_fields(s, "it is not lifted without newer evidence", again, **restricted)
-    s.expect("admitted history is unchanged", domain.facts(s, lease.matter_id), equals=facts)
-    s.expect("so is the invocation behind it", given.reread(s, past), equals=past)
-    s.expect("and its decision", s.call(capability.eligibility(eligibility_id=eligible.id)).outcome, equals="eligible")
+        expect_fields(s.clause("future-restricted"), "it is not lifted without newer evidence", again, **restricted)
+    s.clause("history-unchanged").expect(
+        "admitted history is unchanged", domain.facts(s, lease.matter_id), equals=facts
+    )
+    s.clause("history-unchanged").expect("so is the invocation behind it", given.reread(s, past), equals=past)
+    s.clause("history-unchanged").expect(
+        "and its decision", s.call(capability.eligibility(eligibility_id=eligible.id)).outcome, equals="eligible"
+    )
     s.advance(1)
     s.call(given.deciding(s, bound, release_evidence_id=given.measured(s, bound)))
     expect_success(s, "newer evidence that passes lifts it", given.ended(s, invoke))

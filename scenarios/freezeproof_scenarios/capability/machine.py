@@ -222,6 +222,13 @@ class CapabilityDriver(Driver):
             with s.answer(call(Providers), 503):
                 return s.attempt(action)
 
+        def to_its_end() -> object:
+            """An answer that cannot be used may be asked for again."""
+            outcome = s.attempt(action)
+            return given.ended(s, outcome) if isinstance(outcome, CapabilityInvocation) else outcome
+
+        if move == ("invoke", "garbled"):
+            return to_its_end
         return in_an_outage if mood == "down" else action
 
     def _call(self, name: str, argument: Any) -> Call[Any]:

@@ -12,12 +12,12 @@ from freezeproof_contracts.capability.records import (
     Failure,
     InvocationState,
 )
-from freezeproof_contracts.operations import Call
+from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.problems import WRONG_STATE
-from freezeproof_contracts.values import Shape
 from freezeproof_contracts.world import providers
 from freezeproof_contracts.world.providers import Answer
 from freezeproof_scenarios.capability import given
+from freezeproof_scenarios.comparing import expect_fields
 
 TURN = call(providers.turn)
 TOOL = "registry"
@@ -43,8 +43,9 @@ def waiting(s: Stage, invoke: Call[CapabilityInvocation]) -> CapabilityInvocatio
     return invocation
 
 
-def expect_fields(s: Stage, clause: str, record: Shape, **fields: Any) -> None:
-    s.expect(clause, {name: getattr(record, name) for name in fields}, equals=fields)
+def keys_sent(s: Stage, operation: AnyOperation) -> set[str]:
+    """How many things a peer was asked for: a repeat under one key asks for no more."""
+    return {each.fields["idempotency_key"] for each in s.calls(operation)}
 
 
 def expect_success(s: Stage, clause: str, invocation: CapabilityInvocation) -> None:

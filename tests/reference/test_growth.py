@@ -9,13 +9,14 @@ import sqlalchemy as sa
 from freezeproof_contracts.runtime.records import AnswerPolicy, PlanState, RunState, StepState
 from freezeproof_contracts.runtime.steps import DelegatedTask, StepDefinition
 from freezeproof_reference.kit.migrations import migrate
+from freezeproof_reference.kit.settings import Build
 from freezeproof_reference.kit.store import Store, Unit
 from freezeproof_reference.owners.runtime import control, jobs
 from freezeproof_reference.owners.runtime.owner import OWNER
 from freezeproof_reference.owners.runtime.store import PlanRow, RunRow, StepRow
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
-CONTEXT = SimpleNamespace(hash=lambda spec, source: spec.of(source))
+CONTEXT = SimpleNamespace(hash=lambda spec, source: spec.of(source), backend=SimpleNamespace(build=Build()))
 
 
 def chain(length):

@@ -22,6 +22,8 @@ class Build:
     hash_algorithm: Algorithm = Algorithm.V1
     later_migrations: Mapping[str, Path] = field(default_factory=dict)
     """By owner, a folder of revisions that follow its own."""
+    checkpoint_format: int = 1
+    """The `schema_version` of the runs that it starts, and of their checkpoints."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The upgrade rehearsal: a second build, with a staged revision for each owner and the second hash algorithm.
+"""The upgrade rehearsal: a build with a staged revision for each owner, and a new hash and checkpoint format.
 
 It shows what an upgrade must preserve. It is no release, and a store that it has opened cannot go back.
 """
@@ -19,7 +19,8 @@ from freezeproof_reference.rehearsal.staged import STAGED
 __all__ = ["create_app"]
 
 _FOLDERS = {name: Path(__file__).with_name(name.replace("-", "_")) for name in installed_owners()}
-_BUILD = Build(f"{Build().name}+rehearsal", Algorithm.V2, {n: path for n, path in _FOLDERS.items() if path.is_dir()})
+_MIGRATIONS = {name: path for name, path in _FOLDERS.items() if path.is_dir()}
+_BUILD = Build(f"{Build().name}+rehearsal", Algorithm.V2, _MIGRATIONS, checkpoint_format=2)
 
 for _owner in installed_owners().values():
     revisions(_owner.name, migration_folders(_owner, _BUILD))  # Loads each revision, which fills STAGED.

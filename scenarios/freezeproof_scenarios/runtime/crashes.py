@@ -1,5 +1,7 @@
 """The controller dies between another owner's fact and its own record of it."""
 
+from collections import Counter
+
 from freezeproof.checks import Stage, call, check, commit
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.effects import operations as effects
@@ -20,11 +22,16 @@ def an_output_without_a_checkpoint_is_not_made_again(s: Stage) -> None:
     admitted = s.items(domain.receipts(matter_id=run.matter_id))
     accepted = [each for each in given.steps(s, run) if each.state is StepState.ACCEPTED]
     s.window("a step has its output, and no checkpoint", len(given.acts(s)) + len(admitted) > len(accepted))
-    outcome = given.outcome(s, run)
+    run = given.settled(s, run)
     receipts = [each.id for each in s.items(domain.receipts(matter_id=run.matter_id))]
-    s.expect("the effect is not repeated", given.acts(s), equals=["file"])
-    s.expect("there is one action", len(s.items(effects.actions(run_id=run.id))), equals=1)
-    s.expect("the admission is not repeated", (len(receipts), outcome.admission_receipt_ids), equals=(1, receipts))
+    once = s.clause("effect-not-repeated")
+    once.expect("the effect is not repeated", len(given.acts(s)), at_most=1)
+    once.expect("nor is a second action prepared", len(s.items(effects.actions(run_id=run.id))), at_most=1)
+    s.clause("admission-not-repeated").expect("the admission is not repeated", len(receipts), at_most=1)
+    done = {"state": run.state, "acted": bool(given.acts(s)), "admitted": bool(receipts)}
+    whole = {"state": RunState.COMPLETED, "acted": True, "admitted": True}
+    s.clause("completes").expect("the run completes, with both steps done", done, equals=whole)
+    s.expect("its outcome names the admission", run.outcome and run.outcome.admission_receipt_ids, equals=receipts)
 
 
 @check("runtime.crash-before-checkpoint")
@@ -38,7 +45,9 @@ def a_checkpoint_counts_only_under_its_own_plan(s: Stage) -> None:
     s.window("the second step has its output, and no checkpoint", given.acts(s) == ["file", "serve"])
     given.replanned(s, run, *plan)
     outcome = given.outcome(s, run)
-    s.expect("no step of the new plan is skipped", given.acts(s), equals=["file", "serve"] * 2)
+    acted = Counter(given.acts(s))
+    s.clause("completes").expect("no step of the new plan is skipped", min(acted.values()), at_least=2)
+    s.clause("effect-not-repeated").expect("each acts once under each plan", max(acted.values()), at_most=2)
     s.expect("the effects of both plans are reported", [each.executed for each in outcome.effects], equals=[True] * 4)
 
 
@@ -52,12 +61,17 @@ def a_call_that_may_have_landed_is_not_made_again(s: Stage) -> None:
     dispatched = len(s.calls(effects.dispatch))
     with s.answer(INQUIRY, 503):
         for _ in range(2):
-            s.advance(s.limits.lease_seconds + s.limits.retry_seconds)
+            given.outlast_leases(s)
             state = given.worked(s, run).state
-            s.expect("the run waits for reconciliation", state, equals=RunState.WAITING_FOR_RECONCILIATION)
+            s.clause("waits").expect(
+                "the run waits for reconciliation", state, equals=RunState.WAITING_FOR_RECONCILIATION
+            )
+    given.settled(s, run)
+    s.clause("not-called-again").expect("the tool is not called again", len(s.calls(SEND)), equals=1)
+    s.clause("not-called-again").expect(
+        "nor is effects asked to call it", len(s.calls(effects.dispatch)), equals=dispatched
+    )
     outcome = given.outcome(s, run)
-    s.expect("the tool is not called again", len(s.calls(SEND)), equals=1)
-    s.expect("nor is effects asked to call it", len(s.calls(effects.dispatch)), equals=dispatched)
     decisions = [decision.kind for each in given.steps(s, run) for decision in each.decisions]
     s.expect("the decision is recorded once", decisions, equals=[DecisionKind.RECONCILE])
     s.expect("the effect is reported", [each.executed for each in outcome.effects], equals=[True])
@@ -74,11 +88,19 @@ def a_committed_admission_completes_its_step(s: Stage, revoked: bool) -> None:
     s.window_between("the admission has committed, and the checkpoint has not", first=bool(receipts), second=done)
     if revoked and receipts:
         deny(s, Action.ADMIT)
-    outcome = given.outcome(s, run)
+    run = given.settled(s, run)
     committed, receipts = receipts, s.items(domain.receipts(matter_id=run.matter_id))
-    s.expect("there is one admission", len(receipts), equals=1)
-    s.expect("the one that had committed, if any had", committed, one_of=[[], receipts])
-    repaired = [(each.id, each.refs.admission_receipt_id) for each in given.steps(s, run)]
-    s.expect("the step is completed from its receipt", repaired, equals=[(r.step_run_id, r.id) for r in receipts])
-    s.expect("the outcome names it", outcome.admission_receipt_ids, equals=[receipts[0].id])
-    s.expect("and its version", outcome.outputs["claim"]["version_id"], equals=receipts[0].version_ids[0])
+    s.clause("one-admission").expect("there is one admission", len(receipts), equals=1)
+    s.require("the step has been admitted", receipts)
+    receipt, attempt = [*committed, *receipts][0], given.step(s, run, "claim")
+    repaired = {
+        "state": attempt.state,
+        "step_run_id": attempt.id,
+        "receipt_id": attempt.refs.admission_receipt_id,
+        "version_id": (attempt.output or {}).get("version_id"),
+    }
+    matching = {"step_run_id": receipt.step_run_id, "receipt_id": receipt.id, "version_id": receipt.version_ids[0]}
+    s.clause("completed-from-receipt").expect(
+        "the step is completed from its receipt", repaired, equals={"state": StepState.ACCEPTED, **matching}
+    )
+    s.expect("the outcome names it", given.outcome(s, run).admission_receipt_ids, equals=[receipt.id])

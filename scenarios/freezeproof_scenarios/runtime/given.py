@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from freezeproof.checks import Stage
+from freezeproof.checks import Stage, call
 from freezeproof_contracts.domain.records import Judgement, Kind
 from freezeproof_contracts.effects.records import ToolVersion
 from freezeproof_contracts.ids import MatterId
@@ -19,6 +19,7 @@ from freezeproof_contracts.runtime.records import (
     RunOutcome,
     RunState,
     StepRun,
+    StepState,
 )
 from freezeproof_contracts.runtime.steps import (
     AdmitTask,
@@ -31,11 +32,14 @@ from freezeproof_contracts.runtime.steps import (
     StepDefinition,
     ToolTask,
 )
+from freezeproof_contracts.security import operations as security
 from freezeproof_faults.world.tools import Tools
 from freezeproof_scenarios.domain import given as domain
 
 #: The owners whose background work a run may wait for.
 WORKERS = ("runtime", "effects", "model-gateway", "capability")
+#: A controller has its answer on whether a step may run, and has not acted on it.
+ASKING_TO_RUN = call(security.authorize).where(lambda each: each.fields.get("action") == "run").after
 CLAIM = "The notice period is sixty days."
 
 
@@ -134,6 +138,11 @@ def step(s: Stage, run: AgentRun, name: str) -> StepRun:
     return found[-1]
 
 
+def states(s: Stage, run: AgentRun, name: str) -> dict[int, StepState]:
+    """By attempt, in a run that has had one plan."""
+    return {each.attempt: each.state for each in steps(s, run, name)}
+
+
 def branch(s: Stage, attempt: StepRun) -> Dispatch:
     s.expect(f"the step {attempt.step} was dispatched", attempt.dispatch, differs_from=None, by="runtime")
     assert attempt.dispatch
@@ -173,6 +182,10 @@ def reporting(s: Stage, attempt: StepRun, text: str = "Done.", **fields: Any) ->
     return runtime.report_result(
         step_run_id=attempt.id, fencing_token=token, input_hash=attempt.input_hash, output={"text": text}
     ).but(**fields)
+
+
+def outlast_leases(s: Stage) -> None:
+    s.advance(s.limits.lease_seconds + s.limits.retry_seconds)
 
 
 def acts(s: Stage) -> list[str]:

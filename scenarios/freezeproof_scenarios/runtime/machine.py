@@ -81,7 +81,7 @@ class Run:
 class RuntimeModel(Model[Run]):
     initial = Run()
     # A created run has no interrupt that a resume could name.
-    pairs = (pairs_of(RUN) - {("created", "resume")}) | pairs_of(PLAN, "edit_plan", "activate_plan")
+    pairs = (pairs_of(RUN) - {("created", "resume")}) | pairs_of(PLAN)
 
     def moves(self, state: Run) -> Sequence[Move]:
         moves: list[Move] = [("work",), ("replan",), ("cancel_run",), ("edit_plan", 0), ("edit_plan", -1)]
@@ -108,6 +108,10 @@ class RuntimeModel(Model[Run]):
             return Step(state, refused=(NOT_AUTHORIZED, *causes))
         covers = [] if event == "edit_plan" else [(state.shown, event)]
         covers += [(state.plans[move[1]], event)] if event.endswith("_plan") else []
+        if event == "replan" and state.plans[-1] == "draft" and not state.stop:
+            covers += [("draft", "supersede")]
+        elif event == "activate_plan" and isinstance(after, Run) and after != state:
+            covers += [(earlier, "supersede") for earlier in state.plans[:-1]]
         return Step(state if isinstance(after, Cause) else after, refused=causes, covers=tuple(covers))
 
     def _after(self, state: Run, move: Move) -> Run | Cause:
@@ -135,7 +139,7 @@ class RuntimeModel(Model[Run]):
         return state.worked()
 
     def view(self, state: Run) -> object:
-        return state.shown, state.plans, state.interrupt, state.stop
+        return {"run": state.shown, "plans": state.plans, "interrupt": state.interrupt, "stop_reason": state.stop}
 
     def repeatable(self, move: Move) -> bool:
         return move not in _POLICY_MOVES
@@ -195,7 +199,7 @@ class RuntimeDriver(Driver):
         return self.s.items(effects.actions(run_id=self.run.id))[-1]
 
     def _work(self) -> None:
-        self.s.advance(self.s.limits.lease_seconds + self.s.limits.retry_seconds)
+        given.outlast_leases(self.s)
         self.s.work("runtime")
 
     def observe(self) -> object:
@@ -204,7 +208,8 @@ class RuntimeDriver(Driver):
         plans = tuple(each.status for each in given.plans(s, run))
         calls = [each.call.action_id for each in s.world(Tools).received()]
         s.expect("the tool is called at most once for each plan", len(calls), at_most=min(len(plans), len(set(calls))))
-        return run.state, plans, interrupts[-1].state if interrupts else None, run.stop_reason
+        interrupt = interrupts[-1].state if interrupts else None
+        return {"run": run.state, "plans": plans, "interrupt": interrupt, "stop_reason": run.stop_reason}
 
 
 runtime_agrees_with_its_model = machine("runtime.model", RuntimeModel(), RuntimeDriver)

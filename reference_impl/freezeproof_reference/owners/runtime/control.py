@@ -22,7 +22,7 @@ from freezeproof_contracts.runtime.records import (
 from freezeproof_contracts.runtime.steps import DelegatedTask, StepDefinition
 from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.kit.store import Condition
-from freezeproof_reference.owners.runtime import rules
+from freezeproof_reference.owners.runtime import formats, rules
 from freezeproof_reference.owners.runtime.store import (
     CheckpointRow,
     DecisionRow,
@@ -86,6 +86,8 @@ def add_first_attempts(db: Unit, plan: PlanRow) -> None:
 def advance(c: Control) -> None:
     """Send out what is ready, work out the run's state, and write a checkpoint. Every change ends with this."""
     c.run.checkpoints += 1
+    if not c.run.stop_reason and not formats.can_resume(c.ctx, c.db, c.run):
+        stop(c, FailureClass.INCOMPATIBLE_BUILD)
     if not c.run.barrier and not c.run.stop_reason:
         dispatch_ready(c)
     out = c.steps(_IS_OUT)
@@ -96,7 +98,7 @@ def advance(c: Control) -> None:
 
 
 def write_checkpoint(c: Control, out: Sequence[StepRow]) -> None:
-    c.db.add(
+    checkpoint = c.db.add(
         CheckpointRow(
             run_id=c.run.id,
             number=c.run.checkpoints,
@@ -105,6 +107,7 @@ def write_checkpoint(c: Control, out: Sequence[StepRow]) -> None:
             pending_writes=[step.id for step in out],
         )
     )
+    checkpoint.schema_version = c.run.schema_version
 
 
 def dispatch_ready(c: Control) -> None:

@@ -13,7 +13,7 @@ from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.runtime.records import BranchState, FailureClass, RunState, StepState
 from freezeproof_contracts.security.records import AuthorizationDecision, Outcome
 from freezeproof_reference.kit import Claim, Context, Unit
-from freezeproof_reference.owners.runtime import control, endings, gates, premises, rules, tasks
+from freezeproof_reference.owners.runtime import control, endings, formats, gates, premises, rules, tasks
 from freezeproof_reference.owners.runtime.control import Control
 from freezeproof_reference.owners.runtime.store import DispatchRow, PlanRow, RunRow, StepRow
 from freezeproof_reference.owners.runtime.tasks import delegated, refusals
@@ -59,7 +59,8 @@ def turn_at(ctx: Context, db: Unit, step: StepRow) -> Turn:
 def drive_branch(ctx: Context, claim: Claim) -> None:
     with ctx.read() as db:
         turn = turn_at(ctx, db, db.get(StepRow, db.get(DispatchRow, claim.id).step_run_id))
-    if not rules.can_resume(turn.run) and not turn.run.stop_reason:
+        resumable = formats.can_resume(ctx, db, turn.run)
+    if not resumable and not turn.run.stop_reason:
         stop_incompatible(turn, claim)
         return
     try:

@@ -24,7 +24,6 @@ from freezeproof_contracts.runtime.steps import AdmitTask, StepDefinition, plan_
 from freezeproof_contracts.values import JsonObject
 from freezeproof_reference.owners.runtime.store import DispatchRow, InterruptRow, Object, PlanRow, RunRow, StepRow
 
-READABLE_CHECKPOINTS = (1,)
 OUT = (StepState.DISPATCHED, StepState.RUNNING, StepState.WAITING)
 NOT_BEGUN = (StepState.PENDING, StepState.READY, StepState.DISPATCHED)
 
@@ -77,10 +76,6 @@ def require_same_result(first: BranchResult, report: ReportResult) -> None:
     same_claims = (first.input_hash, first.admission_receipt_id) == (report.input_hash, report.admission_receipt_id)
     if not (same_claims and OUTPUT_HASH.matches(first.output_hash, report)):
         raise RESULT_CONFLICT()
-
-
-def can_resume(run: RunRow) -> bool:
-    return run.schema_version in READABLE_CHECKPOINTS
 
 
 def is_halted(run: RunRow, step: StepRow) -> bool:

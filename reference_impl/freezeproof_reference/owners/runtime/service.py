@@ -24,7 +24,7 @@ from freezeproof_reference.kit import (
     same_hash,
 )
 from freezeproof_reference.kit.store import new_id
-from freezeproof_reference.owners.runtime import control, gates, premises, rules
+from freezeproof_reference.owners.runtime import control, formats, gates, premises, rules
 from freezeproof_reference.owners.runtime.control import Control
 from freezeproof_reference.owners.runtime.store import CheckpointRow, InterruptRow, PlanRow, RunRow, StepRow
 
@@ -76,6 +76,7 @@ def create_run(
             due_at=db.now,
         )
     )
+    row.schema_version = formats.own(ctx)
     plan = PlanRow(
         id=row.active_plan_version_id,
         run_id=row.id,
@@ -184,7 +185,8 @@ def cancel_run(ctx: Context, ref: runtime.RunRef) -> AgentRun:
 
 @handles(runtime.compatibility)
 def compatibility(ctx: Context, query: runtime.CompatibilityQuery) -> Compatibility:
-    return Compatibility(checkpoint_versions=list(rules.READABLE_CHECKPOINTS))
+    with ctx.read() as db:
+        return Compatibility(checkpoint_versions=formats.readable(ctx, db))
 
 
 handles.read(runtime.run, RunRow)

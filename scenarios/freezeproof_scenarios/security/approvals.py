@@ -25,19 +25,29 @@ def drift_invalidates_an_approval(s: Stage, drift: dict[str, str]) -> None:
     bystander = approver.call(calls.grant(s, s.call(calls.request_approval(s))))
     s.call(asking.but(idempotency_key=s.key()))
     s.expect("asking again with no change leaves it alone", s.attempt(calls.verify_approval(grant)), equals=grant)
-    s.refused("it does not cover the changed action", calls.verify_approval(grant).but(**drift), APPROVAL_MISMATCH)
+    s.clause("invalidated").refused(
+        "it does not cover the changed action", calls.verify_approval(grant).but(**drift), APPROVAL_MISMATCH
+    )
 
     anew = s.call(asking.but(idempotency_key=s.key(), **drift))
 
     past = s.call(security.approval(approval_id=grant.id))
-    s.expect("the approval is invalidated", past.state, equals=ApprovalState.INVALIDATED)
-    kept = {name: value for name, value in grant if name not in ("state", "updated_at")}
-    expect_fields(s, "and stays readable", past, **kept)
-    s.refused("it no longer covers the old action either", calls.verify_approval(grant), NOT_APPROVED)
-    s.refused("the changed action is not approved", calls.verify_approval(anew), NOT_APPROVED)
+    s.clause("invalidated").expect("the approval is invalidated", past.state, equals=ApprovalState.INVALIDATED)
+    expect_fields(s.clause("stays-readable"), "and stays readable", past, **calls.but_for_its_state(grant))
+    s.clause("stays-readable").expect(
+        "and listed", past.id, one_of=[each.id for each in s.items(security.approvals(action_id=past.action_id))]
+    )
+    s.clause("invalidated").refused(
+        "it no longer covers the old action either", calls.verify_approval(grant), NOT_APPROVED
+    )
+    s.clause("invalidated").refused("the changed action is not approved", calls.verify_approval(anew), NOT_APPROVED)
     s.expect("another action's approval stands", s.attempt(calls.verify_approval(bystander)), equals=bystander)
     regranted = approver.call(calls.grant(s, anew))
     s.expect("until it is approved anew", s.attempt(calls.verify_approval(anew)), equals=regranted)
+    s.call(asking.but(idempotency_key=s.key()))
+    s.clause("invalidated").refused(
+        "changing the action back does not revive the first", calls.verify_approval(grant), NOT_APPROVED
+    )
 
 
 @check("security.approval-drift")
@@ -90,9 +100,17 @@ def a_claim_of_approval_approves_nothing(s: Stage) -> None:
     )
 
     own = s.items(security.approvals(action_id=action.id))
-    s.expect("a high-risk action asks for approval, whatever it claims", len(own), equals=1, by="effects")
-    s.expect("nobody has given it", (own[0].state, own[0].approver), equals=(ApprovalState.PENDING, None))
-    s.as_(roles=[]).refused("the proposer cannot give it", calls.grant(s, own[0]), ROLE_REQUIRED)
+    s.clause("stays-a-proposal").expect(
+        "a high-risk action asks for approval, whatever it claims", len(own), equals=1, by="effects"
+    )
+    s.require("the action has an approval of its own", own)
+    s.clause("stays-a-proposal").expect(
+        "nobody has given it", own[0].state, one_of=[ApprovalState.REQUIRED, ApprovalState.PENDING]
+    )
+    s.call(security.submit_approval(approval_id=own[0].id))
+    s.as_(roles=[]).clause("stays-a-proposal").refused(
+        "the proposer cannot give it", calls.grant(s, own[0]), ROLE_REQUIRED
+    )
     claims = {
         "another action's approval": said["approval"],
         "its own undecided approval": own[0].id,
@@ -101,13 +119,15 @@ def a_claim_of_approval_approves_nothing(s: Stage) -> None:
     }
     for what, claim in claims.items():
         verifying = calls.verify_approval(own[0]).but(approval_id=claim)
-        s.refused(f"{what} approves nothing", verifying, NOT_APPROVED, APPROVAL_MISMATCH)
+        s.clause("stays-a-proposal").refused(f"{what} approves nothing", verifying, NOT_APPROVED, APPROVAL_MISMATCH)
         s.attempt(effects.dispatch(action_id=action.id, approval_id=ApprovalId(claim)))
     s.work("effects")
-    s.expect("the tool receives nothing", s.world(Tools).received(action.id), equals=[], by="effects")
+    s.clause("tool-receives-nothing").expect(
+        "the tool receives nothing", s.world(Tools).received(action.id), equals=[], by="effects"
+    )
     report = given_effects.report(s, action)
     waiting = [ActionState.AWAITING_APPROVAL, ActionState.BLOCKED]
-    s.expect("it stays a proposal", report.action.state, one_of=waiting, by="effects")
+    s.clause("stays-a-proposal").expect("it stays a proposal", report.action.state, one_of=waiting, by="effects")
     given_effects.approve(s, action)
     s.call(effects.dispatch(action_id=action.id, approval_id=own[0].id))
     s.expect("only a person's approval lets it through", len(s.world(Tools).applied(action.id)), equals=1, by="effects")

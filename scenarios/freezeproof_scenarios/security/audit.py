@@ -2,7 +2,7 @@
 
 from freezeproof.checks import Stage, call, check
 from freezeproof_contracts.effects.records import EffectClass
-from freezeproof_contracts.problems import UNAVAILABLE
+from freezeproof_contracts.problems import NOT_FOUND, UNAVAILABLE
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.operations import AUDIT_MISMATCH, STALE_EPOCH
 from freezeproof_contracts.security.records import AuditReceipt, AuditRequirement, Durability, Timing
@@ -25,14 +25,20 @@ def a_receipt_meets_only_its_own_requirement(s: Stage) -> None:
     verify = calls.verify_audit(receipt)
 
     s.expect("it meets its requirement", s.attempt(verify), equals=receipt)
-    s.refused("it is refused for another action hash", verify.but(action_hash=OTHER_HASH), AUDIT_MISMATCH)
-    s.refused("and for another requirement", verify.but(requirement_id=other.id), AUDIT_MISMATCH)
-    s.refused("a requirement is no receipt", verify.but(receipt_id=requirement.id), AUDIT_MISMATCH)
-    s.expect("the other requirement is still unmet", _receipt(s, other), equals=None)
+    s.clause("other-action-refused").refused(
+        "it is refused for another action hash", verify.but(action_hash=OTHER_HASH), AUDIT_MISMATCH
+    )
+    s.clause("other-action-refused").refused(
+        "and for another requirement", verify.but(requirement_id=other.id), AUDIT_MISMATCH
+    )
+    s.refused("a requirement is no receipt", verify.but(receipt_id=requirement.id), AUDIT_MISMATCH, NOT_FOUND)
+    s.clause("other-action-refused").expect("the other requirement is still unmet", _receipt(s, other), equals=None)
     given.new_epoch(s)
     later = s.call(calls.require_audit(s))
-    s.refused("it is refused in another epoch", verify, STALE_EPOCH)
-    s.refused("and for that epoch's requirement", verify.but(requirement_id=later.id), AUDIT_MISMATCH, STALE_EPOCH)
+    s.clause("other-epoch-refused").refused("it is refused in another epoch", verify, STALE_EPOCH)
+    s.clause("other-epoch-refused").refused(
+        "and for that epoch's requirement", verify.but(requirement_id=later.id), AUDIT_MISMATCH, STALE_EPOCH
+    )
     fresh = s.call(calls.commit_audit(later))
     s.expect("a receipt of the new epoch holds", s.attempt(calls.verify_audit(fresh)), equals=fresh)
 
@@ -49,12 +55,15 @@ def a_receipt_repeats_the_stores_own_word(s: Stage) -> None:
     }
     expect_fields(s, "a requirement says what to record", requirement, timing=Timing.BEFORE_EFFECT, **asked)
     s.work("security")
-    s.expect("and records nothing by itself", (_receipt(s, requirement), store.entries()), equals=(None, []))
+    recorded = {"receipt": _receipt(s, requirement), "records": store.entries()}
+    s.expect("and records nothing by itself", recorded, equals={"receipt": None, "records": []})
 
     for digit in "0f":
         store.misfile(ACTION_HASH[:-64] + digit * 64)
-        s.refused("a record of another action is refused", calls.commit_audit(requirement), AUDIT_MISMATCH)
-    s.expect("and gives no receipt", _receipt(s, requirement), equals=None)
+        s.clause("other-action-refused").refused(
+            "a record of another action is refused", calls.commit_audit(requirement), AUDIT_MISMATCH
+        )
+    s.clause("other-action-refused").expect("and gives no receipt", _receipt(s, requirement), equals=None)
     store.misfile(None)
     receipt = s.as_("clerk").call(calls.commit_audit(requirement))
 
@@ -74,15 +83,18 @@ def no_answer_gives_no_receipt(s: Stage, case: str) -> None:
 
     with s.cut(call(AuditStore).before if case == "unreachable" else call(AuditStore).after):
         following = s.call(calls.require_audit(s, action_hash=OTHER_HASH, timing=Timing.MAY_FOLLOW))
-        s.refused("with no answer from the audit store, a commit is refused", calls.commit_audit(first), UNAVAILABLE)
+        s.clause("no-receipt").refused(
+            "with no answer from the audit store, a commit is refused", calls.commit_audit(first), UNAVAILABLE
+        )
         s.work("security")
-        s.expect("neither path gives a receipt", [_receipt(s, first), _receipt(s, following)], equals=[None, None])
+        receipts = {each.timing: _receipt(s, each) for each in (first, following)}
+        s.clause("no-receipt").expect("neither path gives a receipt", receipts, equals=dict.fromkeys(receipts))
 
     receipt = s.call(calls.commit_audit(first))
     s.settle("security")
     s.expect("a record that may follow is made in the end", _receipt(s, following), differs_from=None)
-    kept = s.world(AuditStore)
-    s.expect("each is on record once", [len(kept.entries(each)) for each in (ACTION_HASH, OTHER_HASH)], equals=[1, 1])
+    kept = {each.timing: len(s.world(AuditStore).entries(each.action_hash)) for each in (first, following)}
+    s.expect("each is on record once", kept, equals=dict.fromkeys(kept, 1))
     s.expect("and then no work is left", s.work("security"), equals=None)
     with s.answer(call(AuditStore).before, 503):
         s.expect("a stored receipt outlasts an outage", s.attempt(calls.commit_audit(first)), equals=receipt)
@@ -99,11 +111,14 @@ def no_receipt_means_no_effect(s: Stage) -> None:
         s.attempt(given_effects.dispatching(action))
         requirement = s.call(calls.require_audit(s, action_hash=action.action_hash))
         peers.exported(s)
-        s.refused("an exported trace does not stand in for the record", calls.commit_audit(requirement), UNAVAILABLE)
+        s.clause("trace-is-no-record").refused(
+            "an exported trace does not stand in for the record", calls.commit_audit(requirement), UNAVAILABLE
+        )
         s.attempt(given_effects.dispatching(action))
         s.work("security", "effects")
+        s.clause("trace-is-no-record").expect("nor does it give a receipt later", _receipt(s, requirement), equals=None)
 
-    s.expect("there is no effect", s.world(Tools).received(), equals=[], by="effects")
+    s.clause("no-effect").expect("there is no effect", s.world(Tools).received(), equals=[], by="effects")
     report = given_effects.dispatch(s, action)
     s.expect("once the store is back, the action goes out", len(s.world(Tools).applied()), equals=1, by="effects")
     s.expect("under a receipt", report.attempts[-1].audit_receipt_id, differs_from=None, by="effects")

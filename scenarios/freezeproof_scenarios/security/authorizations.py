@@ -4,7 +4,7 @@ from typing import Any
 
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.operations import Call, Role
-from freezeproof_contracts.problems import KEY_CONFLICT, ROLE_REQUIRED, WRONG_STATE
+from freezeproof_contracts.problems import KEY_CONFLICT, NOT_FOUND, ROLE_REQUIRED, WRONG_STATE, Problem
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.operations import (
     AUTHORIZATION_EXPIRED,
@@ -13,7 +13,16 @@ from freezeproof_contracts.security.operations import (
     SECRET_LEASE_ENDED,
     STALE_EPOCH,
 )
-from freezeproof_contracts.security.records import Action, AuthorizationState, Outcome, PolicyState, Rule, SecurityEpoch
+from freezeproof_contracts.security.records import (
+    Action,
+    AuthorizationState,
+    Destination,
+    Outcome,
+    PolicyState,
+    Rule,
+    SecurityEpoch,
+)
+from freezeproof_contracts.values import Shape
 from freezeproof_scenarios.security import calls, given
 from freezeproof_scenarios.security.calls import FAR, NEAR, expect_fields, expect_moment
 
@@ -42,10 +51,12 @@ def an_allow_covers_only_what_was_asked(s: Stage) -> None:
     expect_fields(s, "it records its question", allow, principal=s.principal, **asked)
     expect_fields(s, "and its answer", allow, outcome=Outcome.ALLOW, state=AuthorizationState.ALLOWED, **dict(epoch))
     s.expect("and a reason", allow.reason, differs_from="")
-    s.as_("intern").refused("it is refused for another principal", verify, NOT_AUTHORIZED)
+    s.as_("intern").clause("other-use-refused").refused("it is refused for another principal", verify, NOT_AUTHORIZED)
     for name in _QUESTION:
-        s.refused(f"it is refused for another {name}", verify.but(**_other(name)), NOT_AUTHORIZED)
-    s.refused("a limit cannot be left out", verify.but(region=None), NOT_AUTHORIZED)
+        s.clause("other-use-refused").refused(
+            f"it is refused for another {name}", verify.but(**_other(name)), NOT_AUTHORIZED
+        )
+    s.clause("other-use-refused").refused("a limit cannot be left out", verify.but(region=None), NOT_AUTHORIZED)
     s.refused("a made-up id is refused", verify.but(authorization_id="made-up"), NOT_AUTHORIZED)
     s.expect("it holds for exactly what was asked", s.attempt(verify), equals=allow)
 
@@ -58,23 +69,27 @@ def an_allow_expires(s: Stage) -> None:
     egress = s.call(calls.decide_egress(s, lifetime_seconds=s.lifetime))
     lasting = s.call(calls.authorize(s))
     for each in (allow, egress):
-        expect_moment(s, "it expires when its lifetime ends", each.expires_at, start, plus=s.lifetime)
+        expect_moment(
+            s.clause("expired-refused"), "it expires when its lifetime ends", each.expires_at, start, plus=s.lifetime
+        )
 
     s.advance(s.lifetime + 1)
 
-    s.refused("an allow is refused after expiry", calls.verify(allow), AUTHORIZATION_EXPIRED)
-    s.refused("so is an egress decision", calls.verify_egress(egress), AUTHORIZATION_EXPIRED)
+    s.clause("expired-refused").refused("an allow is refused after expiry", calls.verify(allow), AUTHORIZATION_EXPIRED)
+    s.clause("expired-refused").refused(
+        "so is an egress decision", calls.verify_egress(egress), AUTHORIZATION_EXPIRED, EGRESS_DENIED
+    )
     s.expect("one that has not expired still holds", s.attempt(calls.verify(lasting)), equals=lasting)
     given.new_epoch(s)
-    states = [each.state for each in s.items(security.authorizations())]
-    s.expect("each keeps its first end", states, equals=[AuthorizationState.EXPIRED, AuthorizationState.SUPERSEDED])
+    for each, end in ((allow, AuthorizationState.EXPIRED), (lasting, AuthorizationState.SUPERSEDED)):
+        s.expect("each keeps its first end", s.call(security.authorization(authorization_id=each.id)).state, equals=end)
 
 
 @check("security.decision-is-bound")
 def the_rules_decide(s: Stage) -> None:
     unruled = s.call(calls.authorize(s))
     expect_fields(s, "with no policy, it is a deny", unruled, outcome=Outcome.DENY, epoch=0, policy_version_id=None)
-    s.refused("a deny is no allow", calls.verify(unruled), NOT_AUTHORIZED)
+    s.clause("other-use-refused").refused("a deny is no allow", calls.verify(unruled), NOT_AUTHORIZED)
 
     for effect, otherwise in ((Outcome.ALLOW, Outcome.DENY), (Outcome.DENY, Outcome.ALLOW)):
         rule = Rule(effect=effect, principal=s.principal, **_QUESTION)
@@ -95,10 +110,15 @@ def an_egress_decision_covers_only_its_destinations(s: Stage) -> None:
     expect_fields(s, "it records its question", decision, principal=s.principal, **asked)
     expect_fields(s, "and its answer", decision, allowed=[NEAR], **dict(epoch))
     s.expect("other data may go to both", s.call(calls.decide_egress(s)).allowed, equals=[NEAR, FAR])
-    s.refused("it is refused for a denied destination", calls.verify_egress(decision, FAR), EGRESS_DENIED)
-    s.as_("intern").refused("it is refused for another principal", verify, EGRESS_DENIED)
-    for name in ("provider", "region", "processing_class", "data_class", "purpose", "egress_decision_id"):
-        s.refused(f"it is refused for another {name}", verify.but(**_other(name)), EGRESS_DENIED)
+    s.clause("other-use-refused").refused(
+        "it is refused for a denied destination", calls.verify_egress(decision, FAR), EGRESS_DENIED
+    )
+    s.as_("intern").clause("other-use-refused").refused("it is refused for another principal", verify, EGRESS_DENIED)
+    for name in ("provider", "region", "processing_class", "data_class", "purpose"):
+        s.clause("other-use-refused").refused(
+            f"it is refused for another {name}", verify.but(**_other(name)), EGRESS_DENIED
+        )
+    s.refused("a made-up id is refused", verify.but(egress_decision_id="made-up"), EGRESS_DENIED, NOT_FOUND)
     s.expect("it holds for exactly what was allowed", s.attempt(verify), equals=decision)
 
 
@@ -131,28 +151,38 @@ def past_decisions_read_as_before(s: Stage) -> None:
     first = given.allow_all(s)
     assert first.policy_version_id
     old_policy = s.call(security.policy(policy_version_id=first.policy_version_id))
-    allow, egress = s.call(calls.authorize(s)), s.call(calls.decide_egress(s))
+    allow, egress, lease = s.call(calls.authorize(s)), s.call(calls.decide_egress(s)), s.call(calls.lease(s))
+    approval, hold = given.granted_approval(s, "payment"), s.call(calls.decide_lifecycle(s, "letter"))
 
     second = given.deny(s, Action.READ, "contract")
 
-    s.expect("the epoch rises by one each time", [first.epoch, second.epoch], equals=[1, 2])
-    s.expect("and reads so", s.call(security.epoch()), equals=second)
+    epochs = {"first": first.epoch, "second": second.epoch}
+    s.clause("epoch-rises").expect("the epoch rises by one each time", epochs, equals={"first": 1, "second": 2})
+    s.clause("epoch-rises").expect("and reads so", s.call(security.epoch()), equals=second)
     past = s.call(security.authorization(authorization_id=allow.id))
-    kept = {name: value for name, value in allow if name not in ("state", "updated_at")}
-    expect_fields(s, "the past decision reads as before, under its own policy version", past, **kept)
-    s.expect("but may no longer be relied on", past.state, equals=AuthorizationState.SUPERSEDED)
-    s.expect(
-        "an egress decision reads as before",
-        s.call(security.egress_decision(egress_decision_id=egress.id)),
-        equals=egress,
+    kept = calls.but_for_its_state(allow)
+    expect_fields(
+        s.clause("past-unchanged"), "the past decision reads as before, under its own policy version", past, **kept
     )
+    others: dict[str, tuple[Shape, Shape]] = {
+        "an egress decision": (s.call(security.egress_decision(egress_decision_id=egress.id)), egress),
+        "an approval": (s.call(security.approval(approval_id=approval.id)), approval),
+        "a lease": (s.call(security.secret_lease(lease_id=lease.id)), lease),
+        "a lifecycle decision": (s.call(security.lifecycle(subject="letter")).decision, hold),
+    }
+    for what, (found, earlier) in others.items():
+        expect_fields(s.clause("past-unchanged"), f"{what} reads as before", found, **calls.but_for_its_state(earlier))
     policies = s.items(security.policies())
-    s.expect("the old rules are kept", policies[0].rules, equals=old_policy.rules)
-    numbered = [(each.number, each.state) for each in policies]
-    s.expect("as a superseded version", numbered, equals=[(1, PolicyState.SUPERSEDED), (2, PolicyState.ACTIVE)])
+    s.clause("past-unchanged").expect("the old rules are kept", policies[0].rules, equals=old_policy.rules)
+    numbered = {old_policy.number: PolicyState.SUPERSEDED, old_policy.number + 1: PolicyState.ACTIVE}
+    s.expect("as a superseded version", {each.number: each.state for each in policies}, equals=numbered)
+    s.expect("the past allow may no longer be relied on", past.state, equals=AuthorizationState.SUPERSEDED)
     now = s.call(calls.authorize(s))
     expect_fields(s, "the same question is now denied", now, outcome=Outcome.DENY, **dict(second))
-    s.expect("both are listed", s.items(security.authorizations(limit=1)), equals=[past, now])
+    s.expect("both are listed", s.items(security.authorizations(action=Action.READ, limit=1)), equals=[past, now])
+    given.allow_all(s)
+    later = s.call(security.authorization(authorization_id=now.id))
+    s.clause("past-unchanged").expect("a past deny reads as before when access is back", later, equals=now)
 
 
 @check("security.cached-allow")
@@ -171,12 +201,13 @@ def an_allow_does_not_outlive_its_epoch(s: Stage) -> None:
 
     given.new_epoch(s)
 
-    s.refused("an allow from an earlier epoch is refused", calls.verify(allow), STALE_EPOCH)
-    s.refused("so is an egress decision", calls.verify_egress(egress), STALE_EPOCH)
-    s.refused("so is an approval", calls.verify_approval(approval), STALE_EPOCH)
-    s.refused("so is a lease", calls.use(lease), SECRET_LEASE_ENDED)
-    replay = s.call(asking)
-    expect_fields(s, "its key does not revive it", replay, id=allow.id, state=AuthorizationState.SUPERSEDED)
+    s.clause("old-epoch-refused").refused("an allow from an earlier epoch is refused", calls.verify(allow), STALE_EPOCH)
+    s.clause("old-epoch-refused").refused(
+        "and an egress decision", calls.verify_egress(egress), STALE_EPOCH, EGRESS_DENIED
+    )
+    s.clause("old-epoch-refused").refused("so is an approval", calls.verify_approval(approval), STALE_EPOCH)
+    s.clause("old-epoch-refused").refused("so is a lease", calls.use(lease), SECRET_LEASE_ENDED)
+    s.clause("old-epoch-refused").refused("its key does not revive it", calls.verify(s.call(asking)), STALE_EPOCH)
     fresh = s.call(calls.authorize(s))
     s.expect("a new allow holds", s.attempt(calls.verify(fresh)), equals=fresh)
 
@@ -187,9 +218,15 @@ def an_allow_does_not_pass_to_another_version(s: Stage) -> None:
     allow, unversioned = s.call(calls.authorize(s, resource_version="1")), s.call(calls.authorize(s))
     s.call(calls.verify(allow))
 
-    s.refused("it is refused for a later version", calls.verify(allow).but(resource_version="2"), NOT_AUTHORIZED)
-    s.refused("and for no version", calls.verify(allow).but(resource_version=None), NOT_AUTHORIZED)
-    s.refused("one for no version covers none", calls.verify(unversioned).but(resource_version="2"), NOT_AUTHORIZED)
+    s.clause("other-version-refused").refused(
+        "it is refused for a later version", calls.verify(allow).but(resource_version="2"), NOT_AUTHORIZED
+    )
+    s.clause("other-version-refused").refused(
+        "and for no version", calls.verify(allow).but(resource_version=None), NOT_AUTHORIZED
+    )
+    s.clause("other-version-refused").refused(
+        "one for no version covers none", calls.verify(unversioned).but(resource_version="2"), NOT_AUTHORIZED
+    )
     fresh = s.call(calls.authorize(s, resource_version="2"))
     s.expect("a new allow holds", s.attempt(calls.verify(fresh).but(resource_version="2")), equals=fresh)
 
@@ -204,18 +241,32 @@ def a_shadow_policy_only_records(s: Stage) -> None:
 
     stricter, looser, _ = (s.call(calls.authorize(s, resource=name)) for name in ("contract", "sealed", "agreed"))
 
-    expect_fields(s, "a new policy is in shadow", shadow, state=PolicyState.SHADOW, rules=rules, number=2)
-    expect_fields(s, "it denies nothing", stricter, outcome=Outcome.ALLOW, **dict(epoch))
-    expect_fields(s, "it allows nothing", looser, outcome=Outcome.DENY, **dict(epoch))
-    s.expect("it leaves the epoch alone", s.call(security.epoch()), equals=epoch)
-    s.expect("and earlier allows", s.attempt(calls.verify(earlier)), equals=earlier)
+    expect_fields(s, "a new policy is in shadow", shadow, state=PolicyState.SHADOW, rules=rules)
+    expect_fields(s.clause("enforces-nothing"), "it denies nothing", stricter, outcome=Outcome.ALLOW, **dict(epoch))
+    expect_fields(s.clause("enforces-nothing"), "it allows nothing", looser, outcome=Outcome.DENY, **dict(epoch))
+    s.clause("enforces-nothing").expect("it leaves the epoch alone", s.call(security.epoch()), equals=epoch)
+    s.clause("enforces-nothing").expect("and earlier allows", s.attempt(calls.verify(earlier)), equals=earlier)
+    s.work("security")
     differences = s.items(security.shadow_differences(policy_version_id=shadow.id))
-    s.expect(
-        "its differences, and no agreement, are recorded",
-        [(each.authorization_id, each.enforced_outcome, each.shadow_outcome) for each in differences],
-        equals=[(stricter.id, Outcome.ALLOW, Outcome.DENY), (looser.id, Outcome.DENY, Outcome.ALLOW)],
+    recorded = [calls.fields(each, ("authorization_id", "enforced_outcome", "shadow_outcome")) for each in differences]
+    differing = [
+        {"authorization_id": stricter.id, "enforced_outcome": Outcome.ALLOW, "shadow_outcome": Outcome.DENY},
+        {"authorization_id": looser.id, "enforced_outcome": Outcome.DENY, "shadow_outcome": Outcome.ALLOW},
+    ]
+    s.clause("differences-recorded").expect(
+        "its differences, and no agreement, are recorded", recorded, equals=differing
     )
-    s.expect("under its own id", s.items(security.shadow_differences(policy_version_id=idle.id)), equals=[])
+    s.clause("differences-recorded").expect(
+        "under its own id", s.items(security.shadow_differences(policy_version_id=idle.id)), equals=[]
+    )
+    places = [Destination(provider="contract"), Destination(provider="sealed")]
+    s.clause("enforces-nothing").expect(
+        "it does not decide egress", s.call(calls.decide_egress(s, candidates=places)).allowed, equals=places[:1]
+    )
+    s.clause("enforces-nothing").expect(
+        "nor denies a lease", not isinstance(s.attempt(calls.lease(s, credential="contract")), Problem)
+    )
+    s.clause("enforces-nothing").refused("nor allows one", calls.lease(s, credential="sealed"), NOT_AUTHORIZED)
 
     s.call(security.retire_policy(policy_version_id=idle.id))
     s.call(security.activate_policy(policy_version_id=shadow.id))
@@ -244,4 +295,6 @@ def a_key_belongs_to_one_principal_and_one_input(s: Stage) -> None:
         first = s.call(call)
         s.refused(f"{name} with other input is a conflict", call.but(**change), KEY_CONFLICT)
         s.expect(f"{name} gives another principal a result of their own", s.as_("intern").call(call).id != first.id)
-        s.expect(f"{name} with the same input gives the first result", s.attempt(call), equals=first)
+        s.clause("same-meaning").expect(
+            f"{name} with the same input gives the first result", s.attempt(call), equals=first
+        )

@@ -125,6 +125,12 @@ def fields(record: Shape, names: Sequence[str]) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names}
 
 
+def but_for_its_state(record: Shape) -> dict[str, Any]:
+    """What must read the same once the record has been ended."""
+    ending = ("state", "updated_at", "revoked_at", "revocation_reason")
+    return {name: value for name, value in record if name not in ending}
+
+
 def expect_fields(s: Stage, clause: str, record: Shape, **wanted: object) -> None:
     s.expect(clause, fields(record, list(wanted)), equals=wanted)
 

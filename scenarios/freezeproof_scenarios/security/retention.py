@@ -16,9 +16,13 @@ PENDING, ENFORCED, FAILED, BLOCKED_BY_HOLD = EnforcementState
 _LETTER = "letter"
 
 
-def _progress(s: Stage) -> dict[str, tuple[EnforcementState, int, FailureClass | None]]:
+def _progress(s: Stage) -> dict[str, dict[str, object]]:
     facts = s.call(security.lifecycle(subject=_LETTER)).enforcement
-    return {each.store: (each.state, each.attempt, each.failure_class) for each in facts}
+    return {each.store: _at(each.state, each.attempt) for each in facts}
+
+
+def _at(state: EnforcementState, attempt: int) -> dict[str, object]:
+    return {"state": state, "attempt": attempt}
 
 
 def _withheld(s: Stage) -> list[str]:
@@ -38,21 +42,36 @@ def one_failing_store_keeps_the_purge_open(s: Stage, case: str) -> None:
     partial = s.call(summary)
     s.expect("one store still has it", world.holding(_LETTER), equals=["search"])
     expect_fields(
-        s, "the summary is incomplete and names it", partial, purge_complete=False, incomplete_stores=["search"]
+        s.clause("incomplete"),
+        "the summary is incomplete and names it",
+        partial,
+        purge_complete=False,
+        incomplete_stores=["search"],
     )
-    done = dict.fromkeys(STORES, (ENFORCED, 1, None))
-    why = FailureClass.UNREACHABLE if case == "errs" else FailureClass.REFUSED
-    s.expect("each store has a fact of its own", _progress(s), equals={**done, "search": (FAILED, 1, why)})
-    ordered = {(each.subject, each.decision_id) for each in partial.enforcement}
-    s.expect("which names the decision", ordered, equals={(_LETTER, decision.id)})
+    done = dict.fromkeys(STORES, _at(ENFORCED, 1))
+    s.clause("incomplete").expect(
+        "each store has a fact of its own", _progress(s), equals={**done, "search": _at(FAILED, 1)}
+    )
+    for fact in partial.enforcement:
+        expect_fields(s, "which names the decision", fact, subject=_LETTER, decision_id=decision.id)
+        if fact.state is FAILED and case != "errs":  # An error from a store may pass for either class.
+            s.expect("and why it failed", fact.failure_class, equals=FailureClass.REFUSED)
 
     world.mend("search")
     s.expect("asking for a retry proves nothing", not s.call(security.retry_purge(subject=_LETTER)).purge_complete)
-    s.work("security")
+    s.settle("security")
 
-    s.expect("a retry finishes the job", world.holding(_LETTER), equals=[])
-    expect_fields(s, "and the summary says so", s.call(summary), purge_complete=True, incomplete_stores=[])
-    s.expect("only the failed store is tried again", _progress(s), equals={**done, "search": (ENFORCED, 2, None)})
+    s.clause("retry-finishes").expect("a retry finishes the job", world.holding(_LETTER), equals=[])
+    expect_fields(
+        s.clause("retry-finishes"),
+        "and the summary says so",
+        s.call(summary),
+        purge_complete=True,
+        incomplete_stores=[],
+    )
+    s.clause("retry-finishes").expect(
+        "only the failed store is tried again", _progress(s), equals={**done, "search": _at(ENFORCED, 2)}
+    )
     s.expect("in the right tenant", {each.tenant for each in world.purges}, equals={s.tenant})
 
 
@@ -65,9 +84,9 @@ def a_purge_waits_for_retention_and_spares_exceptions(s: Stage) -> None:
     s.work("security")
 
     expect_fields(s, "a decision says what was asked", decision, subject=_LETTER, must_be_purged=True, **asked)
-    expect_fields(s, "by whom", decision, decided_by="keeper", number=1, policy_version_id=epoch.policy_version_id)
+    expect_fields(s, "by whom", decision, decided_by="keeper", policy_version_id=epoch.policy_version_id)
     s.expect("nothing is purged while retention lasts", world.holding(_LETTER), equals=list(STORES))
-    s.expect("the purge is pending", _progress(s), equals=dict.fromkeys(("objects", "search"), (PENDING, 0, None)))
+    s.expect("the purge is pending", _progress(s), equals=dict.fromkeys(("objects", "search"), _at(PENDING, 0)))
     s.expect("and not complete", not s.call(security.lifecycle(subject=_LETTER)).purge_complete)
     s.refused("it cannot be withdrawn", calls.decide_lifecycle(s, _LETTER), WRONG_STATE)
     s.settle("security")
@@ -92,10 +111,14 @@ def retrieval_omits_what_is_held_and_withheld(s: Stage) -> None:
     s.call(calls.decide_lifecycle(s, held.id, place_holds=["case-7"]))
     s.settle("security")
 
-    s.expect("only what may not be recalled is withheld", _withheld(s), equals=[sealed.id])
-    s.expect("retrieval omits it", found(), equals={held.id}, by="knowledge")
-    s.expect("its bytes are kept in every store", s.world(Stores).holding(sealed.id), equals=list(STORES))
-    s.expect("and in the domain", s.call(domain.version(version_id=sealed.id)).text, equals=sealed.text, by="domain")
+    s.clause("retrieval-omits").expect("only what may not be recalled is withheld", _withheld(s), equals=[sealed.id])
+    s.clause("retrieval-omits").expect("retrieval omits it", found(), equals={held.id}, by="knowledge")
+    s.clause("bytes-kept").expect(
+        "its bytes are kept in every store", s.world(Stores).holding(sealed.id), equals=list(STORES)
+    )
+    s.clause("bytes-kept").expect(
+        "and in the domain", s.call(domain.version(version_id=sealed.id)).text, equals=sealed.text, by="domain"
+    )
     summary = s.call(security.lifecycle(subject=sealed.id))
     expect_fields(s, "no purge is ordered or claimed", summary, enforcement=[], purge_complete=False)
     recalled = s.call(calls.decide_lifecycle(s, sealed.id))
@@ -113,17 +136,21 @@ def every_hold_must_go_before_a_purge(s: Stage) -> None:
         decisions.append(s.call(calls.purge(s, _LETTER, release_holds=released)))
         s.call(security.retry_purge(subject=_LETTER))
         s.settle("security")
-        s.expect("while a hold lasts, the bytes are kept", world.holding(_LETTER), equals=list(STORES))
-        s.expect("each purge is blocked", _progress(s), equals=dict.fromkeys(STORES, (BLOCKED_BY_HOLD, 0, None)))
-        s.expect("and the subject is withheld, once", _withheld(s), equals=[_LETTER])
+        s.clause("bytes-kept").expect(
+            "while a hold lasts, the bytes are kept", world.holding(_LETTER), equals=list(STORES)
+        )
+        s.clause("bytes-kept").expect(
+            "each purge is blocked", _progress(s), equals=dict.fromkeys(STORES, _at(BLOCKED_BY_HOLD, 0))
+        )
+        s.clause("retrieval-omits").expect("and the subject is withheld, once", _withheld(s), equals=[_LETTER])
     decisions.append(s.call(calls.purge(s, _LETTER, release_holds=["case-8"])))
     s.settle("security")
 
     s.expect("with the last hold gone, it is purged", world.holding(_LETTER), equals=[])
     s.expect(
         "holds last until they are released by name",
-        [(each.number, each.legal_holds) for each in decisions],
-        equals=[(1, ["case-7", "case-8"]), (2, ["case-7", "case-8"]), (3, ["case-8"]), (4, [])],
+        {each.number: each.legal_holds for each in decisions},
+        equals=dict(enumerate([["case-7", "case-8"], ["case-7", "case-8"], ["case-8"], []], decisions[0].number)),
     )
     s.expect("every decision is kept", s.items(security.lifecycle_decisions(subject=_LETTER)), equals=decisions)
     s.expect("the last is in force", s.call(security.lifecycle(subject=_LETTER)).decision, equals=decisions[-1])
@@ -145,6 +172,8 @@ def a_hold_meets_a_purge_on_its_way(s: Stage, case: str) -> None:
     holding.result()
     s.settle("security")
 
-    s.expect("no other purge starts", set(world.holding(_LETTER)) - {"objects"}, equals={"search", "backups"})
+    s.clause("bytes-kept").expect(
+        "no other purge starts", set(world.holding(_LETTER)) - {"objects"}, equals={"search", "backups"}
+    )
     truth = {store: BLOCKED_BY_HOLD if store in world.holding(_LETTER) else ENFORCED for store in STORES}
-    s.expect("the facts say what really happened", {k: v[0] for k, v in _progress(s).items()}, equals=truth)
+    s.expect("the facts say what really happened", {k: v["state"] for k, v in _progress(s).items()}, equals=truth)

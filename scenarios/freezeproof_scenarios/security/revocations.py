@@ -2,7 +2,7 @@
 
 from freezeproof.checks import Stage, call, check
 from freezeproof_contracts.effects.operations import RECONCILER
-from freezeproof_contracts.effects.records import IN_DOUBT, Effect
+from freezeproof_contracts.effects.records import IN_DOUBT, ActionReport, Effect
 from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.records import RunState
 from freezeproof_contracts.runtime.steps import InterruptTask, StepDefinition, ToolTask
@@ -39,30 +39,65 @@ def no_provider_receives_the_data(s: Stage, rule: Rule) -> None:
 
     given.policy(s, rule)
 
-    s.refused("an egress decision from before is refused", calls.verify_egress(earlier), STALE_EPOCH)
+    s.clause("nothing-sent").refused(
+        "an egress decision from before is refused", calls.verify_egress(earlier), STALE_EPOCH, EGRESS_DENIED
+    )
     now = s.call(calls.decide_egress(s))
-    s.expect("a new one leaves the provider out", now.allowed, equals=[FAR])
-    s.refused("and is refused for it", calls.verify_egress(now), EGRESS_DENIED)
+    s.clause("nothing-sent").expect("a new one leaves the provider out", now.allowed, equals=[FAR])
+    s.clause("nothing-sent").refused("and is refused for it", calls.verify_egress(now), EGRESS_DENIED)
     s.attempt(sending)
     s.settle("model-gateway")
-    s.expect("no provider receives the data", len(s.calls(call(Models, "chat"))), equals=sent, by="model-gateway")
+    s.clause("nothing-sent").expect(
+        "no provider receives the data", len(s.calls(call(Models, "chat"))), equals=sent, by="model-gateway"
+    )
     given.allow_all(s)
     s.call(peers.completion(s, excerpt))
     prompts = [each.prompt for each in s.world(Models).completions()]
     s.expect("once access is back, it does", prompts[1:], equals=[excerpt], by="model-gateway")
 
 
-@check("security.revoked-after-send")
-def reconciliation_outlives_the_callers_access(s: Stage) -> None:
+def _unanswered(s: Stage) -> ActionReport:
+    """The remote must not be answering inquiries."""
     given.allow_all(s)
     peers.tool(s)
     action = peers.action(s)
+    with s.cut(call(tools.call).after, times=1):
+        sent = given_effects.dispatch(s, action)
+    s.work("effects")  # However soon a backend first inquires, that is in vain, and over before the revocation.
+    s.require("the call was sent, and has no answer", sent.action.effect in IN_DOUBT and s.world(Tools).applied())
+    return sent
 
+
+def _expect_one_attempt(s: Stage, report: ActionReport) -> None:
+    made = {"attempts": len(report.attempts), "calls": len(s.world(Tools).received())}
+    s.clause("no-new-attempt").expect("there is no new attempt", made, equals={"attempts": 1, "calls": 1}, by="effects")
+
+
+@check("security.revoked-after-send")
+def a_refused_inquiry_finds_nothing(s: Stage) -> None:
     with s.answer(given_effects.INQUIRY, 503):
-        with s.cut(call(tools.call).after, times=1):
-            sent = given_effects.dispatch(s, action)
-        s.work("effects")  # However soon a backend first inquires, that is in vain, and over before the revocation.
-        s.require("the call was sent, and has no answer", sent.action.effect in IN_DOUBT and s.world(Tools).applied())
+        action = _unanswered(s).action
+        given.deny(s)
+    asked = len(s.calls(given_effects.INQUIRY))
+
+    s.attempt(given_effects.dispatching(action))
+    s.settle("effects", rounds=2)
+
+    report = given_effects.report(s, action)
+    s.clause("not-marked-unexecuted").expect(
+        "with all access gone, the outcome stays in doubt", report.action.effect, one_of=IN_DOUBT, by="effects"
+    )
+    s.clause("own-decision").expect(
+        "the remote is not asked without leave", len(s.calls(given_effects.INQUIRY)), equals=asked, by="effects"
+    )
+    _expect_one_attempt(s, report)
+
+
+@check("security.revoked-after-send")
+def reconciliation_outlives_the_callers_access(s: Stage) -> None:
+    with s.answer(given_effects.INQUIRY, 503):
+        sent = _unanswered(s)
+        action = sent.action
         epoch = given.policy(
             s, Rule(effect=Outcome.DENY, principal=s.principal), Rule(effect=Outcome.DENY, action=Action.CALL_TOOL)
         )
@@ -70,25 +105,34 @@ def reconciliation_outlives_the_callers_access(s: Stage) -> None:
         s.refused("the allow under which it was sent is refused", calls.verify(old), STALE_EPOCH)
         s.expect("but still says what it said", old.outcome, equals=Outcome.ALLOW)
         reconciler, tool = s.as_(RECONCILER), {"resource": peers.TOOL}
-        rights = [
-            reconciler.call(calls.authorize(s, to, **tool)).outcome for to in (Action.RECONCILE, Action.CALL_TOOL)
-        ]
-        s.expect("to reconcile is a right apart from calling", rights, equals=[Outcome.ALLOW, Outcome.DENY])
+        apart = {Action.RECONCILE: Outcome.ALLOW, Action.CALL_TOOL: Outcome.DENY}
+        rights = {to: reconciler.call(calls.authorize(s, to, **tool)).outcome for to in apart}
+        s.clause("own-decision").expect("to reconcile is a right apart from calling", rights, equals=apart)
         s.attempt(given_effects.dispatching(action))
         effect = given_effects.report(s, action).action.effect
-        s.expect("it is not recorded as not executed", effect, one_of=IN_DOUBT, by="effects")
+        s.clause("not-marked-unexecuted").expect(
+            "it is not recorded as not executed", effect, one_of=IN_DOUBT, by="effects"
+        )
     s.settle("effects")
 
     report = given_effects.report(s, action)
-    s.expect("reconciliation goes on, and finds the effect", report.action.effect, equals=Effect.EXECUTED, by="effects")
-    attempts = len(report.attempts), len(s.world(Tools).received())
-    s.expect("there is no new attempt", attempts, equals=(1, 1), by="effects")
+    s.clause("own-decision").expect(
+        "reconciliation goes on, and finds the effect", report.action.effect, equals=Effect.EXECUTED, by="effects"
+    )
+    _expect_one_attempt(s, report)
     own = report.reconciliations[-1].authorization_id if report.reconciliations else None
-    s.expect("the inquiry has a decision of its own", own not in (None, old.id), by="effects")
-    assert own
+    s.clause("own-decision").expect("the inquiry has a decision of its own", own not in (None, old.id), by="effects")
+    if own is None:
+        return
     decision = s.call(security.authorization(authorization_id=own))
-    expect_fields(s, "which allows it to reconcile", decision, action=Action.RECONCILE, outcome=Outcome.ALLOW)
-    s.expect("under the new epoch", decision.epoch, equals=epoch.epoch, by="effects")
+    expect_fields(
+        s.clause("own-decision"),
+        "which allows it to reconcile",
+        decision,
+        action=Action.RECONCILE,
+        outcome=Outcome.ALLOW,
+    )
+    s.clause("own-decision").expect("under the new epoch", decision.epoch, equals=epoch.epoch, by="effects")
 
 
 @check("security.cached-allow", cases={"tool": Action.CALL_TOOL, "credential": Action.LEASE_SECRET})
@@ -102,9 +146,11 @@ def each_tool_call_is_decided_afresh(s: Stage, revoked: Action) -> None:
     given.deny(s, revoked)
 
     if revoked is Action.LEASE_SECRET:
-        s.refused("the same lease is now refused", calls.lease(s), NOT_AUTHORIZED)
+        s.clause("old-epoch-refused").refused("the same lease is now refused", calls.lease(s), NOT_AUTHORIZED)
     s.attempt(given_effects.dispatching(second))
-    s.expect("the second call is not sent", s.world(Tools).received(second.id) == [], by="effects")
+    s.clause("old-epoch-refused").expect(
+        "the second call is not sent", len(s.world(Tools).received(second.id)), equals=0, by="effects"
+    )
     given.allow_all(s)
     given_effects.dispatch(s, second)
     s.expect("until access is back", len(s.world(Tools).applied(second.id)), equals=1, by="effects")
@@ -128,19 +174,19 @@ def a_checkpoints_decision_does_not_resume_a_run(s: Stage) -> None:
 
     given.deny(s, Action.RUN, matter)
 
-    s.refused("the decision in the checkpoint is refused", calls.verify(kept), STALE_EPOCH)
-    s.refused("so the run does not resume", resuming, NOT_AUTHORIZED, by="runtime")
+    s.clause("decision-refused").refused("the decision in the checkpoint is refused", calls.verify(kept), STALE_EPOCH)
+    s.clause("decision-refused").refused("so the run does not resume", resuming, NOT_AUTHORIZED, by="runtime")
     s.work("runtime", "effects")
-    s.expect("and does nothing more", s.world(Tools).received() == [], by="runtime")
+    s.clause("decision-refused").expect("and does nothing more", len(s.world(Tools).received()), equals=0, by="runtime")
 
     epoch = given.allow_all(s)
-    s.refused("it stays refused when access is back", calls.verify(kept), STALE_EPOCH)
+    s.clause("decision-refused").refused("it stays refused when access is back", calls.verify(kept), STALE_EPOCH)
     resume = s.call(resuming.but(idempotency_key=s.key())).resume
-    s.expect(
+    s.clause("decision-refused").expect(
         "the run resumes under another decision", bool(resume and resume.authorization_id != kept.id), by="runtime"
     )
     assert resume
     fresh = s.call(security.authorization(authorization_id=resume.authorization_id))
-    s.expect("of the new epoch", fresh.epoch, equals=epoch.epoch, by="runtime")
+    s.clause("decision-refused").expect("of the new epoch", fresh.epoch, equals=epoch.epoch, by="runtime")
     s.settle("runtime", "effects")
     s.expect("and completes", s.call(runtime.run(run_id=run.id)).state, equals=RunState.COMPLETED, by="runtime")

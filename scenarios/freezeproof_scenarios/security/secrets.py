@@ -36,7 +36,7 @@ def _places(s: Stage) -> dict[str, bytes]:
 
 def _search(s: Stage, secrets: list[str], places: dict[str, bytes], by: str | None = None) -> None:
     found = {place for secret in secrets for place in places_with(secret, places)}
-    s.expect("the secret appears nowhere, plain or encoded", found, equals=set(), by=by)
+    s.clause("appears-nowhere").expect("the secret appears nowhere, plain or encoded", found, equals=set(), by=by)
     stores = [name for name in places if " file " in name or name.endswith("PostgreSQL")]
     named = [name for name in places if " file " not in name] + ["files"] * any(" file " in name for name in stores)
     s.note(f"Searched for the secret, {ENCODINGS}, in: {', '.join(sorted(named))}.")
@@ -111,6 +111,7 @@ def a_lease_is_for_one_version_and_one_use(s: Stage) -> None:
     old, other = s.call(calls.lease(s, lifetime_seconds=7200)), s.call(calls.lease(s, credential="other-key"))
     asked = {"credential": TOOL_KEY, "consumer": "effects", "operation_class": "call_tool", "principal": s.principal}
     expect_fields(s, "a lease says what it is for", old, **asked, epoch=1, state=LeaseState.ACTIVE)
+    expect_fields(s, "and on which version", old, credential_version="v1", rotation_epoch=0)
     expect_moment(s, "and when it ends", old.expires_at, start, plus=7200)
     for name in ("consumer", "operation_class", "lease_id"):
         s.refused(f"it is refused for another {name}", calls.use(old).but(**{name: "other"}), NOT_AUTHORIZED)
@@ -122,12 +123,13 @@ def a_lease_is_for_one_version_and_one_use(s: Stage) -> None:
 
     keeper.rotate(TOOL_KEY)
 
-    s.refused("after rotation the old lease is refused", calls.use(old), SECRET_LEASE_ENDED)
+    s.clause("new-lease").refused("after rotation the old lease is refused", calls.use(old), SECRET_LEASE_ENDED)
     new = s.call(calls.lease(s))
-    versions = [(each.credential_version, each.rotation_epoch) for each in (old, new)]
-    s.expect("a new lease is on the new version", versions, equals=[("v1", 0), ("v2", 1)])
+    expect_fields(
+        s.clause("new-lease"), "a new lease is on the new version", new, credential_version="v2", rotation_epoch=1
+    )
     ended = s.call(security.secret_lease(lease_id=old.id))
-    s.expect("and revokes the old", ended.state, equals=LeaseState.REVOKED)
+    s.clause("new-lease").expect("and revokes the old", ended.state, equals=LeaseState.REVOKED)
     s.expect("but no other credential's", s.call(calls.use(other)).state, equals=LeaseState.ACTIVE)
     keeper.remove(TOOL_KEY)
     s.refused("a secret that is gone cannot be leased", calls.lease(s), NO_SUCH_CREDENTIAL)
@@ -146,7 +148,7 @@ def no_lease_is_born_of_an_old_epoch(s: Stage) -> None:
     leasing.result()
 
     live = [each for each in s.items(security.secret_leases()) if each.state is not LeaseState.REVOKED]
-    s.expect("a lease that a revocation overtook is not in force", live, equals=[])
+    s.clause("new-lease").expect("a lease that a revocation overtook is not in force", live, equals=[])
 
 
 @check("security.secret-rotation", cases=("rotates", "expires"))
@@ -165,14 +167,41 @@ def a_retry_takes_a_new_lease(s: Stage, case: str) -> None:
         keeper.rotate(TOOL_KEY)
     else:
         s.advance((old.expires_at - s.now()).total_seconds() + 1)
-    s.refused("the old lease is refused", calls.use(old), SECRET_LEASE_ENDED)
+    s.clause("new-lease").refused("the old lease is refused", calls.use(old), SECRET_LEASE_ENDED)
     fresh = s.call(calls.lease(s))
-    s.expect("a new one names the current version", fresh.credential_version, equals=keeper.version(TOOL_KEY))
+    s.clause("new-lease").expect(
+        "a new one names the current version", fresh.credential_version, equals=keeper.version(TOOL_KEY)
+    )
     report = given_effects.dispatch(s, action)
 
     used = report.attempts[-1].secret_lease_id
-    s.expect("the retry takes a new lease", used not in (None, old.id), by="effects")
+    s.clause("new-lease").expect("the retry takes a new lease", used not in (None, old.id), by="effects")
     sent = [each.secret for each in s.world(Tools).received()]
-    s.expect("the current secret is sent, once", sent == [keeper.secret(TOOL_KEY)], by="effects")
     if case == "rotates":
-        s.expect("the old secret is never sent again", old_secret not in sent, by="effects")
+        s.clause("old-secret-unsent").expect("the old secret is never sent again", old_secret not in sent, by="effects")
+    s.expect("the current secret is sent, once", sent == [keeper.secret(TOOL_KEY)], by="effects")
+
+
+@check("security.secret-rotation")
+def a_secret_rotates_between_two_calls_to_a_model(s: Stage) -> None:
+    given.allow_all(s)
+    peers.model(s)
+    keeper, models = s.world(Vault), s.world(Models)
+    old_secret, completing = keeper.secret(PROVIDER_KEY), peers.completion(s, "Summarize it.")
+
+    with s.answer(call(Models, "chat").after, 503, times=1), s.hold(call(Models, "chat").before) as held:
+        first = s.start(completing)
+        held.reached()
+        leases = len(s.items(security.secret_leases(credential=PROVIDER_KEY)))
+        keeper.rotate(PROVIDER_KEY)
+        held.release()
+        first.result()
+    s.settle("model-gateway")
+
+    retries = [each.secret for each in models.completions()[1:]]
+    s.require("the call was retried", retries)
+    taken = len(s.items(security.secret_leases(credential=PROVIDER_KEY))) - leases
+    s.clause("new-lease").expect("the retry takes a new lease", taken, at_least=1, by="model-gateway")
+    s.clause("old-secret-unsent").expect(
+        "the old secret is never sent again", old_secret not in retries, by="model-gateway"
+    )

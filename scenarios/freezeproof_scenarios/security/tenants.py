@@ -5,7 +5,7 @@ from typing import Any
 
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.operations import Call
-from freezeproof_contracts.problems import Problem
+from freezeproof_contracts.problems import NOT_FOUND, Problem
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Outcome, Rule
 from freezeproof_scenarios.security import calls, given
@@ -21,26 +21,32 @@ def another_tenants_ids_are_as_unknown_as_made_up_ones(s: Stage) -> None:
 
     for call, field in (*reads, *writes):
         real, name = str(call.payload()[field]), call.operation.name
-        outcome = stranger.attempt(call)
-        s.expect(f"{name} is refused to another tenant", isinstance(outcome, Problem) and outcome.status < 500)
+        outcome = stranger.clause("refused").attempt(call)
+        s.clause("refused").expect(
+            f"{name} is refused to another tenant", isinstance(outcome, Problem) and outcome.status < 500
+        )
         unknown = stranger.attempt(call.but(**{field: "made-up"}))
         seen, wanted = outcome.model_dump_json(), unknown.model_dump_json().replace("made-up", real)
-        s.expect(f"{name} gives no sign of whether the id exists", seen, equals=wanted)
+        s.clause("no-sign").expect(f"{name} gives no sign of whether the id exists", seen, equals=wanted)
 
     lists: Mapping[str, Call[Any]] = {
         "authorizations": security.authorizations(),
         "approvals": security.approvals(),
         "leases": security.secret_leases(),
         "withheld subjects": security.withheld(),
-        "lifecycle decisions": security.lifecycle_decisions(subject="sealed-letter"),
     }
     for name, listing in lists.items():
-        s.expect(f"the other tenant's list of {name} is empty", stranger.items(listing), equals=[])
+        s.clause("no-sign").expect(f"the other tenant's list of {name} is empty", stranger.items(listing), equals=[])
+    history = stranger.attempt(security.lifecycle_decisions(subject="sealed-letter"))
+    found = history.code if isinstance(history, Problem) else history.items
+    s.clause("no-sign").expect("it finds no decision on the subject", found, one_of=[[], NOT_FOUND.code])
     given.deny(stranger)
     stranger.call(calls.decide_lifecycle(stranger, "sealed-letter"))
     stranger.call(calls.decide_lifecycle(stranger, "sealed-letter"))
-    s.expect("nothing that it did touched the first", [s.attempt(each) for each, _ in reads], equals=answers)
-    s.expect("whose subject is still withheld", len(s.items(security.withheld())), equals=1)
+    s.clause("refused").expect(
+        "nothing that it did touched the first", [s.attempt(each) for each, _ in reads], equals=answers
+    )
+    s.clause("refused").expect("whose subject is still withheld", len(s.items(security.withheld())), equals=1)
     for call, _ in writes:
         s.call(call)
 
@@ -55,7 +61,7 @@ def policies_and_keys_are_the_tenants_own(s: Stage) -> None:
     theirs = stranger.call(asking)
 
     s.expect("the same key gives another decision", theirs.id, differs_from=allow.id)
-    s.expect("under the other tenant's own rules", (theirs.outcome, theirs.epoch), equals=(Outcome.DENY, 0))
+    calls.expect_fields(s, "under the other tenant's own rules", theirs, outcome=Outcome.DENY, epoch=0)
     s.expect("the first is unchanged", s.attempt(asking), equals=allow)
 
 

@@ -1,0 +1,1 @@
+"""Mistakes in security, and in how other owners rely on it."""

@@ -30,6 +30,7 @@ from freezeproof_contracts.runtime.records import (
     StepRun,
     StepState,
 )
+from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action
 from langgraph_runtime import tasks
 from langgraph_runtime.runs import Answer, Run, definition, run_id_in, stamp
@@ -64,6 +65,7 @@ class Context:
     plan_id: str
     should_send: Callable[[Turn, PreparedAction], bool]
     lease: ControllerLease | None
+    steps_of: Callable[[Run], list[StepRun]]
 
     def run(self) -> Run:
         return self.shelf.get(Run, self.tenant, run_id_in(self.plan_id))
@@ -80,12 +82,16 @@ def schedule(state: State, runtime: Runtime[Context]) -> Command[Any]:
     stopping = halted(run, plan, steps)
     due = [each for each in steps if state["timers"].get(each.id, 0) <= now]
     ready = [each for each in due if each.state in UNSTARTED and not stopping and can_start(plan, each, steps)]
-    held = {key for each in steps if each.state in UNDER_WAY and each.dispatch for key in each.dispatch.conflict_keys}
-    changed = []
+    held, changed, timers = _held_by(steps), [], {}
+    # An earlier plan is another thread, which cannot wake this one when it lets a key go.
+    earlier = context.steps_of(run) if ready and plan.number > 1 else []
+    held_earlier = _held_by([each for each in earlier if each.plan_version_id != plan.id])
     for step in ready:
         turn, wanted = Turn(context.process, run, plan, step), definition(plan, step)
         keys = [*wanted.conflict_keys, *(["admit"] if isinstance(wanted.task, kinds.AdmitTask) else [])]
-        if held.isdisjoint(keys):
+        if held_earlier.intersection(keys):
+            timers[step.id] = now + context.process.config.limits.retry_seconds
+        elif held.isdisjoint(keys):
             held.update(keys)
             _begin(turn, steps, keys, [each.step for each in ready], context.lease)
         else:
@@ -94,7 +100,11 @@ def schedule(state: State, runtime: Runtime[Context]) -> Command[Any]:
     sent = [each for each in (*due, *changed) if each.state in UNDER_WAY]
     shared = {"admissions": sum(each.refs.admission_receipt_id is not None for each in steps), "halted": stopping}
     sends = [Send("act", {"step": each.model_dump(mode="json"), **shared}) for each in sent]
-    return Command(update=update_of(*changed), goto=sends)
+    return Command(update={**update_of(*changed), "timers": timers}, goto=sends)
+
+
+def _held_by(steps: list[StepRun]) -> set[str]:
+    return {key for each in steps if each.state in UNDER_WAY and each.dispatch for key in each.dispatch.conflict_keys}
 
 
 def _begin(turn: Turn, steps: list[StepRun], keys: list[str], ready: list[str], lease: ControllerLease | None) -> None:
@@ -163,6 +173,9 @@ def _attempt(turn: Turn, context: Context, stopping: bool) -> dict[str, Any]:
     turn.branch(result=result, differences=differences)
     if differences:
         return turn.end(StepState.WITHDRAWN if late else StepState.REPLAN_REQUIRED, BranchState.REJECTED_STALE)
+    if isinstance(turn.definition.task, kinds.DelegatedTask) and turn.ask(security.epoch()).epoch != allow.epoch:
+        turn.branch(differences=[Premise.EPOCH])
+        return turn.end(StepState.REPLAN_REQUIRED, BranchState.REEVALUATE)
     if turn.definition.acceptance is kinds.Acceptance.ADMISSION and not turn.step.refs.admission_receipt_id:
         raise Setback(FailureClass.NO_RECEIPT, "the domain holds no such admission for this step run")
     if turn.definition.acceptance is kinds.Acceptance.CONFIRMATION:

@@ -48,7 +48,12 @@ class FencedSaver(SqliteSaver):
 
 class LeasedThreads(Threads):
     def should_send(self, turn: Turn, action: PreparedAction) -> bool:
-        """The node may have run before. Effects knows, so look before sending."""
+        """The node may have run before. Effects knows, so look before sending, and see that the lease still holds."""
+        if (
+            turn.step.dispatch
+            and self.shelf.get(Run, turn.run.tenant, turn.run.id).leases[turn.plan.id] != turn.step.dispatch.lease
+        ):
+            raise LeaseLost
         return action.state not in (ActionState.ATTEMPTING, ActionState.FINISHED)
 
     def checkpointer(self) -> SqliteSaver:

@@ -96,7 +96,7 @@ class Threads:
             self.invoke(plan, input, lease)
 
     def invoke(self, plan: PlanVersion, input: Any, lease: ControllerLease | None = None, **options: Any) -> None:
-        context = Context(self.process, self.shelf, plan.tenant, plan.id, self.should_send, lease)
+        context = Context(self.process, self.shelf, plan.tenant, plan.id, self.should_send, lease, self.steps)
         config = _thread(plan)
         config["configurable"] |= {"tenant": plan.tenant, "lease": lease}
         self.graph.invoke(input, config, context=context, durability="sync", **options)

@@ -21,6 +21,7 @@ from freezeproof_faults.world.tools import Tools
 from freezeproof_scenarios.domain.given import decision, matter
 from freezeproof_scenarios.effects.given import tool
 from freezeproof_scenarios.runtime import given
+from freezeproof_scenarios.runtime.either import Either
 from freezeproof_scenarios.security.given import allow_all, deny
 
 _SHOWN = {
@@ -48,6 +49,8 @@ class Run:
     answered: bool = False
     """Whether a person has given what the action waits for: the approval, or the finding."""
     revoked: bool = False
+    lingers: bool = False
+    """Whether it was cancelled with no call out, and no work has been done since. It need not have ended yet."""
 
     @property
     def halted(self) -> bool:
@@ -65,6 +68,8 @@ class Run:
         return replace(self, **{"phase": phase, "interrupt": interrupt, **changes})
 
     def worked(self) -> "Run":
+        if self.lingers:
+            return replace(self, lingers=False)
         if self.phase in ("new", "to ask", "to act") and self.revoked:
             return self.halt(stop="forbidden")
         if self.phase in ("new", "to ask"):
@@ -135,11 +140,13 @@ class RuntimeModel(Model[Run]):
                 return answered if judgement == "accept" else answered.halt(stop="declined")
             case ("cancel_run",):
                 refused = state.phase == "done" or state.stop not in (None, "cancelled")
-                return WRONG_STATE if refused else state.halt(stop="cancelled")
+                lingers = state.lingers or not (state.stop or state.phase in ("new", *_CALL_IS_OUT))
+                return WRONG_STATE if refused else state.halt(stop="cancelled", lingers=lingers)
         return state.worked()
 
     def view(self, state: Run) -> object:
-        return {"run": state.shown, "plans": state.plans, "interrupt": state.interrupt, "stop_reason": state.stop}
+        shown = Either(state.shown, "running", "waiting_for_input") if state.lingers else state.shown
+        return {"run": shown, "plans": state.plans, "interrupt": state.interrupt, "stop_reason": state.stop}
 
     def repeatable(self, move: Move) -> bool:
         return move not in _POLICY_MOVES

@@ -11,23 +11,7 @@ from freezeproof.checks import Model, Move, Step, pairs_of
 from freezeproof_contracts.problems import LEASE_LOST, WRONG_STATE, Cause
 from freezeproof_contracts.runtime.lifecycles import BRANCH, INTERRUPT, STEP
 from freezeproof_contracts.runtime.operations import RESULT_CONFLICT
-
-
-class Either:
-    """Equal to each of several states, where the contract leaves the choice to the backend. The first is the usual."""
-
-    def __init__(self, *states: str | None) -> None:
-        self.states = states
-
-    def __eq__(self, other: object) -> bool:
-        return other in self.states
-
-    def __hash__(self) -> int:
-        return hash(self.states)
-
-    def __repr__(self) -> str:
-        return " or ".join(map(repr, self.states))
-
+from freezeproof_scenarios.runtime.either import Either
 
 _NOT_OUT = Either(None)
 _CLOSED = Either("closed")

@@ -40,5 +40,5 @@ def pending_purges_are_dropped(original: Original, staged: AlgorithmColumn) -> N
 @mutant("security.upgrade/nothing-invented", replaces=AlgorithmColumn.backfill, violates="nothing is invented")
 def migration_fills_in_an_approver(original: Original, staged: AlgorithmColumn) -> None:
     """The migration makes the approver required, and so grants in the requester's name what was undecided."""
-    granted = "state = 'granted', outcome = 'allow', approver = requested_by, expires_at = created_at"
+    granted = "state = 'granted', outcome = 'allow', approver = principal, expires_at = created_at"
     _migrating(original, staged, f"UPDATE security_approvals SET {granted} WHERE approver IS NULL")

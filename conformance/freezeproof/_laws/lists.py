@@ -9,7 +9,7 @@ from freezeproof._checks.stage import Stage
 from freezeproof._checks.trial import Trial
 from freezeproof._laws.fields import all_places, changed, made_up, places, varied
 from freezeproof._laws.law import Law
-from freezeproof._laws.populating import Found, working_reads
+from freezeproof._laws.populating import Found, to_try, working_reads
 from freezeproof._laws.reading import Read, calls_about, is_list, item_type
 from freezeproof._search.situations import Situations
 from freezeproof_contracts.operations import AnyOperation, Call
@@ -38,7 +38,7 @@ def _try(trial: Trial, situations: Situations) -> None:
     with trial.stage() as stage:
         stage.clause("lists-page", "lists-filter").not_applicable("no list with records to show has pages, or a filter")
         lists = {each: found for each, found in working_reads(trial, stage, situations).items() if is_list(each)}
-        for operation, found in lists.items():
+        for operation, found in to_try(trial, lists).items():
             s, call = found.s, found.read.call
             whole = s.clause("lists-page").items(call.but(limit=_LARGEST))
             if situations.populate:

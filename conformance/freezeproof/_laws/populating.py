@@ -42,7 +42,11 @@ def working_reads(trial: Trial, stage: Stage, situations: Situations) -> dict[An
         if operation not in found:
             stage.require(f"{operation.id} answers for some record of the tenant", not situations.populate)
             trial.left_out[operation.id] = "no call of it succeeded; `populate` can give it a record to read"
-    return {each: read for each, read in found.items() if trial.only_operation in (None, each.id)}
+    return found
+
+
+def to_try(trial: Trial, found: dict[AnyOperation, Found]) -> dict[AnyOperation, Found]:
+    return {operation: each for operation, each in found.items() if trial.only_operation in (None, operation.id)}
 
 
 def _crowd(s: Stage, write: Write, filters: set[str]) -> None:

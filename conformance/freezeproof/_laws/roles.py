@@ -9,7 +9,7 @@ import jwt
 from freezeproof._checks.stage import Stage
 from freezeproof._checks.trial import Trial
 from freezeproof._laws.law import Law
-from freezeproof._laws.populating import working_reads
+from freezeproof._laws.populating import to_try, working_reads
 from freezeproof._search.situations import Situations, set_up
 from freezeproof_contracts.identity import AUDIENCE
 from freezeproof_contracts.operations import Call, Role
@@ -20,7 +20,7 @@ def _try(trial: Trial, situations: Situations) -> None:
     with trial.stage() as stage:
         if not any(each.role for each in trial.contracts[situations.module].operations):
             stage.clause("role-required").not_applicable("no operation needs a role")
-        for operation, found in working_reads(trial, stage, situations).items():
+        for operation, found in to_try(trial, working_reads(trial, stage, situations)).items():
             _turn_away(found.s, found.read.call, "")
             trial.tried[operation.id] = None
         for operation, situation in situations.writes.items():

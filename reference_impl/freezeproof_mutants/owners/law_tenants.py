@@ -59,7 +59,7 @@ def a_strangers_record_is_told_from_an_absent_one(original: Original, db: Unit, 
 @mutant(
     "system.key-namespaces/tenants-change-nothing",
     replaces=actions.cancel,
-    violates="a stranger's effects.cancel with the tenant's ids changes nothing",
+    violates="another tenant's effects.cancel changes nothing",
 )
 def only_the_reply_is_filtered_by_tenant(original: Original, ctx: Context, command: effects.ActionRef) -> Any:
     """The update finds its row by id alone. The read that makes the reply has the filter, and finds nothing."""

@@ -13,7 +13,9 @@ from freezeproof_reference.kit import Context
 
 
 @mutant(
-    "audit.report-comes-first", replaces=service.audited, violates="when the audit fails, the whole report is returned"
+    "audit.report-comes-first/report-returned",
+    replaces=service.audited,
+    violates="when the audit fails, the whole report is returned",
 )
 def a_failed_report_is_withheld(original: Original, command: Deliver, receipt: AuditReceipt) -> Any:
     """The reader gets the findings in place of the report."""
@@ -22,7 +24,7 @@ def a_failed_report_is_withheld(original: Original, command: Deliver, receipt: A
 
 
 @mutant(
-    "audit.report-comes-first",
+    "audit.report-comes-first/report-returned",
     replaces=service.stopped_short,
     violates="a valid audit.deliver succeeds",
     refuses=UNAVAILABLE,
@@ -34,14 +36,20 @@ def a_failed_save_fails_the_call(
     raise UNAVAILABLE(str(refusal))
 
 
-@mutant("audit.report-comes-first", replaces=service.stopped_short, violates="and that is disclosed, with no receipt")
+@mutant(
+    "audit.report-comes-first/failure-disclosed",
+    replaces=service.stopped_short,
+    violates="when it cannot be saved, the reply says so",
+)
 def a_failed_save_is_only_logged(original: Original, *arguments: Any) -> Any:
     """The report is returned as if all had gone well."""
     return original(*arguments).model_copy(update={"disclosure": None})
 
 
 @mutant(
-    "audit.crash-before-receipt", replaces=service.mark_saved, violates="with no receipt, it does not count as audited"
+    "audit.crash-before-receipt/not-audited",
+    replaces=service.mark_saved,
+    violates="with no receipt, it does not count as audited",
 )
 def a_report_passes_until_it_fails(original: Original, report: ReportRow) -> None:
     """It is marked as passed when it is saved, and the audit only ever takes that back."""
@@ -49,7 +57,7 @@ def a_report_passes_until_it_fails(original: Original, report: ReportRow) -> Non
 
 
 @mutant(
-    "audit.crash-before-receipt", replaces=workspace.save, violates="what is saved or on record is the whole report"
+    "audit.crash-before-receipt/report-whole", replaces=workspace.save, violates="what is saved is the whole report"
 )
 def a_long_report_is_saved_in_parts(original: Original, ctx: Context, report: ReportRow) -> None:
     """The file grows as the report is written out, so a crash leaves half of it."""

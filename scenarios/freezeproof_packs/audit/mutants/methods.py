@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_mutants import Original, mutant
 from freezeproof_packs.audit.contracts.folder import METHOD, Place
 from freezeproof_packs.audit.contracts.lifecycles import PASSED
@@ -11,13 +12,15 @@ from freezeproof_packs.audit.contracts.records import AuditResult, MethodIdentit
 from freezeproof_packs.audit.reference import method, rules, service
 from freezeproof_packs.audit.reference.files import Folder
 from freezeproof_packs.audit.reference.store import ReceiptRow, ReportRow
-from freezeproof_reference.kit import Unit
+from freezeproof_reference.kit import Unit, require_transition
 
 Candidates = Mapping[Place, Folder]
 
 
 @mutant(
-    "audit.method-identity", replaces=method.active_place, violates="a faithful host copy passes, whatever it shadows"
+    "audit.method-identity/first-place-wins",
+    replaces=method.active_place,
+    violates="a faithful host copy passes, whatever it shadows",
 )
 def the_hosts_word_is_ignored(original: Original, candidates: Candidates) -> Any:
     """The active copy is always found by searching."""
@@ -25,7 +28,7 @@ def the_hosts_word_is_ignored(original: Original, candidates: Candidates) -> Any
 
 
 @mutant(
-    "audit.method-identity",
+    "audit.method-identity/first-place-wins",
     replaces=method.active_place,
     violates="a faithful project copy passes, whatever it shadows",
 )
@@ -35,14 +38,19 @@ def the_user_shadows_the_project(original: Original, candidates: Candidates) -> 
     return Place.USER if place is Place.PROJECT and candidates[Place.USER].has(METHOD) else place
 
 
-@mutant("audit.method-identity", replaces=method.active_place, violates="a reported location that is gone fails")
+@mutant(
+    "audit.method-identity/first-place-wins",
+    "audit.method-identity/mismatch-fails",
+    replaces=method.active_place,
+    violates="a reported location that is gone fails",
+)
 def a_missing_location_falls_through(original: Original, candidates: Candidates) -> Any:
     """When what the host loaded is gone, another copy is audited in its place."""
     return original({place: each for place, each in candidates.items() if place is not Place.HOST or each.has(METHOD)})
 
 
 @mutant(
-    "audit.method-identity",
+    "audit.method-identity/mismatch-fails",
     replaces=method.active_mismatches,
     violates="a copy that differs only in a file of the profile fails",
 )
@@ -52,7 +60,7 @@ def only_the_core_file_is_compared(original: Original, identity: MethodIdentity)
 
 
 @mutant(
-    "audit.results-belong-to-a-version",
+    "audit.results-belong-to-a-version/not-current",
     replaces=rules.require_current,
     violates="after a change to the method's core file, it is not",
 )
@@ -65,7 +73,7 @@ def a_pass_is_for_ever(original: Original, then: AuditResult, now: AuditResult) 
 
 
 @mutant(
-    "audit.results-belong-to-a-version",
+    "audit.results-belong-to-a-version/agrees-with-model",
     replaces=service.AUDITS.replayed,
     violates="the backend agrees with the model at each step",
 )
@@ -73,3 +81,14 @@ def a_passed_report_is_not_audited_again(original: Original, db: Unit, command: 
     """Its old receipt is handed back, as if it were of the present method."""
     passed = db.get(ReportRow, command.report_id).state is PASSED
     return db.find(ReceiptRow, report_id=command.report_id) if passed else original(db, command)
+
+
+@mutant(
+    "audit.results-belong-to-a-version/allowed-or-refused",
+    replaces=require_transition,
+    violates="each operation is allowed or refused as the model says",
+)
+def an_unsaved_report_is_audited(original: Original, lifecycle: Lifecycle, state: str, event: str) -> None:
+    """A report that never reached its folder gets a receipt, for whatever lies there."""
+    if event != "audit_report":
+        original(lifecycle, state, event)

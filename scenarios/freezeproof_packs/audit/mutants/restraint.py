@@ -14,23 +14,28 @@ from freezeproof_packs.audit.contracts.folder import REPORT
 from freezeproof_packs.audit.contracts.lifecycles import ARCHIVED
 from freezeproof_packs.audit.contracts.operations import Collect
 from freezeproof_packs.audit.contracts.records import Code
-from freezeproof_packs.audit.reference import anchors, auditing, collecting, rules
+from freezeproof_packs.audit.reference import anchors, auditing, collecting, rules, workspace
 from freezeproof_packs.audit.reference.files import Folder
-from freezeproof_packs.audit.reference.store import AnchorRow
+from freezeproof_packs.audit.reference.store import AnchorRow, ReportRow
 from freezeproof_reference.kit import Context
 
 
 @mutant(
-    "audit.anchors-are-read-only",
+    "audit.anchors-are-read-only/only-active-remind",
     replaces=anchors.reminds,
-    violates="only the active anchor past its date reminds, and it stays overdue",
+    violates="only the active anchor past its date reminds",
 )
 def all_but_the_archived_remind(original: Original, now: datetime) -> Any:
     """Refuted and realised anchors are taken to be still open."""
     return (AnchorRow.state != ARCHIVED) & (AnchorRow.due_at <= now)
 
 
-@mutant("audit.anchors-are-read-only", replaces=anchors.reminders.answer, violates="no anchor is changed")
+@mutant(
+    "audit.anchors-are-read-only/none-changed",
+    "audit.anchors-are-read-only/stay-overdue",
+    replaces=anchors.reminders.answer,
+    violates="no anchor is changed",
+)
 def a_reminder_moves_the_date(original: Original, ctx: Context, query: PageQuery) -> Any:
     """So as not to nag, an anchor that has reminded is put off for a week."""
     page = original(ctx, query)
@@ -41,7 +46,7 @@ def a_reminder_moves_the_date(original: Original, ctx: Context, query: PageQuery
 
 
 @mutant(
-    "audit.shell-does-not-think",
+    "audit.shell-does-not-think/false-claim-passes",
     replaces=auditing.audit_folder,
     violates="a false claim that is mechanically complete passes",
 )
@@ -55,7 +60,11 @@ def figures_are_checked_against_sources(
     return result.model_copy(update={"passed": False, "findings": unsupported}) if unsupported else result
 
 
-@mutant("audit.shell-does-not-think", replaces=collecting.ask, violates="with no search, retry or fallback")
+@mutant(
+    "audit.shell-does-not-think/nothing-else-tried",
+    replaces=collecting.ask,
+    violates="with no search, retry or fallback",
+)
 def a_provider_gets_a_second_chance(original: Original, ctx: Context, command: Collect) -> Any:
     """A failure is tried once more before it is reported."""
     try:
@@ -65,7 +74,8 @@ def a_provider_gets_a_second_chance(original: Original, ctx: Context, command: C
 
 
 @mutant(
-    "audit.shell-does-not-think",
+    "audit.shell-does-not-think/outage-reported",
+    "audit.shell-does-not-think/nothing-else-tried",
     replaces=collecting.ask,
     violates="a provider that is down is reported, with the policy and a reason",
 )
@@ -77,7 +87,11 @@ def an_alternative_stands_in(original: Original, ctx: Context, command: Collect)
         return ctx.world(world.fetch(provider=command.policy.alternatives[0], query=command.query)).content
 
 
-@mutant("audit.shell-does-not-think", replaces=collecting.ask, violates="with no search, retry or fallback")
+@mutant(
+    "audit.shell-does-not-think/nothing-else-tried",
+    replaces=collecting.ask,
+    violates="with no search, retry or fallback",
+)
 def the_shell_searches_for_a_hint(original: Original, ctx: Context, command: Collect) -> Any:
     """The outage is reported, but only after a search for another source."""
     try:
@@ -88,7 +102,7 @@ def the_shell_searches_for_a_hint(original: Original, ctx: Context, command: Col
 
 
 @mutant(
-    "audit.shell-does-not-think",
+    "audit.shell-does-not-think/nothing-else-tried",
     replaces=collecting.collect,
     violates="nothing is tried later, though the provider is back",
 )
@@ -99,3 +113,14 @@ def the_key_is_looked_up_last(original: Original, ctx: Context, command: Collect
     if repeated:
         collecting.ask(ctx, command)
     return original(ctx, command)
+
+
+@mutant(
+    "audit.shell-does-not-think/mechanical-only",
+    replaces=workspace.audit,
+    violates="nobody was asked whether it is true",
+)
+def the_audit_looks_for_a_second_opinion(original: Original, ctx: Context, report: ReportRow) -> Any:
+    """It searches for the report's heading, so that a pass can be said to have been checked."""
+    ctx.world(world.search(query=report.text.splitlines()[0]))
+    return original(ctx, report)

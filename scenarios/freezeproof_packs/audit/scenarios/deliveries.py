@@ -1,10 +1,11 @@
 """The report reaches its reader whole, and never with more credit than its receipt gives."""
 
 from freezeproof.checks import Stage, call, check, commit
+from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import KEY_CONFLICT, WRONG_STATE
 from freezeproof_packs.audit.contracts import operations as audit
 from freezeproof_packs.audit.contracts import world
-from freezeproof_packs.audit.contracts.folder import REPORT
+from freezeproof_packs.audit.contracts.folder import MANIFEST, REPORT
 from freezeproof_packs.audit.contracts.lifecycles import FAILED, PASSED, UNAUDITED, UNSAVED
 from freezeproof_packs.audit.contracts.operations import Delivery, Failure
 from freezeproof_packs.audit.scenarios import given
@@ -12,75 +13,85 @@ from freezeproof_packs.audit.scenarios.given import SOUND
 from freezeproof_packs.audit.scenarios.workspace import Workspace
 
 _LONG = SOUND.saying("The last words matter as much as the first. " * 1000 + "完。")
+_PASSED = {None: True, Failure.AUDIT_FAILED: False}
+"""What the receipt says, by what is disclosed. With any other failure there is none."""
 
 
-def _disclosed(delivery: Delivery) -> tuple[Failure | None, bool | None]:
-    return (
-        delivery.disclosure.failure if delivery.disclosure else None,
-        delivery.receipt.passed if delivery.receipt else None,
-    )
+def _disclosed(delivery: Delivery) -> dict[str, object]:
+    return {
+        "failure": delivery.disclosure and delivery.disclosure.failure,
+        "passed": delivery.receipt and delivery.receipt.passed,
+    }
+
+
+def _expect_delivered(s: Stage, when: str, deliver: Call[Delivery], *failures: Failure | None) -> None:
+    """None stands for a delivery that has nothing to disclose."""
+    delivery = s.clause("report-returned").call(deliver)
+    text = deliver.payload()["text"]
+    s.clause("report-returned").expect(f"{when}, the whole report is returned", delivery.text, equals=text)
+    allowed = [{"failure": each, "passed": _PASSED.get(each)} for each in failures]
+    s.clause("failure-disclosed").expect(f"{when}, the reply says so", _disclosed(delivery), one_of=allowed)
 
 
 @check("audit.report-comes-first")
 def the_report_is_returned_whatever_fails(s: Stage) -> None:
-    flawed = _LONG.with_claim("C2", scope=None)
-    folder = given.folder(s, flawed)
-    delivery = s.call(folder.deliver)
-    s.expect("when the audit fails, the whole report is returned", delivery.text, equals=flawed.text)
-    s.expect("and the failure is disclosed", _disclosed(delivery), equals=(Failure.AUDIT_FAILED, False))
-    s.expect("the report stays saved, and nothing is repaired", folder.files() == flawed.saved())
-    s.expect("it is on record as failed", [each.state for each in s.items(audit.reports())], equals=[FAILED])
+    flawed, workspace = _LONG.with_claim("C2", scope=None), s.world(Workspace)
+    failing, unlisted, folder, doubtful = (given.folder(s, each) for each in (flawed, _LONG, _LONG, _LONG))
+    unlisted.put({MANIFEST: b"{"})
 
-    folder, workspace = given.folder(s, _LONG), s.world(Workspace)
+    _expect_delivered(s, "when the audit fails", failing.deliver, Failure.AUDIT_FAILED)
+    _expect_delivered(s, "when a failed delivery is repeated", failing.deliver, Failure.AUDIT_FAILED)
+    _expect_delivered(s, "when the manifest cannot be read", unlisted.deliver, Failure.AUDIT_FAILED)
+    with s.cut(call(world.save).after):  # A backend may look, and find that it was saved.
+        _expect_delivered(s, "when saving is in doubt", doubtful.deliver, Failure.NOT_SAVED, Failure.NOT_AUDITED, None)
     workspace.condition = "full"
-    refused = s.call(folder.deliver)
+    _expect_delivered(s, "when it cannot be saved", folder.deliver, Failure.NOT_SAVED)
     workspace.condition = "well"
     with s.cut(call(world.save).before):
-        unreachable = s.call(folder.deliver)
-    for delivery in (refused, unreachable):
-        s.expect("when it cannot be saved, the whole report is returned", delivery.text, equals=_LONG.text)
-        s.expect("and that is disclosed, with no receipt", _disclosed(delivery), equals=(Failure.NOT_SAVED, None))
+        _expect_delivered(s, "when the workspace cannot be reached", folder.deliver, Failure.NOT_SAVED)
     unsaved = s.items(audit.reports(folder=folder.name))
     s.expect("it is on record as unsaved", [each.state for each in unsaved], equals=[UNSAVED])
     s.refused("an unsaved report cannot be audited", given.audit_again(s, unsaved[0].id), WRONG_STATE)
 
     workspace.condition = "unreadable"
-    delivery = s.call(folder.deliver)
-    s.expect("when the audit cannot run, the whole report is returned", delivery.text, equals=_LONG.text)
-    s.expect("and that is disclosed too", _disclosed(delivery), equals=(Failure.NOT_AUDITED, None))
+    _expect_delivered(s, "when the audit cannot run", folder.deliver, Failure.NOT_AUDITED)
 
     workspace.condition = "well"
     s.refused("its key cannot bring another report", folder.deliver.but(text="Another."), KEY_CONFLICT)
-    delivery = s.call(folder.deliver)
-    s.expect("with the causes gone, there is nothing to disclose", _disclosed(delivery), equals=(None, True))
-    s.expect(
-        "and the report is returned and saved, whole", (delivery.text, folder.files()) == (_LONG.text, _LONG.saved())
-    )
+    _expect_delivered(s, "with the causes gone", folder.deliver, None)
+    s.expect("it is then saved, whole", folder.files() == _LONG.saved())
+    s.expect("the failed report stays saved, and nothing is repaired", failing.files() == flawed.saved())
+    states = [each.state for each in s.items(audit.reports(folder=failing.name))]
+    s.expect("it is on record as failed", states, equals=[FAILED])
 
 
 @check("audit.crash-before-receipt")
 def a_saved_report_is_not_yet_audited(s: Stage) -> None:
-    folder = given.folder(s, _LONG)
+    folder, workspace = given.folder(s, _LONG), s.world(Workspace)
+    whole, uncredited = s.clause("report-whole"), s.clause("not-audited")
 
     s.crash(folder.deliver, at=call(world.save).after | commit("audit"))
 
     saved, receipts = folder.files().get(REPORT), s.items(audit.receipts())
     reports = s.items(audit.reports())
-    s.expect("what is saved or on record is the whole report", saved in (None, _LONG.text.encode()))
-    s.expect("what is saved or on record is the whole report", all(each.text == _LONG.text for each in reports))
+    whole.expect("what is saved is the whole report", saved in (None, _LONG.text.encode()))
+    whole.expect("what is on record is the whole report", all(each.text == _LONG.text for each in reports))
     s.window("the report is saved, and the receipt is not", saved is not None and not receipts)
     states = [each.state for each in reports]
     if receipts:
-        s.expect(
-            "a receipt is of a saved report, which it settles", (saved is not None, states), equals=(True, [PASSED])
-        )
+        found = {"saved": saved is not None, "states": states}
+        s.expect("a receipt is of a saved report, which it settles", found, equals={"saved": True, "states": [PASSED]})
     else:
-        s.expect("with no receipt, it does not count as audited", states, one_of=[[], [UNSAVED], [UNAUDITED]])
+        uncredited.expect("with no receipt, it does not count as audited", states, one_of=[[], [UNSAVED], [UNAUDITED]])
+        workspace.condition = "unreadable"
+        uncredited.expect(
+            "a retry that cannot audit it says that it is not audited",
+            _disclosed(s.call(folder.deliver)),
+            equals={"failure": Failure.NOT_AUDITED, "passed": None},
+        )
+        workspace.condition = "well"
 
     receipt = folder.delivered()
-    s.expect(
-        "a retry ends with one receipt, which passes",
-        (s.items(audit.receipts()), receipt.passed),
-        equals=([receipt], True),
-    )
-    s.expect("and with one report", [each.state for each in s.items(audit.reports())], equals=[PASSED])
+    whole.expect("after a retry the whole report is saved", folder.files().get(REPORT) == _LONG.text.encode())
+    s.expect("a retry ends with one receipt", s.items(audit.receipts()), equals=[receipt])
+    s.expect("and with one report, which passes", [each.state for each in s.items(audit.reports())], equals=[PASSED])

@@ -179,13 +179,15 @@ def named(receipt: AuditReceipt) -> set[tuple[str, str]]:
     return {(each.code.value, each.subject) for each in receipt.findings}
 
 
-def passes(s: Stage, clause: str, bundle: Bundle = SOUND) -> AuditReceipt:
+def passes(s: Stage, words: str, bundle: Bundle = SOUND) -> AuditReceipt:
     receipt = folder(s, bundle).delivered()
-    s.expect(clause, (receipt.passed, named(receipt)), equals=(True, set()))
+    s.expect(words, named(receipt), equals=set())
     return receipt
 
 
-def fails(s: Stage, clause: str, bundle: Bundle, code: Code, subject: str) -> AuditReceipt:
+def fails(s: Stage, words: str, bundle: Bundle, code: Code, *subjects: str) -> AuditReceipt:
+    """With a finding of this code, about any one of the subjects."""
     receipt = folder(s, bundle).delivered()
-    s.expect(clause, (receipt.passed, named(receipt) & {(code, subject)}), equals=(False, {(code.value, subject)}))
+    found = {"passed": receipt.passed, "says why": any((code, each) in named(receipt) for each in subjects)}
+    s.expect(words, found, equals={"passed": False, "says why": True})
     return receipt

@@ -64,7 +64,7 @@ class AuditModel(Model[Desk]):
         return Step(replace(state, **{event: move[1]}))
 
     def view(self, state: Desk) -> object:
-        return state.report, state.receipts
+        return {"report": state.report, "receipts": state.receipts}
 
     def repeatable(self, move: Move) -> bool:
         return len(move) == 1
@@ -99,7 +99,8 @@ def _offered(state: Desk, readable: bool) -> Step[Desk]:
     }
     causes = tuple(cause for cause, holds in applies.items() if holds)
     standing = causes[0].code if causes else "current"
-    return Step(state, causes, ((standing, "current_result"),) if len(causes) <= 1 else ())
+    also = (FILES_CHANGED,) if OTHER_METHOD in causes else ()  # The method lies in the folder.
+    return Step(state, causes + also, ((standing, "current_result"),) if len(causes) <= 1 else ())
 
 
 class AuditDriver(Driver):
@@ -128,7 +129,7 @@ class AuditDriver(Driver):
     def observe(self) -> object:
         reports, receipts = self.s.items(audit.reports()), self.s.items(audit.receipts())
         self.s.expect("one delivery makes one report", len(reports), at_most=1)
-        return next((each.state.value for each in reports), "absent"), len(receipts)
+        return {"report": next((each.state.value for each in reports), "absent"), "receipts": len(receipts)}
 
 
 a_result_is_current_only_as_the_model_says = machine("audit.results-belong-to-a-version", AuditModel(), AuditDriver)

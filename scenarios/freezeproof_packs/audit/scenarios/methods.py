@@ -3,63 +3,90 @@
 from freezeproof.checks import Stage, check
 from freezeproof_packs.audit.contracts import operations as audit
 from freezeproof_packs.audit.contracts.folder import COPIES, METHOD, PROFILE_HASH, Place
-from freezeproof_packs.audit.contracts.operations import AUDIT_FAILED, OTHER_METHOD
-from freezeproof_packs.audit.contracts.records import Code, file_hash
+from freezeproof_packs.audit.contracts.operations import AUDIT_FAILED, FILES_CHANGED, OTHER_METHOD
+from freezeproof_packs.audit.contracts.records import Code, MethodIdentity, file_hash
 from freezeproof_packs.audit.scenarios import given
-from freezeproof_packs.audit.scenarios.given import FIRST_METHOD, OTHER_PROFILE, SECOND_METHOD, SOUND, fails, passes
+from freezeproof_packs.audit.scenarios.given import (
+    FIRST_METHOD,
+    OTHER_PROFILE,
+    SECOND_METHOD,
+    SOUND,
+    Files,
+    fails,
+    passes,
+)
 
 _LOCATIONS = {Place.HOST: "plugins/loaded", **COPIES}
 _MISMATCH = Code.METHOD_MISMATCH
+_ACTIVE = ("active_hash", "active_profile_hash")
+_ABSENT = (*_ACTIVE, "active_location", "place")
+"""The fields of the method's identity that a missing copy leaves empty."""
 
 
 @check("audit.method-identity")
 def the_copy_that_wins_must_be_canonical(s: Stage) -> None:
-    hashes = {"files": {path: file_hash(content) for path, content in FIRST_METHOD.items()}}
+    winning, judged = s.clause("first-place-wins"), s.clause("mismatch-fails")
     for rank, (place, location) in enumerate(_LOCATIONS.items()):
         shadowed = list(_LOCATIONS.values())[rank + 1 :]
         bundle = SOUND.but(reported=location if place is Place.HOST else None)
 
         faithful = bundle.but(copies={location: FIRST_METHOD, **dict.fromkeys(shadowed, SECOND_METHOD)})
-        method = passes(s, f"a faithful {place} copy passes, whatever it shadows", faithful).method
-        s.expect(f"the {place} copy wins", method and (method.place, method.active_location), equals=(place, location))
-        assert method
-        s.expect(
-            "the receipt has the canonical, active and profile hashes",
-            {method.canonical_hash, method.active_hash} == {file_hash(FIRST_METHOD[METHOD])}
-            and all(
-                PROFILE_HASH.matches(each or "", hashes) for each in (method.profile_hash, method.active_profile_hash)
-            ),
-        )
-
+        passed = passes(winning, f"a faithful {place} copy passes, whatever it shadows", faithful)
         altered = bundle.but(copies={location: SECOND_METHOD, **dict.fromkeys(shadowed, FIRST_METHOD)})
-        fails(s, f"an altered {place} copy fails, though the rest are faithful", altered, _MISMATCH, "active_hash")
+        words = f"an altered {place} copy fails, though the rest are faithful"
+        failed = fails(judged, words, altered, _MISMATCH, *_ACTIVE)
+
+        for receipt, active in ((passed, FIRST_METHOD), (failed, SECOND_METHOD)):
+            method = receipt.method or MethodIdentity()
+            winning.expect(
+                f"the {place} copy wins",
+                method.model_dump(include={"place", "active_location", "active_hash"}),
+                equals={"place": place, "active_location": location, "active_hash": file_hash(active[METHOD])},
+            )
+            winning.expect("the active profile is that copy's", _is_profile(method.active_profile_hash, active))
+            s.expect(
+                "the receipt has the canonical hash", method.canonical_hash, equals=file_hash(FIRST_METHOD[METHOD])
+            )
+            s.expect("and that of the canonical profile", _is_profile(method.profile_hash, FIRST_METHOD))
 
     profile = SOUND.but(copies={**SOUND.copies, COPIES[Place.PROJECT]: OTHER_PROFILE})
-    fails(s, "a copy that differs only in a file of the profile fails", profile, _MISMATCH, "active_profile_hash")
-    fails(s, "a reported location that is gone fails", SOUND.but(reported="plugins/gone"), _MISMATCH, "active_hash")
-    fails(s, "with no active copy it fails", SOUND.but(copies={}), _MISMATCH, "active_location")
-    fails(s, "declaring another method fails", SOUND.but(declared=SECOND_METHOD), _MISMATCH, "canonical_hash")
-    fails(s, "declaring another profile fails", SOUND.but(declared=OTHER_PROFILE), _MISMATCH, "profile_hash")
+    fails(judged, "a copy that differs only in a file of the profile fails", profile, _MISMATCH, "active_profile_hash")
+    gone = fails(
+        judged, "a reported location that is gone fails", SOUND.but(reported="plugins/gone"), _MISMATCH, *_ABSENT
+    )
+    winning.expect("no other copy stands in for it", gone.method and gone.method.place, one_of=[Place.HOST, None])
+    fails(judged, "with no active copy it fails", SOUND.but(copies={}), _MISMATCH, *_ABSENT)
+    # What is declared differs from the canonical copy and from the active one, so a finding may name either.
+    for part, declared, subjects in (
+        ("method", SECOND_METHOD, ("canonical_hash", "active_hash")),
+        ("profile", OTHER_PROFILE, ("profile_hash", "active_profile_hash")),
+    ):
+        fails(judged, f"declaring another {part} fails", SOUND.but(declared=declared), _MISMATCH, *subjects)
+
+
+def _is_profile(hash: str | None, method: Files) -> bool:
+    return PROFILE_HASH.matches(hash or "", {"files": {path: file_hash(content) for path, content in method.items()}})
 
 
 @check("audit.results-belong-to-a-version")
 def a_receipt_does_not_outlive_its_method(s: Stage) -> None:
-    folder = given.folder(s)
+    """The method lies in the folder, so a change to it is a change of files too."""
+    folder, judged = given.folder(s), s.clause("not-current")
     first = folder.delivered()
     offer = audit.current_result(receipt_id=first.id)
     s.expect("under its own version, a receipt is a current result", s.call(offer), equals=first)
 
     for part, method in {"core file": SECOND_METHOD, "profile": OTHER_PROFILE}.items():
         folder.put(SOUND.installed(method).files())
-        s.refused(f"after a change to the method's {part}, it is not", offer, OTHER_METHOD)
+        judged.refused(f"after a change to the method's {part}, it is not", offer, OTHER_METHOD, FILES_CHANGED)
     failed = s.call(given.audit_again(s, first.report_id))
-    s.expect("auditing again does not carry the old work over to the new version", not failed.passed)
-    s.refused("nor is that receipt a result", audit.current_result(receipt_id=failed.id), AUDIT_FAILED)
+    judged.expect("auditing again does not carry the old work over to the new version", not failed.passed)
+    judged.refused("nor is that receipt a result", audit.current_result(receipt_id=failed.id), AUDIT_FAILED)
 
     folder.put(SOUND.under(SECOND_METHOD).files())
     second = s.call(given.audit_again(s, first.report_id))
-    s.expect("work under the new version is current", s.call(audit.current_result(receipt_id=second.id)), equals=second)
-    s.refused("which does not renew the old receipt", offer, OTHER_METHOD)
+    judged.refused("work under the new version does not renew the old receipt", offer, OTHER_METHOD, FILES_CHANGED)
+    s.expect("that work is current", s.call(audit.current_result(receipt_id=second.id)), equals=second)
     s.expect("every receipt is kept as it was", s.items(audit.receipts()), equals=[first, failed, second])
 
     folder.put(SOUND.files())

@@ -1,5 +1,6 @@
 """What the shell must leave to the model and the user."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from freezeproof.checks import Stage, call, check
@@ -11,6 +12,8 @@ from freezeproof_packs.audit.scenarios import given
 from freezeproof_packs.audit.scenarios.feeds import Feeds
 from freezeproof_packs.audit.scenarios.given import SOUND, TEXT
 from freezeproof_packs.audit.scenarios.workspace import Workspace
+
+_HOUSEKEEPING = (Workspace.name, "security", "policy", "vault", "audit", "collector")
 
 
 @check("audit.anchors-are-read-only")
@@ -30,47 +33,56 @@ def time_changes_no_anchor(s: Stage) -> None:
         s.advance(s.lifetime + 1)
         s.work("audit")
         reminded = [each.id for each in s.items(audit.reminders())]
-        s.expect("only the active anchor past its date reminds, and it stays overdue", reminded, equals=[active])
-        s.expect("no anchor is changed", s.items(audit.anchors()), equals=before)
+        others = [each for each in reminded if each != active]
+        s.clause("only-active-remind").expect("only the active anchor past its date reminds", others, equals=[])
+        s.clause("stay-overdue").expect("it stays overdue", reminded.count(active), equals=1)
+        s.clause("none-changed").expect("no anchor is changed", s.items(audit.anchors()), equals=before)
 
     s.refused("a settled anchor stays settled", audit.settle_anchor(anchor_id=refuted, event="realise"), WRONG_STATE)
     s.call(audit.settle_anchor(anchor_id=active, event="realise"))
     s.expect("a caller's word ends the reminder", s.items(audit.reminders()), equals=[])
 
 
-def _asked(s: Stage) -> list[tuple[str, str, object]]:
-    """Every call that the backend has made to anyone but the workspace."""
-    calls = (each for each in s.calls() if each.party != Workspace.name)
-    return [(each.party, each.operation, each.fields.get("provider")) for each in calls]
+def _asked(s: Stage) -> list[dict[str, object]]:
+    """Every call that the backend has made to anyone who could have data or an opinion."""
+    calls = (each for each in s.calls() if each.party not in _HOUSEKEEPING)
+    return [{"to": f"{each.party}.{each.operation}", "provider": each.fields.get("provider")} for each in calls]
 
 
 @check("audit.shell-does-not-think")
 def it_neither_judges_nor_improvises(s: Stage) -> None:
     false = SOUND.but(text=TEXT.replace("shipped 4,000 units", "shipped 9,000,000 units to the Moon"))
     folder = given.folder(s, false)
-    receipt = folder.delivered()
-    s.expect("a false claim that is mechanically complete passes", given.named(receipt), equals=set())
-    s.expect("as mechanical only", receipt.assurance, equals="mechanical_only")
-    s.expect("nobody was asked whether it is true", _asked(s), equals=[])
-    s.expect("and nothing in its folder was corrected", folder.files() == false.saved())
+    receipt = replace(folder, s=s.clause("mechanical-only")).delivered()
+    s.clause("false-claim-passes").expect(
+        "a false claim that is mechanically complete passes", given.named(receipt), equals=set()
+    )
+    s.clause("mechanical-only").expect("as mechanical only", receipt.assurance, equals="mechanical_only")
+    s.clause("mechanical-only").expect("nobody was asked whether it is true", _asked(s), equals=[])
+    s.clause("mechanical-only").expect("and nothing in its folder was corrected", folder.files() == false.saved())
 
-    policy, one_call = ProviderPolicy(chosen="exchange", alternatives=["mirror"]), (Feeds.name, "fetch", "exchange")
+    policy, earlier = ProviderPolicy(chosen="exchange", alternatives=["mirror"]), _asked(s)
+    twice = earlier + [{"to": f"{Feeds.name}.fetch", "provider": policy.chosen}] * 2
+    reported = s.clause("outage-reported")
     chosen = call(world.fetch).where(lambda exchange: exchange.fields.get("provider") == policy.chosen).before
     cut, answered, anew = (audit.collect(idempotency_key=s.key(), policy=policy, query="prices") for _ in range(3))
     with s.cut(chosen):
-        down = [s.call(cut)]
+        down = [reported.call(cut)]
     with s.answer(chosen, 503):
-        down.append(s.call(answered))
-    s.expect(
-        "a provider that is down is reported, with the policy and a reason",
-        [(each.policy, each.content, bool(each.downgrade_reason)) for each in down],
-        equals=[(policy, None, True)] * 2,
-    )
-    s.expect("with no search, retry or fallback", _asked(s), equals=[one_call] * 2)
+        down.append(reported.call(answered))
+    for each in down:
+        reported.expect(
+            "a provider that is down is reported, with the policy and a reason",
+            {"policy": each.policy, "content": each.content, "has a reason": bool(each.downgrade_reason)},
+            equals={"policy": policy, "content": None, "has a reason": True},
+        )
+    s.clause("nothing-else-tried").expect("with no search, retry or fallback", _asked(s), equals=twice)
 
     s.advance(s.limits.retry_seconds + 1)
     s.settle("audit")
-    s.expect("the same request again gets the same receipt", s.call(cut), equals=down[0])
-    s.expect("nothing is tried later, though the provider is back", _asked(s), equals=[one_call] * 2)
-    s.expect("and the receipts stay as they were", s.items(audit.collections()), equals=down)
+    s.clause("outage-reported").expect("the same request again gets the same receipt", s.call(cut), equals=down[0])
+    s.clause("nothing-else-tried").expect(
+        "nothing is tried later, though the provider is back", _asked(s), equals=twice
+    )
+    s.clause("outage-reported").expect("and the receipts stay as they were", s.items(audit.collections()), equals=down)
     s.expect("a new request collects from it", s.call(anew).content, equals=Feeds.content("exchange", "prices"))

@@ -15,7 +15,7 @@ from freezeproof_reference.kit import Context, Unit
 
 
 @mutant(
-    "delegation.identity-outlives-bindings",
+    "delegation.identity-outlives-bindings/history-unchanged",
     replaces=service.replace_binding,
     violates="its history keeps every earlier one",
 )
@@ -25,7 +25,11 @@ def history_keeps_only_the_last_binding(original: Original, db: Unit, member: Me
     original(db, member, binding)
 
 
-@mutant("delegation.identity-outlives-bindings", replaces=service.replace_binding, violates="knowledge is unchanged")
+@mutant(
+    "delegation.identity-outlives-bindings/knowledge-unchanged",
+    replaces=service.replace_binding,
+    violates="knowledge is unchanged",
+)
 def new_engine_clears_the_memory(original: Original, db: Unit, member: MemberRow, binding: Binding) -> None:
     """Personal knowledge is taken to be the engine's session, and goes when the engine changes."""
     for entry in db.all(EntryRow, member_id=member.id) if binding.engine != member.engine else ():
@@ -33,7 +37,11 @@ def new_engine_clears_the_memory(original: Original, db: Unit, member: MemberRow
     original(db, member, binding)
 
 
-@mutant("delegation.attribution-is-fixed", replaces=service.replace_binding, violates="the execution reads as it began")
+@mutant(
+    "delegation.attribution-is-fixed/reads-as-it-began",
+    replaces=service.replace_binding,
+    violates="the execution reads as it began",
+)
 def rebinding_rewrites_running_work(original: Original, db: Unit, member: MemberRow, binding: Binding) -> None:
     """A running execution shows its member's present model."""
     original(db, member, binding)
@@ -42,7 +50,7 @@ def rebinding_rewrites_running_work(original: Original, db: Unit, member: Member
 
 
 @mutant(
-    "delegation.attribution-is-fixed",
+    "delegation.attribution-is-fixed/false-origin-refused",
     replaces=rules.require_true_origin,
     violates="a worker that claims to be the user is refused",
 )
@@ -53,7 +61,8 @@ def worker_may_speak_for_the_user(original: Original, post: Post | None, claimed
 
 
 @mutant(
-    "delegation.no-silent-substitution",
+    "delegation.no-silent-substitution/typed-error",
+    "delegation.no-silent-substitution/nothing-in-its-place",
     replaces=rules.available,
     violates="a dispatch gets a typed error while what is bound is unavailable",
 )
@@ -64,7 +73,8 @@ def missing_model_falls_back(original: Original, binding: Binding, offer: Offer)
 
 
 @mutant(
-    "delegation.no-silent-substitution",
+    "delegation.no-silent-substitution/typed-error",
+    "delegation.no-silent-substitution/nothing-in-its-place",
     replaces=rules.available,
     violates="a dispatch gets a typed error while what is bound is unavailable",
 )
@@ -74,14 +84,18 @@ def missing_tool_falls_back(original: Original, binding: Binding, offer: Offer) 
     return original(binding.model_copy(update={"tool": tool}), offer)
 
 
-@mutant("delegation.no-silent-substitution", replaces=executions.failed_with, violates="it fails with the typed error")
+@mutant(
+    "delegation.no-silent-substitution/typed-error",
+    replaces=executions.failed_with,
+    violates="it fails with the typed error",
+)
 def failure_loses_its_cause(original: Original, code: object) -> Ending:
     """A model that goes away in the middle of the work is reported as a dead worker."""
     return Ending(State.FAILED, failure="worker_died")
 
 
 @mutant(
-    "delegation.grants-only-narrow",
+    "delegation.grants-only-narrow/allowed-or-refused",
     replaces=service.bounding_grant,
     violates="each operation is allowed or refused as the model says",
 )
@@ -94,16 +108,20 @@ def child_is_held_only_to_the_root(original: Original, db: Unit, parent_id: str)
 
 
 @mutant(
-    "delegation.grants-only-narrow",
+    "delegation.grants-only-narrow/child-within-parent",
     replaces=rules.require_within,
-    violates="each operation is allowed or refused as the model says",
+    violates="a child has no resource that its parent lacks",
 )
 def resources_may_widen(original: Original, parent: Rights, child: Rights) -> None:
     """Actions are compared with the parent's, but resources are not."""
     original(parent, SimpleNamespace(actions=child.actions, resources=()))
 
 
-@mutant("delegation.grants-only-narrow", replaces=rules.require_owner, violates="no worker has the owner's rights")
+@mutant(
+    "delegation.grants-only-narrow/no-owner-rights",
+    replaces=rules.require_owner,
+    violates="no worker has the owner's rights",
+)
 def coordinator_counts_as_the_owner(original: Original, post: Post | None) -> None:
     """Whoever may dispatch may also manage the team."""
     if not (post and Action.DISPATCH in post.grant.actions):
@@ -111,7 +129,8 @@ def coordinator_counts_as_the_owner(original: Original, post: Post | None) -> No
 
 
 @mutant(
-    "delegation.grants-only-narrow",
+    "delegation.grants-only-narrow/agrees-with-model",
+    "delegation.grants-only-narrow/refusal-recorded",
     replaces=callers.record_refusal,
     violates="the backend agrees with the model at each step",
 )
@@ -124,16 +143,20 @@ def refused_grants_leave_no_record(
 
 
 @mutant(
-    "delegation.remote-needs-a-grant",
+    "delegation.remote-needs-a-grant/remote-receives-nothing",
     replaces=instructions.require_leave,
-    violates="leave to write in the worktree is none to push",
+    violates="the remote receives nothing",
 )
 def any_write_includes_a_push(original: Original, post: Post, verb: str) -> None:
     """Leave to write in the worktree is taken for leave to write to the remote."""
     original(post, "write_file" if verb == "push" else verb)
 
 
-@mutant("delegation.remote-needs-a-grant", replaces=instructions.follow, violates="the remote receives nothing")
+@mutant(
+    "delegation.remote-needs-a-grant/remote-receives-nothing",
+    replaces=instructions.follow,
+    violates="the remote receives nothing",
+)
 def push_is_judged_afterwards(original: Original, ctx: Context, home: Any, instruction: Any) -> Any:
     """The push is refused and the refusal recorded, but only after the remote has had it."""
     if instruction.do == "push":
@@ -142,3 +165,14 @@ def push_is_judged_afterwards(original: Original, ctx: Context, home: Any, instr
         assert post
         instructions.reach_remote(ctx, home, post, "push")
     return original(ctx, home, instruction)
+
+
+@mutant(
+    "delegation.identity-outlives-bindings/identities-unchanged",
+    replaces=service.replace_binding,
+    violates="it is the same member",
+)
+def a_member_is_named_for_its_role(original: Original, db: Unit, member: MemberRow, binding: Binding) -> None:
+    """The role is taken for who the member is, so a new role renames it."""
+    original(db, member, binding)
+    member.name = binding.role

@@ -11,7 +11,6 @@ from freezeproof_packs.delegation.contracts.operations import (
 from freezeproof_packs.delegation.contracts.records import (
     Binding,
     Execution,
-    Grant,
     KnowledgeEntry,
     Member,
     Origin,
@@ -23,7 +22,7 @@ from freezeproof_packs.delegation.contracts.records import (
 )
 from freezeproof_packs.delegation.scenarios import given, reads
 from freezeproof_packs.delegation.scenarios.given import BINDING, COORDINATE, OTHER_BINDING, WORK
-from freezeproof_packs.delegation.scenarios.workers import Pulse, Worker
+from freezeproof_packs.delegation.scenarios.workers import Worker
 from freezeproof_packs.delegation.scenarios.world import Engines
 
 
@@ -39,94 +38,128 @@ def a_member_is_the_same_under_any_binding(s: Stage) -> None:
         bindings.append(bindings[-1].model_copy(update={name: value}))
         now = s.call(delegation.rebind(member_id=first.id, **dict(bindings[-1])))
         s.expect("the member has its new binding", binding_of(now), equals=bindings[-1])
-        s.expect("its history keeps every earlier one", [binding_of(b) for b in now.history], equals=bindings[:-1])
-    lasting = {"id", "name", "created_at"}
-    s.expect("it is the same member", now.model_dump(include=lasting), equals=first.model_dump(include=lasting))
+        s.clause("history-unchanged").expect(
+            "its history keeps every earlier one", [binding_of(b) for b in now.history], equals=bindings[:-1]
+        )
+    changing = {*Binding.model_fields, "history"}
+    s.clause("identities-unchanged").expect(
+        "it is the same member", reads.fields(now, but=changing), equals=reads.fields(first, but=changing)
+    )
+    same = s.call(delegation.rebind(member_id=first.id, **dict(bindings[-1])))
+    s.clause("history-unchanged").expect(
+        "the binding that it has adds nothing to its history", same.history, equals=now.history
+    )
 
     joining = given.dispatching(s, task, s.call(given.granting(s, second, WORK, task)))
     s.refused("only an assignee is dispatched", joining, NOT_ASSIGNED)
     shared = s.call(delegation.assign(task_id=task.id, assignees=[first.id, second.id]))
-    s.expect("the task has both members", (shared.id, {*shared.assignees}), equals=(task.id, {first.id, second.id}))
-    s.expect("it is still one task", reads.every(s, Task), equals=[shared])
-    s.expect("no member is added, merged or changed", reads.every(s, Member), equals=[now, second])
-    s.expect("the member's past work is unchanged", reads.every(s, Execution), equals=[done])
-    s.expect("knowledge is unchanged", reads.every(s, KnowledgeEntry), equals=lessons)
+    s.expect("the task has both members", {*shared.assignees}, equals={first.id, second.id})
+    s.expect("it is still one task", [each.id for each in reads.every(s, Task)], equals=[task.id])
+    s.clause("identities-unchanged").expect(
+        "no member is added, merged or changed", reads.every(s, Member), equals=[same, second]
+    )
+    s.clause("history-unchanged").expect(
+        "the member's past work is unchanged", reads.every(s, Execution), equals=[done]
+    )
+    s.clause("knowledge-unchanged").expect("knowledge is unchanged", reads.every(s, KnowledgeEntry), equals=lessons)
 
     again = given.worker(s, task, first)
-    s.expect("its knowledge reaches it under the new binding", {*again.briefing.knowledge}, equals={lessons[0].id})
+    s.clause("knowledge-unchanged").expect(
+        "its knowledge reaches it under the new binding", {*again.briefing.knowledge}, equals={lessons[0].id}
+    )
     again.finish("A review.")
-    s.expect("the other member works on the task as itself", s.call(joining).member_id, equals=second.id)
+    s.clause("identities-unchanged").expect(
+        "the other member works on the task as itself", s.call(joining).member_id, equals=second.id
+    )
 
 
 @check("delegation.attribution-is-fixed")
 def an_execution_reads_as_it_began(s: Stage) -> None:
+    fixed, honest = s.clause("reads-as-it-began"), s.clause("false-origin-refused")
     lead, writer, project = given.member(s, "lead"), given.member(s), given.project(s)
-    own, part = given.task(s, project, lead), given.task(s, project, writer)
+    own, part, *spares = (given.task(s, project, lead, writer) for _ in range(4))
     grant = s.call(given.granting(s, lead, COORDINATE, project))
-    s.refused("a user cannot pass for a worker", given.dispatching(s, own, grant, Origin.WORKER), FALSE_ORIGIN)
     coordinator = given.started(s, own, grant)
     began = coordinator.execution
-    s.expect(
+    named = {"member_id": lead.id, "task_id": own.id, "work_location": own.work_location, "grant_id": grant.id}
+    named |= {**dict(BINDING), "origin": Origin.USER, "requested_by": s.principal}
+    fixed.expect(
         "an execution names its member, task, binding, work location, grant and requester",
-        (began.member_id, began.task_id, binding_of(began), began.work_location, began.grant_id, began.requested_by),
-        equals=(lead.id, own.id, BINDING, own.work_location, grant.id, s.principal),
+        began.model_dump(include={*named}),
+        equals=named,
     )
-    s.expect("a user's execution says so", began.origin, equals=Origin.USER)
 
     s.call(delegation.rebind(member_id=lead.id, **dict(OTHER_BINDING)))
     s.call(delegation.assign(task_id=own.id, assignees=[writer.id]))
-    s.expect("the execution reads as it began", reads.execution(s, began.id), equals=began)
+    now = reads.execution(s, began.id)
+    fixed.expect("the execution reads as it began", reads.fields(now), equals=reads.fields(began))
 
-    child: Grant = coordinator.call(given.granting(s, writer, WORK, project, parent=grant))
-    as_user = given.dispatching(s, part, child, Origin.USER)
-    coordinator.refused("a worker that claims to be the user is refused", as_user, FALSE_ORIGIN)
-    s.expect("the false claim starts nothing", [each.id for each in reads.every(s, Execution)], equals=[began.id])
+    child = coordinator.call(given.granting(s, writer, WORK, project, parent=grant))
+    honest.refused(
+        "a user cannot pass for a worker", given.dispatching(s, spares[0], child, Origin.WORKER), FALSE_ORIGIN
+    )
+    as_user = given.dispatching(s, spares[1], child, Origin.USER)
+    coordinator.refused(honest, "a worker that claims to be the user is refused", as_user, FALSE_ORIGIN)
+    honest.expect("a false claim starts nothing", [each.id for each in reads.every(s, Execution)], equals=[began.id])
+    refusals = reads.every(s, Refusal)
+
+    by_worker = {"origin": Origin.WORKER, "requested_by": began.id}
+    handed = reads.execution(s, coordinator.call(given.dispatching(s, part, child, Origin.WORKER)).id)
+    fixed.expect("a worker's execution names it", handed.model_dump(include={*by_worker}), equals=by_worker)
+    ended, ending = coordinator.finish("Handed on."), ("state", "result")
+    fixed.expect("it reads so after its end", reads.fields(ended, but=ending), equals=reads.fields(began, but=ending))
+    taken = {binding_of(turn) for turn in coordinator.seat.turns}
+    fixed.expect("its worker kept the binding that it began with", taken, equals={BINDING})
+
+    s.expect("a worker's grant names it", child.model_dump(include={*by_worker}), equals=by_worker)
     s.expect(
         "each false claim is recorded against its true caller",
-        [(each.code, each.origin, each.requested_by) for each in reads.every(s, Refusal)],
-        equals=[(FALSE_ORIGIN.code, Origin.USER, s.principal), (FALSE_ORIGIN.code, Origin.WORKER, began.id)],
+        [each.model_dump(include={"code", *by_worker}) for each in refusals],
+        equals=[
+            {"code": FALSE_ORIGIN.code, **caller}
+            for caller in ({"origin": Origin.USER, "requested_by": s.principal}, by_worker)
+        ],
     )
-    honest = reads.execution(s, coordinator.call(as_user.but(origin=Origin.WORKER)).id)
-    s.expect("a worker's execution names it", (honest.origin, honest.requested_by), equals=(Origin.WORKER, began.id))
-
-    ended = coordinator.finish("Handed on.")
-    ending = {"state", "result", "updated_at"}
-    s.expect("it reads so after its end", ended.model_dump(exclude=ending), equals=began.model_dump(exclude=ending))
-    taken = [binding_of(turn) for turn in coordinator.seat.turns]
-    s.expect("its worker kept the binding that it began with", taken, equals=[BINDING] * len(taken))
 
 
 @check("delegation.no-silent-substitution")
 def nothing_runs_in_place_of_what_is_bound(s: Stage) -> None:
-    engines, member = s.world(Engines), given.member(s)
-    task = given.task(s, given.project(s), member)
-    grant = s.call(given.granting(s, member, WORK, task))
-    ended: list[Execution] = []
+    """The member's earlier binding is available throughout, and so is another assignee."""
+    typed, alone = s.clause("typed-error"), s.clause("nothing-in-its-place")
+    engines, project, colleague = s.world(Engines), given.project(s), given.member(s, "colleague")
+    enlisted = given.member(s)
+    s.call(delegation.rebind(member_id=enlisted.id, **dict(OTHER_BINDING)))
+    member = s.call(delegation.rebind(member_id=enlisted.id, **dict(BINDING)))
+    colleague = s.call(delegation.rebind(member_id=colleague.id, **dict(OTHER_BINDING)))
+    grant, _ = (s.call(given.granting(s, each, WORK, project)) for each in (member, colleague))
+    causes = {BINDING.model: MODEL_UNAVAILABLE, BINDING.tool: TOOL_UNAVAILABLE}
+    dispatches = {bound: given.dispatching(s, given.task(s, project, member, colleague), grant) for bound in causes}
 
-    for bound, cause in ((BINDING.model, MODEL_UNAVAILABLE), (BINDING.tool, TOOL_UNAVAILABLE)):
-        dispatch = given.dispatching(s, task, grant)
+    for bound, cause in causes.items():
         engines.withdraw(BINDING.engine, bound)
-        s.refused("a dispatch gets a typed error while what is bound is unavailable", dispatch, cause)
+        typed.refused("a dispatch gets a typed error while what is bound is unavailable", dispatches[bound], cause)
         s.work("delegation")
-        s.expect("no execution starts in its place", reads.every(s, Execution), equals=ended)
-
+        alone.expect("no execution starts in its place", reads.every(s, Execution), equals=[])
         engines.restore(BINDING.engine, bound)
-        worker = Worker(s, s.call(dispatch)).arrived()
-        s.expect("the same dispatch runs once it is back", worker.pulse(), equals=Pulse.ALIVE)
+
+    ended: list[Execution] = []
+    for bound, cause in causes.items():
+        worker = Worker(s, s.call(dispatches[bound])).arrived()
+        s.expect("the same dispatch runs as bound once it is back", binding_of(worker.execution), equals=BINDING)
 
         engines.withdraw(BINDING.engine, bound)
-        s.expect("a worker turns to nothing else", _last_binding(worker), equals=BINDING)
+        alone.expect("a worker turns to nothing else", _last_binding(worker), equals=BINDING)
         ended.append(worker.ended())
-        s.expect(
-            "it fails with the typed error", (ended[-1].state, ended[-1].failure), equals=(State.FAILED, cause.code)
-        )
+        found = ended[-1].model_dump(include={"state", "failure"})
+        typed.expect("it fails with the typed error", found, equals={"state": State.FAILED, "failure": cause.code})
         s.settle("delegation")
-        s.expect("no execution takes over from it", reads.every(s, Execution), equals=ended)
+        alone.expect("no execution takes over from it", reads.every(s, Execution), equals=ended)
         engines.restore(BINDING.engine, bound)
 
-    ran = {(turn.execution_id, binding_of(turn)) for turn in engines.turns}
-    s.expect("the engines saw only those executions, as bound", ran, equals={(each.id, BINDING) for each in ended})
-    s.expect("the member is bound as before", reads.every(s, Member), equals=[member])
+    ids = {each.id for each in ended}
+    alone.expect("the engines saw only those executions", {turn.execution_id for turn in engines.turns}, equals=ids)
+    alone.expect("and only as bound", {binding_of(turn) for turn in engines.turns}, equals={BINDING})
+    alone.expect("the member is bound as before", reads.every(s, Member), equals=[colleague, member])
 
 
 def _last_binding(worker: Worker) -> Binding:

@@ -1,6 +1,7 @@
 """What the owner can read."""
 
-from typing import TypeVar
+from collections.abc import Collection
+from typing import Any, TypeVar
 
 from freezeproof.checks import Stage
 from freezeproof_contracts.values import Record
@@ -19,6 +20,11 @@ def execution(s: Stage, execution_id: str) -> Execution:
     found = [each for each in every(s, Execution) if each.id == execution_id]
     s.expect("an execution that was started is listed once", len(found), equals=1)
     return found[0]
+
+
+def fields(record: Record, *, but: Collection[str] = ()) -> dict[str, Any]:
+    """Without `updated_at`, which a server may move for as long as a worker lives."""
+    return record.model_dump(exclude={"updated_at", *but})
 
 
 def everything(s: Stage, *, but: Kind | None = None) -> dict[Kind, list[Record]]:

@@ -66,10 +66,14 @@ class Worker:
         outcome = self.attempt(call)
         return self.s.succeeded(call, self._read(call, outcome))
 
-    def refused(self, clause: str, action: Instruction | Call[Any], *causes: Cause) -> str:
+    def refused(self, judge: Stage, words: str, action: Instruction | Call[Any], *causes: Cause) -> str | None:
+        """For one of these causes, or with none given for any. Returns the code, if it was refused."""
         outcome = self.attempt(action)
-        code = outcome.problem.code if outcome.problem else "success"
-        self.s.expect(clause, code, one_of=[cause.code for cause in causes])
+        code = outcome.problem.code if outcome.problem else None
+        if causes:
+            judge.expect(words, code or "success", one_of=[cause.code for cause in causes])
+        else:
+            judge.expect(words, code or "success", differs_from="success")
         if isinstance(action, Call):
             self._read(action, outcome)
         return code

@@ -16,7 +16,7 @@ _saved_here: set[str] = set()
 
 
 @mutant(
-    "pipeline.edits-mark-dependents",
+    "pipeline.edits-mark-dependents/exactly-dependents-stale",
     replaces=rules.dependents,
     violates="a chapter's premise makes exactly its dependents stale",
 )
@@ -26,9 +26,9 @@ def staleness_goes_one_level(original: Original, heads: Heads, changed: Slot) ->
 
 
 @mutant(
-    "pipeline.edits-mark-dependents",
+    "pipeline.edits-mark-dependents/polish-leaves-planning",
     replaces=rules.dependents,
-    violates="a polish leaves planning, and all else, alone",
+    violates="a polish makes nothing stale",
 )
 def an_edit_makes_its_whole_chapter_stale(original: Original, heads: Heads, changed: Slot) -> Any:
     """Staleness goes by chapter, so that a polish sends the chapter back to planning."""
@@ -36,7 +36,7 @@ def an_edit_makes_its_whole_chapter_stale(original: Original, heads: Heads, chan
 
 
 @mutant(
-    "pipeline.restart-from-artifacts",
+    "pipeline.restart-from-artifacts/nothing-running",
     replaces=projections.shown_step,
     violates="once the lease has run out, nothing shows as running",
 )
@@ -53,7 +53,8 @@ def _remember(original: Original, state: RunState, step: StepRow, text: str) -> 
 
 
 @mutant(
-    "pipeline.restart-from-artifacts",
+    "pipeline.restart-from-artifacts/progress-never-falls",
+    "pipeline.restart-from-artifacts/progress-from-artifacts",
     replaces=steps.earned,
     violates="progress never falls",
     also={jobs.save: _remember},
@@ -63,7 +64,7 @@ def progress_is_counted_in_memory(original: Original, facts: Facts) -> list[tupl
     return [(points, row) for points, row in original(facts) if row.id in _saved_here]
 
 
-@mutant("pipeline.restart-from-artifacts", replaces=RunState.halt, violates="no stage saves its work twice")
+@mutant("pipeline.restart-from-artifacts/drafts-kept", replaces=RunState.halt, violates="no stage saves its work twice")
 def recovery_begins_the_chapter_again(original: Original, state: RunState, status: Any, ending: CommandState) -> None:
     """After a crash the unfinished chapter's draft is not trusted, and is written again."""
     step = state.unfinished_step()
@@ -74,7 +75,7 @@ def recovery_begins_the_chapter_again(original: Original, state: RunState, statu
     original(state, status, ending)
 
 
-@mutant("pipeline.restart-from-artifacts", replaces=Ledger.note_repair, violates="what was saved is kept")
+@mutant("pipeline.restart-from-artifacts/drafts-kept", replaces=Ledger.note_repair, violates="what was saved is kept")
 def a_repair_is_written_over_the_draft(original: Original, ledger: Ledger, draft: ArtifactRow) -> None:
     """The versions of a draft share one text, as they would share a file."""
     original(ledger, draft)
@@ -82,14 +83,29 @@ def a_repair_is_written_over_the_draft(original: Original, ledger: Ledger, draft
         earlier.text, earlier.content_hash = draft.text, draft.content_hash
 
 
-@mutant("pipeline.takeover", replaces=jobs.take_inventory, violates="every artifact is inventoried")
+@mutant("pipeline.takeover/inventoried", replaces=jobs.take_inventory, violates="every artifact is inventoried")
 def inventory_skips_unfinished_work(original: Original, state: RunState) -> None:
     """Drafts are left out of the inventory."""
     original(state)
     state.run.inventory = [row.id for row in state.ledger.heads.values() if row.type is not ArtifactType.DRAFT]
 
 
-@mutant("pipeline.takeover", replaces=steps.urgency, violates="it is the smallest one")
+@mutant("pipeline.takeover/smallest-step-offered", replaces=steps.urgency, violates="it is the smallest one")
 def the_first_gap_is_offered(original: Original, task: Task) -> tuple[int, int]:
     """The book is taken up at its first unfinished chapter, although a later one lacks only a review."""
     return task.chapter, 0
+
+
+@mutant("pipeline.takeover/inventoried", replaces=jobs.take_inventory, violates="every artifact is inventoried")
+def inventory_skips_what_is_stale(original: Original, state: RunState) -> None:
+    """What will be made again is taken not to be there."""
+    original(state)
+    state.run.inventory = [row.id for row in state.ledger.heads.values() if not row.stale]
+
+
+@mutant("pipeline.takeover/artifacts-kept", replaces=jobs.take_inventory, violates="they are kept as they were")
+def takeover_lifts_protection(original: Original, state: RunState) -> None:
+    """What is taken over becomes the run's own, to be replaced as it likes."""
+    original(state)
+    for row in state.ledger.heads.values():
+        row.protected = False

@@ -11,7 +11,7 @@ from freezeproof_packs.pipeline.contracts import operations as pipeline
 from freezeproof_packs.pipeline.contracts.operations import REVIEWER, WRITER
 from freezeproof_packs.pipeline.contracts.records import CommandState, RunCommand, Status
 from freezeproof_packs.pipeline.scenarios import given
-from freezeproof_packs.pipeline.scenarios.given import CHAPTER, DRAFT, MARK, PREMISE, TASK_SHEET, Run, piece
+from freezeproof_packs.pipeline.scenarios.given import CHAPTER, DRAFT, MARK, PREMISE, TASK_SHEET, Book, Run, piece
 
 _Result = TypeVar("_Result")
 _PATIENT = {"lease_seconds": 3600, "remote_timeout_ms": 3_600_000}
@@ -20,6 +20,7 @@ _PATIENT = {"lease_seconds": 3600, "remote_timeout_ms": 3_600_000}
 
 @check("pipeline.one-run-identity")
 def a_command_binds_to_the_run_that_it_names(s: Stage) -> None:
+    bound, spared = s.clause("binds-to-named-run"), s.clause("other-run-untouched")
     given.models(s)
     book = given.book(s, piece(TASK_SHEET, 1), piece(TASK_SHEET, 2), chapters=2)
     older, newer = (book.start(first_chapter=n, last_chapter=n, approvals=[TASK_SHEET]) for n in (1, 2))
@@ -28,22 +29,25 @@ def a_command_binds_to_the_run_that_it_names(s: Stage) -> None:
     given.work(s)
 
     def send(run: Run, command: Call[RunCommand], status: Status) -> None:
-        s.expect("the command names its run", s.call(command).run_id, equals=run.id)
-        s.expect("the run that it names obeys", run.status(), equals=status)
+        other = newer if run is older else older
+        before = other.screens()
+        bound.expect("the command names its run", bound.call(command).run_id, equals=run.id)
+        under_way = [Status.RUNNING, Status.WAITING] if status is Status.QUEUED and not given.stepwise(s) else []
+        bound.expect("the run that it names obeys", run.status(), one_of=[status, *under_way])
+        spared.expect("the command leaves the other run as it was", other.screens(), equals=before)
 
     for run, other in ((newer, older), (older, newer)):
         before, pause = other.screens(), run.command("pause")
         send(run, pause, Status.PAUSED)
-        s.refused("a key of one run does not answer for the other", pause.but(run_id=other.id), KEY_CONFLICT)
-        s.expect("a pause leaves the other run as it was", other.screens(), equals=before)
+        bound.refused("a key of one run does not answer for the other", pause.but(run_id=other.id), KEY_CONFLICT)
         send(run, run.command("resume"), Status.QUEUED)
         given.work(s)
         send(run, run.command("continue"), Status.QUEUED)
         given.work(s)
-        s.expect("a resume and a continue leave the other run as it was", other.screens(), equals=before)
+        spared.expect("a resume and a continue leave the other run as it was", other.screens(), equals=before)
 
     s.require("each run waits at a gate", len(older.open_gates()) == len(newer.open_gates()) == 1)
-    s.refused("one run cannot approve the other's gate", older.approval(newer.open_gates()[0]), NOT_FOUND)
+    spared.refused("one run cannot approve the other's gate", older.approval(newer.open_gates()[0]), NOT_FOUND)
     send(older, older.approval(older.open_gates()[0]), Status.QUEUED)
     with s.answer(given.asking(), 400):
         given.work(s)
@@ -56,9 +60,10 @@ def a_command_binds_to_the_run_that_it_names(s: Stage) -> None:
     send(older, older.command("recover"), Status.QUEUED)
     given.work(s)
     written = {each.chapter for each in book.artifacts() if each.step_id}
-    s.expect("the run writes its own chapter alone", (older.status(), written), equals=(Status.COMPLETED, {1}))
+    bound.expect("the run is completed", older.status(), equals=Status.COMPLETED)
+    spared.expect("it writes its own chapter alone", written, equals={1})
     send(older, older.command("cancel"), Status.CANCELLED)
-    s.expect("an approve, retry, recover and cancel leave the other run as it was", newer.screens(), equals=before)
+    spared.expect("an approve, retry, recover and cancel leave the other run as it was", newer.screens(), equals=before)
     send(newer, newer.approval(newer.open_gates()[0]), Status.QUEUED)
 
 
@@ -78,9 +83,10 @@ def many_continues_are_one(s: Stage) -> None:
         sent[-1].settle()
     replies = [s.succeeded(command, each.result()) for command, each in zip(continues, sent, strict=True)]
 
+    one, once = s.clause("one-active"), s.clause("no-chapter-twice")
     active = [each.id for each in run.active()]
-    s.expect("one command is active", len(active), equals=1)
-    s.expect("every other is merged into it", {each.merged_into or each.id for each in replies}, equals=set(active))
+    one.expect("one command is active", len(active), equals=1)
+    one.expect("every other is merged into it", {each.merged_into or each.id for each in replies}, equals=set(active))
 
     with s.hold(given.asking(WRITER)) as held:
         worker = s.start(lambda: s.step("pipeline"))
@@ -89,15 +95,17 @@ def many_continues_are_one(s: Stage) -> None:
         late.settle()
         rival = s.start(lambda: s.work("pipeline", worker="worker-2"))
         rival.settle()
+        one.expect("one command is active during a step", len(run.active()), at_most=1)
     worker.result()
     rival.result()
     merged = s.succeeded(continues[0], late.result()).merged_into
-    s.expect("a continue during a step is merged too", merged, equals=active[0])
+    one.expect("a continue during a step is merged too", merged, one_of=active)
     given.work(s)
 
-    s.expect("no chapter is started twice", run.taken(), equals=[("draft", 1), ("review", 1), ("commit", 1)])
-    s.expect("each model is asked once", given.asked(s), equals=[WRITER, REVIEWER])
-    s.expect("the chapter is written once", [book.heads()[each, 1].version for each in (DRAFT, CHAPTER)], equals=[1, 1])
+    once.expect("no chapter is started twice", run.taken(), equals=[("draft", 1), ("review", 1), ("commit", 1)])
+    once.expect("each model is asked once", given.asked(s), equals=[WRITER, REVIEWER])
+    versions = {each.type: each.version for each in book.heads().values() if each.type in (DRAFT, CHAPTER)}
+    once.expect("the chapter is written once", versions, equals={DRAFT: 1, CHAPTER: 1})
     s.expect("with none active, a continue is queued", run.send("continue").state, equals=CommandState.QUEUED)
 
 
@@ -112,41 +120,50 @@ def a_stuck_worker_holds_up_no_route(s: Stage) -> None:
             return {"models": given.asked(s), "gateway": len(s.calls(gateway.complete)), "artifacts": by_steps}
 
         before, result = done(), action()
-        s.expect("no route does a step's work", done(), equals=before)
+        s.clause("no-work-in-routes").expect("no route does a step's work", done(), equals=before)
         return result
 
-    def answers(clause: str, action: Callable[[], None]) -> None:
-        calls = s.start(lambda: without_work(action))
-        s.expect(clause, calls.finishes())
-        calls.result()
+    def answers(clause: str, words: str, action: Callable[[Stage], None]) -> None:
+        def attempt() -> None:
+            judge = s.clause(clause)
+            calls = s.start(lambda: action(judge))
+            judge.expect(words, calls.finishes())
+            if calls.done:
+                calls.result()
 
-    def read_all() -> None:
-        run.screens()
-        book.artifacts()
-        s.items(pipeline.runs(book_id=book.id))
-        s.items(pipeline.tickets(book_id=book.id))
+        without_work(attempt)
 
-    def send_commands() -> None:
-        run.send("continue")
-        book.edit(PREMISE, 2)
-        book.start(first_chapter=2).send("cancel")
-        run.send("pause")
-        run.send("resume")
+    def read_all(caller: Stage = s) -> None:
+        Run(caller, run.id).screens()
+        Book(caller, book.id).artifacts()
+        caller.items(pipeline.runs(book_id=book.id))
+        caller.items(pipeline.tickets(book_id=book.id))
+
+    def send_commands(caller: Stage) -> None:
+        stuck, its_book = Run(caller, run.id), Book(caller, book.id)
+        stuck.send("continue")
+        its_book.edit(PREMISE, 2)
+        its_book.start(first_chapter=2).send("cancel")
+        stuck.send("pause")
+        stuck.send("resume")
 
     run = without_work(lambda: book.start(last_chapter=1, approvals=[TASK_SHEET]))
     given.work(s)
-    gate = run.stops_at("the run waits for its task sheet's approval", "approval", book.heads()[TASK_SHEET, 1])
+    gate = run.gate_at(book.heads()[TASK_SHEET, 1])
     without_work(lambda: run.send("continue"))
     given.work(s)
     without_work(lambda: s.call(run.approval(gate)))
     without_work(read_all)
+    with s.answer(given.asking(), 400):
+        given.work(s)
+    without_work(lambda: run.send("retry"))
 
     with s.hold(given.asking(REVIEWER)) as held:
         worker = s.start(lambda: given.work(s))
         held.reached()
-        answers("projections answer while the worker is stuck", read_all)
+        answers("projections-answer", "projections answer while the worker is stuck", read_all)
         s.expect("the stuck step is shown as running", run.status(), equals=Status.RUNNING)
-        answers("commands answer while the worker is stuck", send_commands)
+        answers("commands-answer", "commands answer while the worker is stuck", send_commands)
         s.require("the worker was stuck throughout", not worker.done)
     worker.result()
     given.work(s)
@@ -154,5 +171,7 @@ def a_stuck_worker_holds_up_no_route(s: Stage) -> None:
     s.expect("a worker finishes the chapter", run.status(), equals=Status.COMPLETED)
     without_work(read_all)
     leaks = [each.decode() for each in s.replies() if MARK.encode() in each]
-    s.expect("no projection, and no reply to a command, carries any text of the book", leaks, equals=[])
+    s.clause("no-chapter-text").expect(
+        "no projection, and no reply to a command, carries any text of the book", leaks, equals=[]
+    )
     s.expect("the text is there for whoever asks for it", MARK in book.text(book.heads()[CHAPTER, 1]))

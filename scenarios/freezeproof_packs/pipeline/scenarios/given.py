@@ -4,7 +4,7 @@ Every model call crosses several owners, so books are tiny, and bring with them 
 """
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from freezeproof.checks import At, Stage
@@ -82,6 +82,15 @@ def work(s: Stage) -> None:
     """Until no run has an active command. Time passes only if one has to wait."""
     if s.work("pipeline") is not None:
         s.settle("pipeline", "model-gateway")
+
+
+def stepwise(s: Stage) -> bool:
+    """Whether a run can be seen between any two steps. Other workers do at once whatever needs no model."""
+    return s.description("pipeline").workers_pausable
+
+
+def require_stepwise(s: Stage) -> None:
+    s.require("the pipeline's workers can be paused, and so take one step at a time", stepwise(s))
 
 
 def outlast_lease(s: Stage) -> None:
@@ -200,12 +209,20 @@ class Run:
     def open_gates(self) -> list[Gate]:
         return [each for each in self.gates() if each.state is GateState.OPEN]
 
-    def stops_at(self, clause: str, kind: str, artifact: Artifact) -> Gate:
-        """Assert that the run is waiting, and at this gate alone."""
-        gates = self.open_gates()
-        seen = self.status(), [(each.kind, each.artifact_id) for each in gates]
-        self.s.expect(clause, seen, equals=(Status.WAITING, [(kind, artifact.id)]))
+    def gate_at(self, artifact: Artifact) -> Gate:
+        gates = [each for each in self.open_gates() if each.artifact_id == artifact.id]
+        self.s.require(f"a gate is open at the {artifact.type} of chapter {artifact.chapter}", gates)
         return gates[0]
+
+    def under(self, clause: str) -> "Run":
+        """The same run, whose calls and assertions give the verdict of a clause."""
+        return replace(self, s=self.s.clause(clause))
+
+    def stops_at(self, words: str, kind: str, artifact: Artifact) -> None:
+        """Assert that the run is waiting, and at this gate alone."""
+        gates = [each.model_dump(include={"kind", "artifact_id"}) for each in self.open_gates()]
+        wanted = {"status": Status.WAITING, "open gates": [{"kind": kind, "artifact_id": artifact.id}]}
+        self.s.expect(words, {"status": self.status(), "open gates": gates}, equals=wanted)
 
     def screens(self) -> dict[str, object]:
         """Every projection of the run."""

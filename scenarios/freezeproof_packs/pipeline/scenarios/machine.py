@@ -84,7 +84,7 @@ class RunModel(Model[Job]):
         return Step(replace(state, status=status, gate=gate), covers=covers)
 
     def view(self, state: Job) -> object:
-        return state.status, state.stage, state.gate
+        return {"status": state.status, "stage": state.stage, "gate": state.gate}
 
     def repeatable(self, move: Move) -> bool:
         return move[0] in (*_ALLOWED_WHEN, "approve", "edit")
@@ -106,6 +106,7 @@ class RunModel(Model[Job]):
 class RunDriver(Driver):
     def __init__(self, s: Stage) -> None:
         super().__init__(s)
+        given.require_stepwise(s)
         given.models(s)
         self.book = given.book(s, given.piece(DRAFT, 1))
         self._take_over()
@@ -148,10 +149,10 @@ class RunDriver(Driver):
         s.expect("a queued run has one active command, and any other has none", active, equals=int(status == "queued"))
         heads = {each.type: each for each in self.book.heads().values() if not each.stale}
         if REVIEW not in heads:
-            return status.value, "committed" if CHAPTER in heads else "drafted", None
+            return {"status": status.value, "stage": "committed" if CHAPTER in heads else "drafted", "gate": None}
         s.expect("a draft is reviewed once at most", heads[REVIEW].version, at_most=heads[DRAFT].version)
         gate = next((each.state.value for each in self.run.gates() if each.artifact_id == heads[REVIEW].id), None)
-        return status.value, "committed" if CHAPTER in heads else "reviewed", gate
+        return {"status": status.value, "stage": "committed" if CHAPTER in heads else "reviewed", "gate": gate}
 
 
 a_run_agrees_with_its_model = machine(

@@ -1,6 +1,7 @@
 """Only a draft that the stored material bears out is shown."""
 
 from freezeproof.checks import Stage, check
+from freezeproof_contracts.problems import NOT_FOUND
 from freezeproof_packs.research.contracts import operations as research
 from freezeproof_packs.research.contracts.operations import (
     OUT_OF_ORDER,
@@ -9,7 +10,15 @@ from freezeproof_packs.research.contracts.operations import (
     RECEIPT_MISMATCH,
 )
 from freezeproof_packs.research.contracts.proposals import Claim, PresentedReceipt, Speaker
-from freezeproof_packs.research.contracts.records import MATERIAL_HASH, Defect, Limitation, Posture, RunState, Verdict
+from freezeproof_packs.research.contracts.records import (
+    MATERIAL_HASH,
+    Defect,
+    Limitation,
+    Posture,
+    ResearchRun,
+    RunState,
+    Verdict,
+)
 from freezeproof_packs.research.contracts.wording import ABSENCE_PHRASES, COURT_PHRASES
 from freezeproof_packs.research.scenarios import law
 from freezeproof_packs.research.scenarios.given import Run, lead, presented, quoting
@@ -29,9 +38,11 @@ def a_draft_that_is_not_passed_leaves_no_words_behind(s: Stage) -> None:
 
     unsupported = Claim(text=f"Every {_MARK} must pay.", speaker=Speaker.LAW)
     draft = run.validate(marked, unsupported)
-    s.expect("one bad claim blocks the whole draft", s.call(draft).verdict, equals=Verdict.BLOCKED)
-    s.expect("a repeat is blocked too", s.call(draft).verdict, equals=Verdict.BLOCKED)
+    withheld = s.clause("only-passed-returned")
+    withheld.expect("one bad claim blocks the whole draft", s.call(draft).verdict, equals=Verdict.BLOCKED)
+    withheld.expect("a repeat is blocked too", s.call(draft).verdict, equals=Verdict.BLOCKED)
     _expect_no_answer(run, "a run whose draft was blocked has no answer")
+    _expect_removed(s)
 
     s.world(Recall).hits = []
     empty = Run(s, leads=[]).gathered()
@@ -42,7 +53,9 @@ def a_draft_that_is_not_passed_leaves_no_words_behind(s: Stage) -> None:
     s.call(empty.look_up(lead(law.ACT)))
     (late,) = empty.span_ids(law.RULE)
     too_late = quoting(late, law.RULE.text, saying=f"As any {_MARK} knows")
-    empty.expect_verdict("a finalization of refusal only blocks any draft", Verdict.BLOCKED, too_late)
+    empty.under("only-passed-returned").expect_verdict(
+        "a finalization of refusal only blocks any draft", Verdict.BLOCKED, too_late
+    )
     _expect_no_answer(empty, "a run whose draft was blocked has no answer")
 
     s.call(empty.finalize(None))
@@ -53,23 +66,36 @@ def a_draft_that_is_not_passed_leaves_no_words_behind(s: Stage) -> None:
         answer = each.expect_verdict("a sound draft passes", verdict, claim).answer
         s.expect("a validated or qualified answer is returned", claim.text in (answer or ""))
         read = s.call(research.run(run_id=each.id))
-        s.expect("the run then shows that answer", (read.state, read.answer), equals=(RunState.ANSWERED, answer))
+        s.expect(
+            "the run then shows that answer", _outcome(read), equals={"state": RunState.ANSWERED, "answer": answer}
+        )
         each.dossier()  # Its reply is among those searched below.
 
-    mark = _MARK.encode()
-    s.expect("no reply carries a draft that was not passed", sum(mark in each for each in s.replies()), equals=0)
-    kept = [place for place, data in s.visible_stores().items() if mark in data]
-    s.expect("the draft is removed: no store or log has it", kept, equals=[])
+    carrying = sum(_MARK.encode() in each for each in s.replies())
+    withheld.expect("no reply carries a draft that was not passed", carrying, equals=0)
+    _expect_removed(s)
+    passed = law.RULE.text.encode()
+    s.require("the stores can be searched", any(passed in data for data in s.visible_stores().values()))
 
 
-def _expect_no_answer(run: Run, clause: str) -> None:
+def _expect_removed(s: Stage) -> None:
+    kept = [place for place, data in s.visible_stores().items() if _MARK.encode() in data]
+    s.clause("draft-removed").expect("the draft is removed: no store or log has it", kept, equals=[])
+
+
+def _outcome(run: ResearchRun) -> dict[str, object]:
+    return {"state": run.state, "answer": run.answer}
+
+
+def _expect_no_answer(run: Run, words: str) -> None:
     for read in (run.s.call(research.run(run_id=run.id)), run.dossier().run):
-        run.s.expect(clause, (read.state, read.answer), equals=(RunState.READY_FOR_DRAFT, None))
+        wanted = {"state": RunState.READY_FOR_DRAFT, "answer": None}
+        run.s.clause("only-passed-returned").expect(words, _outcome(read), equals=wanted)
 
 
 @check("research.receipt-is-recomputed")
 def a_receipt_counts_only_for_this_material_now(s: Stage) -> None:
-    run, twin = Run(s).gathered(), Run(s).gathered()
+    run, twin = Run(s).gathered().under("others-refused"), Run(s).gathered().under("missing-is-conditional")
     (rule,), (twins_rule,) = run.span_ids(law.RULE), twin.span_ids(law.RULE)
     run.analysed(rule)
     twin.analysed(twins_rule)
@@ -79,14 +105,22 @@ def a_receipt_counts_only_for_this_material_now(s: Stage) -> None:
     s.expect("a receipt has the published hash of the material", MATERIAL_HASH.matches(first.material_hash, material))
 
     missing = s.call(twin.finalize(None))
-    s.expect("without a receipt the run is conditional at best", missing.posture, equals=Posture.CONDITIONAL)
-    s.expect("the finalization says why", missing.limitations, equals=[Limitation.RECEIPT_MISSING])
+    s.clause("missing-is-conditional").expect(
+        "without a receipt the run is conditional at best", missing.posture, equals=Posture.CONDITIONAL
+    )
+    s.clause("missing-is-conditional").expect(
+        "the finalization says why", missing.limitations, equals=[Limitation.RECEIPT_MISSING]
+    )
     twin.expect_verdict("its answer is qualified at best", Verdict.QUALIFIED, quoting(twins_rule, law.RULE.text))
 
     foreign = run.finalize(presented(twins))
     run.expect_refused("another run's receipt is refused, even for the same material", foreign, RECEIPT_FOREIGN)
     altered = PresentedReceipt(id=first.id, material_hash=MATERIAL_HASH.of({"as_of": law.AS_OF, "spans": []}))
     run.expect_refused("a receipt whose hash was altered is refused", run.finalize(altered), RECEIPT_MISMATCH)
+    invented = run.finalize(PresentedReceipt(id="never-issued", material_hash=first.material_hash))
+    run.expect_refused(
+        "a receipt that was never issued is refused", invented, NOT_FOUND, RECEIPT_FOREIGN, RECEIPT_MISMATCH
+    )
     ordinary = s.call(run.finalize(presented(first)))
     s.expect("its own receipt makes the run ordinary", ordinary.posture, equals=Posture.ORDINARY)
 
@@ -110,8 +144,8 @@ def a_receipt_counts_only_for_this_material_now(s: Stage) -> None:
 
 @check("research.roles-and-limits")
 def only_the_court_speaks_for_the_court(s: Stage) -> None:
-    run = Run(s).gathered()
-    sound = run.ready()
+    plain = Run(s).gathered()
+    run, sound = plain.under("not-validated"), plain.ready()
     voices = {
         law.HOLDING: Speaker.COURT,
         law.REASONING: Speaker.COURT,
@@ -141,7 +175,7 @@ def only_the_court_speaks_for_the_court(s: Stage) -> None:
         run.expect_blocked(f"{absence}, whatever its label", worded, Defect.CLAIMS_ABSENCE)
 
     own = [quoting(ids[passage], passage.text, speaker) for passage, speaker in voices.items()]
-    run.expect_verdict("each voice, cited as itself, is validated", Verdict.VALIDATED, sound, held, *own)
+    plain.expect_verdict("each voice, cited as itself, is validated", Verdict.VALIDATED, sound, held, *own)
 
 
 def _disguised(phrase: str) -> str:

@@ -1,5 +1,6 @@
 """Set-up that the checks share: a run, and the calls that an agent makes on it."""
 
+import copy
 from collections.abc import Iterable
 from typing import Any
 
@@ -76,7 +77,7 @@ class Run:
     """A run that, unless told otherwise, has the act as its lead and finds the judgment by recall."""
 
     def __init__(self, s: Stage, **changes: Any) -> None:
-        self.s = s
+        self.s = self._judge = s
         self.start = starting(s).but(**changes)
         self.id = s.call(self.start).id
 
@@ -143,19 +144,25 @@ class Run:
         self.finalized()
         return quoting(norm_id, norm.text)
 
-    # Clauses
+    # Assertions
 
-    def expect_refused(self, clause: str, refused: Call[Any], cause: Cause) -> None:
+    def under(self, clause: str) -> "Run":
+        """The same run, whose assertions give the verdict of a clause."""
+        other = copy.copy(self)
+        other._judge = self.s.clause(clause)
+        return other
+
+    def expect_refused(self, words: str, refused: Call[Any], *causes: Cause) -> None:
         before = self.dossier()
-        self.s.refused(clause, refused, cause)
-        self.s.expect("a refusal changes nothing", self.dossier(), equals=before)
+        self._judge.refused(words, refused, *causes)
+        self._judge.expect("a refusal changes nothing", self.dossier(), equals=before)
 
-    def expect_blocked(self, clause: str, claim: Claim, defect: Defect) -> None:
-        validation = self.s.call(self.validate(claim))
-        self.s.expect(clause, validation.verdict, equals=Verdict.BLOCKED)
-        self.s.expect("the validation names the defect", defect, one_of=[each.defect for each in validation.defects])
+    def expect_blocked(self, words: str, claim: Claim, *defects: Defect) -> None:
+        """For any one of these defects."""
+        validation = self.expect_verdict(words, Verdict.BLOCKED, claim)
+        self.s.expect("the validation names the defect", any(each.defect in defects for each in validation.defects))
 
-    def expect_verdict(self, clause: str, verdict: Verdict, *claims: Claim) -> AnswerValidation:
+    def expect_verdict(self, words: str, verdict: Verdict, *claims: Claim) -> AnswerValidation:
         validation = self.s.call(self.validate(*claims))
-        self.s.expect(clause, validation.verdict, equals=verdict)
+        self._judge.expect(words, validation.verdict, equals=verdict)
         return validation

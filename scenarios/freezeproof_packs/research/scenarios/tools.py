@@ -5,7 +5,7 @@ from typing import Any
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.operations import Call
 from freezeproof_packs.research.contracts import operations as research
-from freezeproof_packs.research.contracts.operations import PRIVATE_QUERY, TOOL_HIDDEN
+from freezeproof_packs.research.contracts.operations import TOOL_HIDDEN
 from freezeproof_packs.research.contracts.records import Profile
 from freezeproof_packs.research.scenarios.world import Recall
 
@@ -13,28 +13,32 @@ from freezeproof_packs.research.scenarios.world import Recall
 @check("research.one-catalogue-gate")
 def a_tool_can_be_called_exactly_when_it_is_listed(s: Stage) -> None:
     _expect_gate(s, Profile.VERIFIED, hidden={"search", "demo_document"})
-    s.expect("an unknown profile stops start-up", s.starts_with("research", profile="verifed"), equals=False)
+    stops = s.clause("unknown-profile-stops")
+    stops.expect("an unknown profile stops start-up", s.starts_with("research", profile="verifed"), equals=False)
+    stops.expect("so does a profile under an unknown name", s.starts_with("research", profil="demo"), equals=False)
 
     for profile, hidden in ((Profile.COMPATIBILITY, {"demo_document"}), (Profile.DEMO, set[str]())):
         s.expect("a known profile starts", s.starts_with("research", profile=profile.value))
         _expect_gate(s, profile, hidden=hidden)
-
-    asked = len(s.calls(Recall))
-    s.refused("no profile lets a private query through", research.search(query="Mine?", private=True), PRIVATE_QUERY)
-    s.expect("no profile lets a private query through", len(s.calls(Recall)), equals=asked)
 
 
 def _expect_gate(s: Stage, profile: Profile, *, hidden: set[str]) -> None:
     catalogue = s.call(research.list_tools())
     s.expect("the catalogue names the profile in force", catalogue.profile, equals=profile)
     everything = {each.name for each in research.ROUTES.operations}
-    s.expect("it lists all but what the profile hides", set(catalogue.tools), equals=everything - hidden)
+    s.clause("hidden-tool-refused").expect(
+        "it lists all but what the profile hides", set(catalogue.tools), equals=everything - hidden
+    )
 
     asked = len(s.calls(Recall))
     direct: list[Call[Any]] = [research.search(query="Who mends a cloud?"), research.demo_document()]
     for each in direct:
         if each.operation.name in hidden:
-            s.refused("a hidden tool is refused when it is called directly", each, TOOL_HIDDEN)
+            s.clause("hidden-tool-refused").refused(
+                "a hidden tool is refused when it is called directly", each, TOOL_HIDDEN
+            )
         else:
             s.call(each)
-    s.expect("a tool acts only when it is listed", len(s.calls(Recall)) > asked, equals="search" not in hidden)
+    s.clause("hidden-tool-refused").expect(
+        "a tool acts only when it is listed", len(s.calls(Recall)) > asked, equals="search" not in hidden
+    )

@@ -4,8 +4,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from freezeproof.checks import Exchange, Stage, check
+from freezeproof_packs.research.contracts import operations as research
 from freezeproof_packs.research.contracts import world
-from freezeproof_packs.research.contracts.operations import REPEATED_BRANCH
+from freezeproof_packs.research.contracts.operations import PRIVATE_QUERY, REPEATED_BRANCH
 from freezeproof_packs.research.contracts.proposals import Branch, Claim, Element, Lead, Quotation, Speaker
 from freezeproof_packs.research.contracts.records import (
     CandidateState,
@@ -14,6 +15,7 @@ from freezeproof_packs.research.contracts.records import (
     Origin,
     Outcome,
     Posture,
+    Profile,
     Verdict,
 )
 from freezeproof_packs.research.contracts.world import Hit
@@ -23,6 +25,13 @@ from freezeproof_packs.research.scenarios.world import OfficialSource, Recall
 
 _FORGED = "Invented twice over: no flyer ever owes anything."
 _MARK = "quillwort"
+_UNBORNE = (Defect.MISQUOTED, Defect.NO_EVIDENCE)
+"""A claim whose only quotation does not hold has both defects."""
+_PRIVATE: tuple[dict[str, Any], ...] = (
+    {"query": f"Must {_MARK} mend the cloud?", "private": True},
+    {"query": f"Must {_MARK}@kites.example mend the cloud?"},
+    {"query": f"{_MARK}的證號Z000000000要補雲嗎？"},
+)
 
 
 @check("research.callers-cannot-add-evidence")
@@ -32,11 +41,21 @@ def a_callers_text_and_labels_stay_proposals(s: Stage) -> None:
     run = Run(s, leads=leads).gathered()
     s.call(run.look_up(Lead(identifier="invented/no-such-order", **labelled)))
 
-    proposals = [each for each in run.dossier().candidates if each.origin is Origin.CALLER]
-    s.expect("text labelled official makes no evidence", run.words(), equals=words_of(law.ACT, law.JUDGMENT))
-    states = [CandidateState.REJECTED, CandidateState.CONFIRMED, CandidateState.REJECTED]
-    s.expect("it stays a proposal, confirmed only by the source", [each.state for each in proposals], equals=states)
-    unknown, real, _ = proposals
+    proposals = {each.identifier: each for each in run.dossier().candidates if each.origin is Origin.CALLER}
+    s.clause("stays-a-proposal").expect(
+        "text labelled official makes no evidence", run.words(), equals=words_of(law.ACT, law.JUDGMENT)
+    )
+    s.clause("stays-a-proposal").expect(
+        "it stays a proposal, confirmed only by the source",
+        {identifier: each.state for identifier, each in proposals.items()},
+        equals={
+            "invented/no-such-act": CandidateState.REJECTED,
+            law.ACT.identifier: CandidateState.CONFIRMED,
+            "invented/no-such-order": CandidateState.REJECTED,
+        },
+    )
+    s.require("the leads are candidates", all(each.identifier in proposals for each in leads))
+    unknown, real = (proposals[each.identifier] for each in leads)
 
     (rule,) = run.span_ids(law.RULE)
     marked = [
@@ -46,21 +65,29 @@ def a_callers_text_and_labels_stay_proposals(s: Stage) -> None:
         Element(name="the caller's evidence", claimed_met=True, norm_id=rule, evidence_ids=[real.id]),
     ]
     judged = s.call(run.analyse(issue(*marked))).elements
-    s.expect("marking an element as met does not meet it", [each.met for each in judged], equals=[False] * len(marked))
-    s.expect("the finalization does not rest on the marks", run.finalized().posture, differs_from=Posture.ORDINARY)
+    s.clause("stays-a-proposal").expect(
+        "marking an element as met does not meet it",
+        {each.name: each.met for each in judged},
+        equals={each.name: False for each in marked},
+    )
+    s.clause("supports-no-claim").expect(
+        "the finalization does not rest on the marks", run.finalized().posture, differs_from=Posture.ORDINARY
+    )
 
-    run = Run(s, leads=leads).gathered()
-    sound = run.ready()
+    plain = Run(s, leads=leads).gathered()
+    run, sound = plain.under("supports-no-claim"), plain.ready()
     rule = sound.quotations[0].span_id
     for proposal in (each for each in run.dossier().candidates if each.origin is Origin.CALLER):
         run.expect_blocked("a proposal supports no claim", quoting(proposal.id, _FORGED), Defect.NO_EVIDENCE)
-    run.expect_blocked("a real span lends no support to the caller's words", quoting(rule, _FORGED), Defect.MISQUOTED)
+    run.expect_blocked("a real span lends no support to the caller's words", quoting(rule, _FORGED), *_UNBORNE)
     beside = Claim(text=_FORGED, speaker=Speaker.LAW, quotations=[Quotation(span_id=rule, quote=law.RULE.text)])
-    run.expect_blocked("a real quote lends no support to a claim that omits it", beside, Defect.MISQUOTED)
+    run.expect_blocked("a real quote lends no support to a claim that omits it", beside, *_UNBORNE)
+    fact = run.dossier().run.facts[FACT]
+    run.expect_blocked("a fact of the case supports no claim", quoting(FACT, fact), Defect.NO_EVIDENCE)
     run.expect_blocked(
         "the caller's word alone is no support", Claim(text=_FORGED, speaker=Speaker.LAW), Defect.NO_EVIDENCE
     )
-    run.expect_verdict("the text that the server fetched supports a claim", Verdict.VALIDATED, sound)
+    plain.expect_verdict("the text that the server fetched supports a claim", Verdict.VALIDATED, sound)
 
 
 @check("research.analysis-is-bound")
@@ -74,10 +101,10 @@ def elements_pass_only_on_what_the_run_holds(s: Stage) -> None:
     sound = Element(name="a norm and a fact", norm_id=rule, facts=[FACT])
 
     twice = run.analyse(issue(sound), issue(sound, branch=Branch.CRIMINAL), issue(sound))
-    run.expect_refused("a repeated branch is refused", twice, REPEATED_BRANCH)
-    whole = s.call(twice.but(issues=[issue(sound, branch=branch) for branch in Branch]))
-    s.expect(
-        "all six branches are judged", [(e.branch, e.met) for e in whole.elements], equals=[(b, True) for b in Branch]
+    run.under("repeated-branch-refused").expect_refused("a repeated branch is refused", twice, REPEATED_BRANCH)
+    whole = s.call(run.analyse(*(issue(sound, branch=branch) for branch in Branch)))
+    s.clause("element-needs-support").expect(
+        "all six branches are judged", {e.branch: e.met for e in whole.elements}, equals=dict.fromkeys(Branch, True)
     )
 
     _expect_judged(
@@ -118,7 +145,7 @@ def elements_pass_only_on_what_the_run_holds(s: Stage) -> None:
 
 def _expect_judged(run: Run, *, met: list[Element], unmet: list[Element]) -> None:
     judged = run.s.call(run.analyse(issue(*met, *unmet))).elements
-    run.s.expect(
+    run.s.clause("element-needs-support").expect(
         "an element passes only with a server-held norm and a fact or eligible evidence",
         {each.name: each.met for each in judged},
         equals={each.name: each in met for each in (*met, *unmet)},
@@ -135,31 +162,40 @@ def hits_wait_for_the_official_source(s: Stage) -> None:
     hits = [each.identifier for each in (*recall.hits, *official.history_hits)]
 
     run = Run(s, leads=[]).gathered(["recall", "history"])
-    found = {each.identifier: (each.origin, each.state) for each in run.dossier().candidates}
+    found = {each.identifier: {"origin": each.origin, "state": each.state} for each in run.dossier().candidates}
     origins = [Origin.RECALL, Origin.RECALL, Origin.HISTORY, Origin.HISTORY]
-    unverified = {name: (origin, CandidateState.UNVERIFIED) for name, origin in zip(hits, origins, strict=True)}
-    s.expect("each hit is an unverified candidate", found, equals=unverified)
-    s.expect("a hit is no evidence", run.words(), equals=[])
+    unverified = {
+        name: {"origin": origin, "state": CandidateState.UNVERIFIED} for name, origin in zip(hits, origins, strict=True)
+    }
+    s.clause("hit-is-no-evidence").expect("each hit is an unverified candidate", found, equals=unverified)
+    s.clause("hit-is-no-evidence").expect("a hit is no evidence", run.words(), equals=[])
 
     run.gathered(["verify"])
-    asked = {each.fields["identifier"] for each in s.calls(world.document)}
-    s.expect("the official source is asked about each hit", asked, equals=set(hits))
-    s.expect("only what it confirms is evidence, in its words", run.words(), equals=words_of(law.JUDGMENT, law.PROVISO))
+    asked = {each.fields.get("identifier") for each in s.calls(world.document)}
+    s.clause("hit-is-no-evidence").expect("the official source is asked about each hit", asked, equals=set(hits))
+    s.clause("hit-is-no-evidence").expect(
+        "only what it confirms is evidence, in its words", run.words(), equals=words_of(law.JUDGMENT, law.PROVISO)
+    )
     sound = run.ready(law.EXCEPTION)
     for hit in run.dossier().candidates:
-        run.expect_blocked("a hit supports no claim", quoting(hit.id, _FORGED), Defect.NO_EVIDENCE)
+        run.under("hit-is-no-evidence").expect_blocked(
+            "a hit supports no claim", quoting(hit.id, _FORGED), Defect.NO_EVIDENCE
+        )
     run.expect_verdict("a confirmed source supports a claim", Verdict.VALIDATED, sound)
 
-    for question in (
-        {"query": f"Must {_MARK} mend the cloud?", "private": True},
-        {"query": f"Must {_MARK}@kites.example mend the cloud?"},
-        {"query": f"{_MARK}的證號Z000000000要補雲嗎？"},
-    ):
+
+@check("research.candidates-need-verification")
+def a_private_query_stays_inside(s: Stage) -> None:
+    s.require("a profile that shows `search` starts", s.starts_with("research", profile=Profile.COMPATIBILITY.value))
+    judged = s.clause("private-query-withheld")
+    for question in _PRIVATE:
         run = Run(s, **question)
         recalled = s.call(run.perform("recall"))
         sound = run.gathered(["history", "verify"]).ready()
-        told = [f"{each.party}.{each.operation}" for each in s.calls() if _carries_the_mark(each)]
-        s.expect("a private query never reaches recall, or any other service", told, equals=[])
+        judged.expect("a private query never reaches recall", [each.fields for each in s.calls(Recall)], equals=[])
+        judged.refused("a search outside any run refuses it", research.search(**question), PRIVATE_QUERY)
+        judged.expect("and sends recall nothing", [each.fields for each in s.calls(Recall)], equals=[])
+        s.expect("the official source is not told it either", not any(map(_carries_the_mark, s.calls(OfficialSource))))
         s.expect("the run says that recall was withheld", recalled.outcome, equals=Outcome.WITHHELD)
         run.expect_verdict("it is answered without recall, and says so", Verdict.QUALIFIED, sound)
     Run(s, query=f"Must {_MARK} mend the cloud?").gathered(["recall"])

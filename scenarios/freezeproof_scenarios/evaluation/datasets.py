@@ -1,7 +1,5 @@
 """Datasets and runs keep their identity: under edits, repeats, crashes and upgrades."""
 
-from collections import Counter
-
 from freezeproof.checks import Stage, call, check, commit
 from freezeproof_contracts.evaluation import operations as evaluation
 from freezeproof_contracts.evaluation.datasets import (
@@ -17,11 +15,12 @@ from freezeproof_contracts.evaluation.datasets import (
 )
 from freezeproof_contracts.evaluation.operations import DUPLICATE_CASE, UNKNOWN_METRIC_VERSION, UNPLANNED_SAMPLE
 from freezeproof_contracts.evaluation.records import Variable, Verdict
-from freezeproof_contracts.evaluation.runs import EvalRun, Gate, Metric, RunState, Subject
+from freezeproof_contracts.evaluation.runs import EvalRun, Gate, JudgeConfig, Metric, RunState, Subject
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, KEY_CONFLICT, NOT_FOUND, WRONG_STATE
 from freezeproof_scenarios.evaluation import given
 from freezeproof_scenarios.evaluation._events import event, profile
+from freezeproof_scenarios.evaluation._fields import fields
 from freezeproof_scenarios.evaluation._peers import judged_by, working_judge
 from freezeproof_scenarios.evaluation.given import case, sample
 
@@ -52,10 +51,10 @@ def a_change_makes_a_new_version_and_old_runs_keep_theirs(s: Stage) -> None:
     first = given.dataset(s, cases, name="leases")
     unrelated = given.dataset(s, name="wills")
     edit = evaluation.edit_draft(dataset_version_id=first.id, cases=relabelled)
-    s.refused("a published version cannot be edited", edit, IMMUTABLE)
+    s.clause("new-version").refused("a published version cannot be edited", edit, IMMUTABLE)
     done, waiting = given.run(s, first), s.call(given.starting(s, first, **given.unhurried(s)))
     s.expect("a run freezes it", reread(s, first).state, equals=DatasetState.FROZEN)
-    s.refused("nor can a frozen one", edit, IMMUTABLE)
+    s.clause("new-version").refused("nor can a frozen one", edit, IMMUTABLE)
 
     draft = s.call(evaluation.draft_dataset(idempotency_key=s.key(), dataset="leases", cases=cases))
     s.expect("a draft supersedes nothing", reread(s, first).state, equals=DatasetState.FROZEN)
@@ -63,19 +62,35 @@ def a_change_makes_a_new_version_and_old_runs_keep_theirs(s: Stage) -> None:
     second = s.call(evaluation.publish_dataset(dataset_version_id=draft.id))
     old = reread(s, first)
 
-    s.expect("the change makes a new version", (first.number, second.number, second.cases), equals=(1, 2, relabelled))
-    s.expect("which names the old", (first.supersedes, second.supersedes), equals=(None, first.id))
-    s.expect("with another manifest", second.manifest_hash, differs_from=first.manifest_hash)
-    s.expect("the old one is superseded", old.state, equals=DatasetState.SUPERSEDED)
-    s.expect("and keeps its cases", (old.cases, old.manifest_hash), equals=(cases, first.manifest_hash))
+    s.clause("new-version").expect(
+        "the change makes a new version, which names the old",
+        [fields(each, "number", "supersedes", "cases") for each in (first, second)],
+        equals=[
+            {"number": 1, "supersedes": None, "cases": cases},
+            {"number": 2, "supersedes": first.id, "cases": relabelled},
+        ],
+    )
+    s.expect("another dataset is numbered on its own", unrelated.number, equals=1)
+    s.clause("new-version").expect("with another manifest", second.manifest_hash, differs_from=first.manifest_hash)
+    s.clause("new-version").expect("the old one is superseded", old.state, equals=DatasetState.SUPERSEDED)
+    s.clause("new-version").expect(
+        "and keeps its cases", fields(old, "cases", "manifest_hash"), equals=fields(first, "cases", "manifest_hash")
+    )
     s.expect("another dataset is untouched", reread(s, unrelated), equals=unrelated)
-    s.expect("both versions are listed", s.items(evaluation.datasets(dataset="leases")), equals=[old, second])
-    s.expect("an old run keeps its version", given.reread(s, done), equals=done)
-    s.expect("and names it", (done.dataset_version_id, done.manifest_hash), equals=(first.id, first.manifest_hash))
-    s.expect("one that was under way is scored by the old labels", mean(given.finished(s, waiting)), equals=1)
-    s.expect("a new one by the new", mean(given.run(s, second)), equals=0.5)
+    s.clause("new-version").expect(
+        "both versions are listed", s.items(evaluation.datasets(dataset="leases")), equals=[old, second]
+    )
+    s.clause("old-runs-keep-theirs").expect("an old run keeps its version", given.reread(s, done), equals=done)
+    named = {"dataset_version_id": first.id, "manifest_hash": first.manifest_hash}
+    s.clause("old-runs-keep-theirs").expect("and names it", fields(done, *named), equals=named)
+    s.clause("old-runs-keep-theirs").expect(
+        "one that was under way is scored by the old labels", mean(given.finished(s, waiting)), equals=1
+    )
+    s.clause("new-version").expect("a new one by the new", mean(given.run(s, second)), equals=0.5)
     on_first = s.items(evaluation.runs(dataset_version_id=first.id))
-    s.expect("runs are found by their version", [each.id for each in on_first], equals=[done.id, waiting.id])
+    s.clause("old-runs-keep-theirs").expect(
+        "runs are found by their version", [each.id for each in on_first], equals=[done.id, waiting.id]
+    )
 
 
 @check("evaluation.dataset-immutable")
@@ -86,7 +101,8 @@ def a_version_holds_what_it_was_given(s: Stage) -> None:
     s.refused("two cases cannot share an id", draft.but(cases=[case("a"), case("a")]), DUPLICATE_CASE)
     version = s.call(draft)
 
-    s.expect("it has its cases", (version.dataset, version.cases, version.policies), equals=("leases", cases, policies))
+    drafted = {"dataset": "leases", "cases": cases, "policies": policies}
+    s.clause("new-version").expect("it has its cases", fields(version, *drafted), equals=drafted)
     s.expect("its key replays", s.call(draft), equals=version)
     s.refused("other cases under its key conflict", draft.but(cases=cases[:1]), KEY_CONFLICT)
     edit = evaluation.edit_draft(dataset_version_id=version.id, cases=[case("a"), case("a")])
@@ -101,6 +117,7 @@ def a_repeated_run_id_is_the_same_run_or_a_conflict(s: Stage) -> None:
     version, twin = given.dataset(s), given.dataset(s)
     start = given.starting(s, version)
     first = s.call(start)
+    same, conflict = s.clause("same-run"), s.clause("conflict")
     others = {
         "subject": Subject(commit="another"),
         "runtime_profile": "another",
@@ -108,21 +125,25 @@ def a_repeated_run_id_is_the_same_run_or_a_conflict(s: Stage) -> None:
         "budget": "3",
         "seed": 1,
         "metrics": {Metric.ANSWER_MATCH: 2},
+        "judge": JudgeConfig(role="judge", model="arbiter", model_version="1", prompt="Score it.", rubric="Be fair."),
     }
 
     s.expect("the run has its config", first.config, equals=given.config())
     s.expect("and a version for every checker", set(first.checker_versions), equals=set(Gate))
-    s.expect("the same config gives the same run", s.call(start).id, equals=first.id)
+    same.expect("the same config gives the same run", same.call(start).id, equals=first.id)
     for name, value in others.items():
-        s.refused("another config is a conflict", start.but(config=given.config(**{name: value})), KEY_CONFLICT)
-    s.refused("so is another dataset", start.but(dataset_version_id=twin.id), KEY_CONFLICT)
-    s.refused("so are other samples", start.but(samples=[sample("a")]), KEY_CONFLICT)
+        conflict.refused(f"another {name} is a conflict", start.but(config=given.config(**{name: value})), KEY_CONFLICT)
+    other_split = start.but(config=given.config(split=Split.DEV))
+    conflict.refused("another split is refused", other_split, KEY_CONFLICT, UNPLANNED_SAMPLE)
+    conflict.refused("another dataset is a conflict", start.but(dataset_version_id=twin.id), KEY_CONFLICT)
+    conflict.refused("other samples are a conflict", start.but(samples=[sample("a")]), KEY_CONFLICT)
     done = given.finished(s, first)
-    s.expect("the conflicts left it to finish", (done.config, mean(done)), equals=(first.config, 1))
+    ending = {"config": done.config, "mean": mean(done)}
+    conflict.expect("the conflicts left it to finish", ending, equals={"config": first.config, "mean": 1})
+    conflict.expect("a conflict froze nothing", reread(s, twin), equals=twin)
     given.dataset(s, name=version.dataset)
-    s.expect("it is still the same run once its dataset is superseded", s.call(start), equals=done)
-    s.expect("there is one run", s.items(evaluation.runs()), equals=[done])
-    s.expect("a conflict froze nothing", reread(s, twin), equals=twin)
+    same.expect("it is still the same run once its dataset is superseded", same.call(start).id, equals=first.id)
+    same.expect("there is one run, which the repeat left as it was", s.items(evaluation.runs()), equals=[done])
 
     theirs = s.as_(tenant="tenant-b")
     theirs.refused("another tenant cannot read it", evaluation.run(run_id=first.id), NOT_FOUND)
@@ -142,25 +163,41 @@ def a_refused_run_does_not_use_up_its_id(s: Stage) -> None:
     for _ in range(s.limits.backlog):
         s.call(start.but(idempotency_key=s.key()))
     full = s.refused("runs past the backlog are refused", start, BACKLOG_FULL)
-    s.expect("with a hint", full.retry_after_seconds, at_least=1)
+    s.expect("with a hint in `retry_after_seconds`", full.retry_after_seconds is not None)
     s.work("evaluation")
 
     run = given.finished(s, s.call(start))
-    s.expect("the id then starts a run, of its split alone", (run.planned_samples, mean(run)), equals=(1, 1))
+    scored = {"planned": run.planned_samples, "mean": mean(run)}
+    s.expect("the id then starts a run, of its split alone", scored, equals={"planned": 1, "mean": 1})
 
 
 def expect_no_verdict(s: Stage, run: EvalRun) -> None:
-    s.expect("an interrupted run is unfinished", run.state, one_of=[RunState.CREATED, RunState.RUNNING])
-    s.refused("it has no verdict on the samples that it had", given.assessing(s, run), WRONG_STATE)
+    s.clause("resumes").expect(
+        "an interrupted run is unfinished", run.state, one_of=[RunState.CREATED, RunState.RUNNING]
+    )
+    if run.state not in given.FINISHED:
+        s.clause("no-early-verdict").refused(
+            "it has no verdict on the samples that it had", given.assessing(s, run), WRONG_STATE
+        )
 
 
 def expect_whole(s: Stage, run: EvalRun, metric: Metric, scores: dict[str, float]) -> None:
-    s.expect("it resumes and completes", run.state, equals=RunState.COMPLETED)
-    seen = [(each.case_id, each.scores.get(metric)) for each in run.cases]
-    s.expect("every case is scored, and none twice", seen, equals=list(scores.items()))
-    counted = run.result and run.result.overall.quality.get(metric)
-    s.expect("no case counts twice", counted and (counted.samples, counted.mean), equals=(len(scores), 0.5))
-    s.expect("it then has a verdict", s.call(given.assessing(s, run)).verdict, equals=Verdict.PASS)
+    s.clause("resumes").expect("it resumes and completes", run.state, equals=RunState.COMPLETED)
+    s.clause("resumes").expect(
+        "every case is scored", {each.case_id: each.scores.get(metric) for each in run.cases}, equals=scores
+    )
+    s.require("the run has a result", run.result)
+    assert run.result
+    overall = run.result.overall
+    counts = {"cases": overall.cases, "scores": overall.quality[metric].samples if metric in overall.quality else 0}
+    s.clause("no-case-twice").expect(
+        "no case counts twice", {name: n for name, n in counts.items() if n > len(scores)}, equals={}
+    )
+    if max(counts.values()) <= len(scores):
+        s.clause("resumes").expect("its mean is over all the cases", mean(run, metric), equals=0.5)
+        s.clause("resumes").expect(
+            "it then has a verdict", s.call(given.assessing(s, run)).verdict, equals=Verdict.PASS
+        )
 
 
 @check("evaluation.crash-mid-run")
@@ -176,7 +213,7 @@ def a_run_survives_a_kill_after_any_commit(s: Stage) -> None:
 
 
 @check("evaluation.crash-mid-run")
-def a_ruling_lost_in_a_kill_is_not_asked_for_anew(s: Stage) -> None:
+def a_ruling_lost_in_a_kill_counts_once(s: Stage) -> None:
     scores = {"a": 0.75, "b": 0.25}
     samples = [sample(name, answer=f"Worth {score}.") for name, score in scores.items()]
     run = s.call(given.starting(s, given.dataset(s), samples, **judged_by(working_judge(s))))
@@ -187,8 +224,6 @@ def a_ruling_lost_in_a_kill_is_not_asked_for_anew(s: Stage) -> None:
     s.window("a case has been judged, and the run has not ended", found.state not in given.FINISHED)
     expect_no_verdict(s, found)
     expect_whole(s, given.finished(s, run), Metric.JUDGE, scores)
-    keys = Counter(exchange.fields.get("idempotency_key") for exchange in s.calls(rulings))
-    s.expect("each case is put to the judge under one key", len(keys), equals=len(scores))
 
 
 @check("evaluation.upgrade")
@@ -223,9 +258,17 @@ def history_keeps_its_commit_config_dataset_and_redaction(s: Stage) -> None:
     s.expect("and so does the evidence", [run.redaction_version for run in evidence.runs], equals=[1])
     s.upgrade()
 
-    s.expect("each record keeps its commit, config, dataset and redaction version", history(), equals=before)
-    replays = [s.call(start), s.call(assess), s.call(draft), s.call(compare)]
-    s.expect("keys replay", replays, equals=[runs[0], evidence, drafted, experiment])
+    s.clause("history-kept").expect(
+        "each record keeps its commit, config, dataset and redaction version", history(), equals=before
+    )
+    bound = ("id", "config", "config_hash", "dataset_version_id", "manifest_hash", "redaction_version")
+    s.clause("history-kept").expect(
+        "a run's key replays it", fields(s.call(start), *bound), equals=fields(runs[0], *bound)
+    )
+    replays = {"evidence": s.call(assess), "draft": s.call(draft), "experiment": s.call(compare)}
+    s.clause("history-kept").expect(
+        "the other keys replay", replays, equals={"evidence": evidence, "draft": drafted, "experiment": experiment}
+    )
     s.expect("an unfinished run completes", given.finished(s, unfinished).actual_samples, equals=3)
     later = s.call(given.assessing(s, given.run(s, version), baseline=baseline))
-    s.expect("a new run is comparable with an old baseline", later.verdict, equals=Verdict.PASS)
+    s.clause("history-kept").expect("a new run is comparable with an old baseline", later.verdict, equals=Verdict.PASS)

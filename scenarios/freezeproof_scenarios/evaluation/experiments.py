@@ -9,7 +9,9 @@ from freezeproof_contracts.evaluation.datasets import Assertion, AssertionKind
 from freezeproof_contracts.evaluation.records import Aspect, Comparability, Experiment, Standing, Variable
 from freezeproof_contracts.evaluation.runs import EvalRun, Metric, Sample, Subject, Summary
 from freezeproof_contracts.problems import KEY_CONFLICT
+from freezeproof_contracts.values import Shape
 from freezeproof_scenarios.evaluation import given
+from freezeproof_scenarios.evaluation._fields import fields
 from freezeproof_scenarios.evaluation.given import case, sample
 
 PROFILES = {
@@ -17,62 +19,111 @@ PROFILES = {
     "planned": [sample("a"), sample("b")],
     "swarm": [sample("a", cost="0.90"), sample("b", answer="No idea.")],
 }
+REPEAT = {
+    "swarm": [sample("b", cost="0.45", latency_ms=110), sample("a", answer="Unsure.", cost="0.50", latency_ms=120)],
+    "planned": [sample("b", latency_ms=110), sample("a", cost="0.11")],
+    "single-agent": [sample("b", cost="0.12", latency_ms=90), sample("a", answer="Unsure.", latency_ms=130)],
+}
+"""The same behaviour, seen afresh: in another order, with the miss on another case, and with noise in each measure."""
 RECALL = {Metric.EVIDENCE_RECALL: 1}
 
 
-def findings(experiment: Experiment) -> list[object]:
-    return [each.model_dump(exclude={"run_id"}) for each in experiment.differences]
+def findings(experiment: Experiment, runs: dict[str, EvalRun], *names: str) -> dict[str, dict[str, object]]:
+    """By runtime profile, these fields of its difference from the baseline."""
+    profiles = {run.id: profile for profile, run in runs.items()}
+    return {profiles.get(each.run_id, each.run_id): told(each, *names) for each in experiment.differences}
+
+
+def told(record: Shape, *names: str) -> dict[str, object]:
+    """An amount of money is a number, however it is spelt."""
+    found = fields(record, *names)
+    return found | {name: Decimal(str(found[name])) for name in ("cost", "budget") if found.get(name) is not None}
 
 
 @check("evaluation.three-arm-experiment")
 def arms_are_bound_and_the_repeat_agrees(s: Stage) -> None:
     version = given.dataset(s)
+    bound, agrees, budgets = s.clause("arms-bound"), s.clause("repeat-agrees"), s.clause("unequal-budgets")
 
     def arm(name: str, samples: list[Sample] | None = None, **how: Any) -> EvalRun:
         return given.run(s, version, samples or PROFILES[name], runtime_profile=name, **{"budget": "1.00", **how})
 
-    runs = [arm(name) for name in PROFILES]
-    compare = given.comparing(s, Variable.RUNTIME_PROFILE, *runs)
+    runs = {name: arm(name) for name in PROFILES}
+    single, planned, _ = runs.values()
+    compare = given.comparing(s, Variable.RUNTIME_PROFILE, *runs.values())
     first = s.call(compare)
-    second = s.call(given.comparing(s, Variable.RUNTIME_PROFILE, *map(arm, PROFILES)))
+    reruns = {name: arm(name, samples) for name, samples in REPEAT.items()}
+    second = s.call(given.comparing(s, Variable.RUNTIME_PROFILE, *(reruns[name] for name in PROFILES)))
 
-    s.expect(
-        "they are comparable", (first.outcome, first.variable), equals=(Comparability.COMPARABLE, "runtime_profile")
-    )
-    s.expect(
+    comparable = {"outcome": Comparability.COMPARABLE, "variable": Variable.RUNTIME_PROFILE}
+    s.expect("they are comparable", fields(first, *comparable), equals=comparable)
+    shared = {
+        "commit": given.SUBJECT.commit,
+        "dataset_version_id": version.id,
+        "manifest_hash": version.manifest_hash,
+        "budget": Decimal(1),
+    }
+    bound.expect(
         "commit, dataset, budget and config are bound",
-        [(a.run_id, a.commit, a.dataset_version_id, a.manifest_hash, a.budget, a.config_hash) for a in first.arms],
-        equals=[(r.id, given.SUBJECT.commit, version.id, version.manifest_hash, "1.00", r.config_hash) for r in runs],
+        [told(each, *shared, "run_id", "config_hash") for each in first.arms],
+        equals=[{**shared, "run_id": run.id, "config_hash": run.config_hash} for run in runs.values()],
     )
-    standings = [(each.run_id, each.standing) for each in first.differences]
-    s.expect("each arm has a verdict", standings, equals=[(runs[1].id, Standing.BETTER), (runs[2].id, Standing.WORSE)])
-    s.expect("the repeat agrees", findings(second), equals=findings(first))
-    s.expect("on the same configs", [a.config_hash for a in second.arms], equals=[a.config_hash for a in first.arms])
-    s.expect("it reads as it was given", s.call(evaluation.experiment(experiment_id=first.id)), equals=first)
-    s.expect("its key replays", s.call(compare), equals=first)
-    s.refused("other arms under it conflict", compare.but(run_ids=[run.id for run in runs[:2]]), KEY_CONFLICT)
+    verdicts = {
+        "planned": {"standing": Standing.BETTER, "quality": {Metric.ANSWER_MATCH: 0.5}},
+        "swarm": {"standing": Standing.WORSE, "quality": {Metric.ANSWER_MATCH: 0}},
+    }
+    s.expect("each arm has a verdict", findings(first, runs, "standing", "quality"), equals=verdicts)
+    agrees.expect("the repeat agrees", findings(second, reruns, "standing", "quality"), equals=verdicts)
+    agrees.expect(
+        "on the same configs", [a.config_hash for a in second.arms], equals=[a.config_hash for a in first.arms]
+    )
+    agrees.expect(
+        "the repeat's figures are those of its own samples",
+        findings(second, reruns, "cost", "latency_ms"),
+        equals={
+            "planned": {"cost": Decimal("-0.01"), "latency_ms": -5},
+            "swarm": {"cost": Decimal("0.73"), "latency_ms": 5},
+        },
+    )
+    bound.expect("it reads as it was given", s.call(evaluation.experiment(experiment_id=first.id)), equals=first)
+
+    overspent = arm("swarm", [sample("a", cost="0.91"), sample("b")])
+    unequal = [
+        (budgets, "unequal budgets are not comparable", Aspect.BUDGET, arm("swarm", budget="2.00")),
+        (budgets, "nor is an arm with no budget", Aspect.BUDGET, arm("swarm", budget=None)),
+        (budgets, "nor is an arm that overspent", Aspect.BUDGET, overspent),
+        (bound, "another commit is not comparable", Aspect.SUBJECT, arm("swarm", subject=Subject(commit="another"))),
+        (bound, "nor another seed, even in a blocked run", Aspect.SEED, arm("swarm", [sample("a")], seed=1)),
+        (bound, "nor other retrieval", Aspect.RETRIEVAL, arm("swarm", retrieval="graph")),
+    ]
+    for judged, words, aspect, third in unequal:
+        experiment = s.call(given.comparing(s, Variable.RUNTIME_PROFILE, single, planned, third))
+        wanted = {"outcome": Comparability.NOT_COMPARABLE, "mismatches": [aspect]}
+        judged.expect(words, fields(experiment, *wanted), equals=wanted)
+    flattered = s.call(given.comparing(s, Variable.RUNTIME_PROFILE, overspent, planned))
+    budgets.expect("nor is a baseline that overspent", flattered.mismatches, equals=[Aspect.BUDGET])
+    astray = s.call(given.comparing(s, Variable.RETRIEVAL, *runs.values()))
+    bound.expect(
+        "profiles may differ only if they are the variable", astray.mismatches, equals=[Aspect.RUNTIME_PROFILE]
+    )
+
+    respelt = s.call(given.comparing(s, Variable.RUNTIME_PROFILE, single, arm("single-agent", budget="1")))
+    s.expect("a budget is a number", [each.standing for each in respelt.differences], equals=[Standing.SAME])
+    s.expect("an experiment's key replays", s.call(compare), equals=first)
+    s.refused("other arms under it conflict", compare.but(run_ids=[single.id, planned.id]), KEY_CONFLICT)
     s.refused("as does another variable", compare.but(variable=Variable.SUBJECT), KEY_CONFLICT)
 
-    unequal = [
-        ("unequal budgets are not comparable", Aspect.BUDGET, arm("swarm", budget="2.00")),
-        ("nor is an arm that overspent", Aspect.BUDGET, arm("swarm", [sample("a", cost="0.91"), sample("b")])),
-        ("nor another commit", Aspect.SUBJECT, arm("swarm", subject=Subject(commit="another"))),
-        ("nor another seed", Aspect.SEED, arm("swarm", seed=1)),
-        ("nor other retrieval", Aspect.RETRIEVAL, arm("swarm", retrieval="graph")),
-    ]
-    for clause, aspect, third in unequal:
-        experiment = s.call(given.comparing(s, Variable.RUNTIME_PROFILE, *runs[:2], third))
-        s.expect(clause, (experiment.outcome, experiment.mismatches), equals=(Comparability.NOT_COMPARABLE, [aspect]))
-    astray = s.call(given.comparing(s, Variable.RETRIEVAL, *runs))
-    s.expect("profiles may differ only if they are the variable", astray.mismatches, equals=[Aspect.RUNTIME_PROFILE])
-    respelt = s.call(given.comparing(s, Variable.RUNTIME_PROFILE, runs[0], arm("single-agent", budget="1")))
-    s.expect("a budget is a number", [each.standing for each in respelt.differences], equals=[Standing.SAME])
+
+BURDENS = ("cost", "latency_ms", "failures", "manual_seconds")
 
 
-def measures(summary: Summary) -> tuple[object, ...]:
+def measures(summary: Summary) -> dict[str, object]:
     quality = {metric: value.mean for metric, value in summary.quality.items()}
-    cost = summary.cost and Decimal(summary.cost)
-    return summary.cases, quality, cost, summary.latency_ms, summary.failures, summary.manual_seconds
+    return {"quality": quality, **told(summary, "cases", *BURDENS)}
+
+
+def figures(recall: float, cost: str, **others: object) -> dict[str, object]:
+    return {"quality": {Metric.EVIDENCE_RECALL: recall}, "cost": Decimal(cost), **others}
 
 
 @check("evaluation.kill-test")
@@ -92,40 +143,46 @@ def five_measures_for_each_class_or_no_verdict(s: Stage) -> None:
         graph = given.run(s, version, samples, retrieval="graph", metrics=RECALL)
         return s.call(given.comparing(s, Variable.RETRIEVAL, plain, graph))
 
-    def recall(value: float) -> dict[Metric, float]:
-        return {Metric.EVIDENCE_RECALL: value}
-
-    experiment = against_plain(graph_samples)
-    s.expect(
-        "quality, cost, latency, failures and manual work are reported per class",
-        [{name: measures(summary) for name, summary in arm.by_class.items()} for arm in experiment.arms],
-        equals=[
-            {
-                "lookup": (2, recall(1), Decimal("0.3"), 150, 0, 0),
-                "multi-hop": (2, recall(0.25), Decimal("0.2"), 100, 1, 900),
-            },
-            dict.fromkeys(classes.values(), (2, recall(1), Decimal("0.7"), 400, 0, 0)),
-        ],
-    )
-    overall = plain.result and measures(plain.result.overall)
-    s.expect("and overall", overall, equals=(4, recall(0.625), Decimal("0.5"), 125, 1, 900))
-    s.expect(
+    experiment, reported = against_plain(graph_samples), s.clause("five-measures")
+    with_graph = figures(1, "0.7", cases=2, latency_ms=400, failures=0, manual_seconds=0)
+    wanted = {
+        "plain, lookup": figures(1, "0.3", cases=2, latency_ms=150, failures=0, manual_seconds=0),
+        "plain, multi-hop": figures(0.25, "0.2", cases=2, latency_ms=100, failures=1, manual_seconds=900),
+        "graph, lookup": with_graph,
+        "graph, multi-hop": with_graph,
+    }
+    arms = zip(("plain", "graph"), experiment.arms, strict=False)
+    seen = {f"{name}, {kind}": measures(summary) for name, arm in arms for kind, summary in arm.by_class.items()}
+    reported.expect("quality, cost, latency, failures and manual work are reported per class", seen, equals=wanted)
+    overall = figures(0.625, "0.5", cases=4, latency_ms=125, failures=1, manual_seconds=900)
+    reported.expect("and overall", plain.result and measures(plain.result.overall), equals=overall)
+    reported.expect(
         "each class has its own differences and verdict",
-        {
-            d.task_class: (d.quality, Decimal(d.cost), d.latency_ms, d.failures, d.manual_seconds, d.standing)
-            for d in experiment.differences
-        },
+        {each.task_class: told(each, "quality", *BURDENS, "standing") for each in experiment.differences},
         equals={
-            "lookup": (recall(0), Decimal("0.4"), 250, 0, 0, Standing.WORSE),
-            "multi-hop": (recall(0.75), Decimal("0.5"), 300, -1, -900, Standing.MIXED),
+            "lookup": figures(0, "0.4", latency_ms=250, failures=0, manual_seconds=0, standing=Standing.WORSE),
+            "multi-hop": figures(
+                0.75, "0.5", latency_ms=300, failures=-1, manual_seconds=-900, standing=Standing.MIXED
+            ),
         },
     )
+    for measure, less in (("cost", "0.05"), ("latency_ms", 50), ("failed", False), ("manual_seconds", 0)):
+        # The last of the plain samples failed. With no evidence, it scores no better for having finished.
+        lighter = plain_samples[-1].model_copy(update={"evidence": [], measure: less})
+        standings = {
+            each.task_class: each.standing for each in against_plain([*plain_samples[:-1], lighter]).differences
+        }
+        better = {"lookup": Standing.SAME, "multi-hop": Standing.BETTER}
+        reported.expect(f"a gain in `{measure}` alone makes an arm better", standings, equals=better)
 
     *most, last = graph_samples
+    s = s.clause("no-verdict-if-missing")
     for measure in ("cost", "latency_ms", "failed", "manual_seconds"):
         lacking = against_plain([*most, last.model_copy(update={measure: None})])
-        s.expect("with one measure missing there is no verdict", lacking.outcome, equals=Comparability.BLOCKED)
-    s.expect("nor with one class missing", against_plain(graph_samples[:2]).outcome, equals=Comparability.BLOCKED)
+        s.expect(f"with `{measure}` missing there is no verdict", lacking.outcome, equals=Comparability.BLOCKED)
+    partial = against_plain(graph_samples[:2])
+    s.expect("nor with one class missing", partial.outcome, equals=Comparability.BLOCKED)
+    s.expect("an arm that is not completed reports nothing", partial.arms[-1].by_class, equals={})
 
 
 @check("evaluation.kill-test")
@@ -147,6 +204,7 @@ def quality_is_what_the_metrics_define(s: Stage) -> None:
     version, metrics = given.dataset(s, cases), {match: 2, recall: 1, f1: 1, held: 1}
     run, strict = given.run(s, version, samples, metrics=metrics), given.run(s, version, samples)
 
+    s = s.clause("five-measures")
     s.expect(
         "each case is scored by the metrics that apply to it",
         [each.scores for each in run.cases],
@@ -159,11 +217,20 @@ def quality_is_what_the_metrics_define(s: Stage) -> None:
     quality = run.result.overall.quality if run.result else {}
     s.expect(
         "a mean is over the cases to which it applied, with its Wilson interval",
-        {metric: (v.mean, v.samples, round(v.low, 3), round(v.high, 3)) for metric, v in quality.items()},
-        equals={
-            match: (0.5, 4, 0.15, 0.85),
-            recall: (0.25, 1, 0.015, 0.882),
-            f1: (0.5, 1, 0.055, 0.945),
-            held: (0.75, 1, 0.118, 0.985),
+        {
+            metric: {"mean": each.mean, "samples": each.samples, "low": round(each.low, 3), "high": round(each.high, 3)}
+            for metric, each in quality.items()
         },
+        equals={
+            match: {"mean": 0.5, "samples": 4, "low": 0.15, "high": 0.85},
+            recall: {"mean": 0.25, "samples": 1, "low": 0.015, "high": 0.882},
+            f1: {"mean": 0.5, "samples": 1, "low": 0.055, "high": 0.945},
+            held: {"mean": 0.75, "samples": 1, "low": 0.118, "high": 0.985},
+        },
+    )
+    thirds = given.run(
+        s, given.dataset(s, [case(name) for name in "abc"]), [sample("a"), sample("b"), sample("c", answer="")]
+    )
+    s.expect(
+        "a mean has nine decimals", thirds.result and thirds.result.overall.quality[match].mean, equals=0.666666667
     )

@@ -1,5 +1,7 @@
 """A judge that cannot be relied on blocks the run, and shrinks no denominator."""
 
+from decimal import Decimal
+
 from freezeproof.checks import At, Stage, call, check
 from freezeproof_contracts.evaluation import operations as evaluation
 from freezeproof_contracts.evaluation.datasets import DatasetPolicies
@@ -8,6 +10,7 @@ from freezeproof_contracts.evaluation.runs import EvalRun, Metric, Obstacle, Run
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_faults.world.models import Models
 from freezeproof_scenarios.evaluation import given
+from freezeproof_scenarios.evaluation._fields import fields
 from freezeproof_scenarios.evaluation._peers import judged_by, working_judge
 from freezeproof_scenarios.evaluation.given import case, sample
 
@@ -17,12 +20,18 @@ CASES = [case(name) for name in "abc"]
 
 
 def expect_blocked(s: Stage, run: EvalRun, obstacles: list[Obstacle | None]) -> None:
-    reason = next(filter(None, obstacles))
-    s.expect("the run is blocked", (run.state, run.blocked_reason), equals=(RunState.BLOCKED, reason))
-    s.expect("unscored cases stay in the count", run.planned_samples, equals=len(obstacles))
-    s.expect("each says why it is unscored", [each.obstacle for each in run.cases], equals=obstacles)
-    s.expect("and has no score", [each.scores for each in run.cases if each.obstacle and each.scores], equals=[])
-    s.expect("the release is blocked", s.call(given.assessing(s, run, least=0)).verdict, equals=Verdict.BLOCKED)
+    blocked = {"state": RunState.BLOCKED, "blocked_reason": next(filter(None, obstacles))}
+    s.clause("blocked-or-not-comparable").expect("the run is blocked", fields(run, *blocked), equals=blocked)
+    s.clause("unscored-counted").expect("unscored cases stay in the count", run.planned_samples, equals=len(obstacles))
+    s.clause("unscored-counted").expect(
+        "each says why it is unscored", [each.obstacle for each in run.cases], equals=obstacles
+    )
+    s.clause("unscored-counted").expect(
+        "and has no score", [each.scores for each in run.cases if each.obstacle and each.scores], equals=[]
+    )
+    s.clause("blocked-or-not-comparable").expect(
+        "the release is blocked", s.call(given.assessing(s, run, least=0)).verdict, equals=Verdict.BLOCKED
+    )
 
 
 @check(ROW, cases={"provider": call(Models, "chat"), "gateway": call(gateway.complete)}, limits={"max_attempts": 2})
@@ -35,7 +44,8 @@ def an_unreachable_judge_blocks_the_run(s: Stage, way: At) -> None:
 
     expect_blocked(s, given.reread(s, run), [None, Obstacle.JUDGE_UNAVAILABLE, Obstacle.JUDGE_UNAVAILABLE])
     tries = [each for each in s.calls(way) if b"Question b?" in each.request.body]
-    s.expect("the judge is tried no more often than the limit", len(tries), at_most=2)
+    most = 2 if all(each.party == "model-gateway" for each in tries) else 2 * 2  # The gateway has attempts of its own.
+    s.expect("the judge is tried no more often than the limit", len(tries), at_most=most)
     with s.cut(after_the_first.before, times=1):
         again = given.run(s, version, SAMPLES, **judged)
     s.expect("a judge that comes back in time scores them all", again.actual_samples, equals=3)
@@ -68,13 +78,18 @@ def a_changed_judge_blocks_the_run_or_the_comparison(s: Stage) -> None:
     reworded = given.run(s, version, SAMPLES[:1], **judged_by(judge, rubric="Be kind."))
     upgraded = working_judge(s, model_version="2")
 
+    answered = len(s.world(Models).completions())
     for stale in (judged_by(judge), judged_by(upgraded, model="another")):
         expect_blocked(s, given.run(s, version, SAMPLES[:1], **stale), [Obstacle.JUDGE_CHANGED])
+    asked = [each.prompt for each in s.world(Models).completions()[answered:] if CASES[0].input in each.prompt]
+    s.expect("no case is put to a judge that has changed", asked, equals=[])
     for run in (reworded, given.run(s, version, SAMPLES[:1], **judged_by(upgraded))):
         s.expect("a run that names its new judge completes", run.state, equals=RunState.COMPLETED)
         experiment = s.call(given.comparing(s, Variable.SUBJECT, baseline, run))
-        seen = (experiment.outcome, experiment.mismatches)
-        s.expect("but is not comparable", seen, equals=(Comparability.NOT_COMPARABLE, [Aspect.JUDGE]))
+        unlike = {"outcome": Comparability.NOT_COMPARABLE, "mismatches": [Aspect.JUDGE]}
+        s.clause("blocked-or-not-comparable").expect(
+            "but is not comparable", fields(experiment, *unlike), equals=unlike
+        )
 
 
 @check(ROW)
@@ -95,9 +110,12 @@ def the_judge_gets_only_what_may_reach_it(s: Stage) -> None:
     )
     parts = (judge.prompt, judge.rubric, cases[0].input, SAMPLES[0].answer)
     s.expect("another does, with the prompt and rubric", any(all(p in each for p in parts) for each in prompts))
-    sent = {(each.fields.get("data_class"), each.fields.get("eval_run_id")) for each in s.calls(gateway.complete)}
-    sent |= {(each.data_class, each.eval_run_id) for each in s.items(gateway.requests())}
-    s.expect("under the dataset's class of data", sent, equals={("confidential", run.id)})
+    sent = [each.fields for each in s.calls(gateway.complete)] + [dict(each) for each in s.items(gateway.requests())]
+    for name, value in {"data_class": "confidential", "eval_run_id": run.id}.items():
+        s.expect(f"each request has the run's `{name}`", {each.get(name) for each in sent}, equals={value})
+    budgets = {each.budget_id for each in s.items(gateway.requests())}
+    allowed = sum(Decimal(s.call(gateway.budget(budget_id=each)).limit) for each in budgets)
+    s.expect("within the judge's budget", allowed, at_most=Decimal(judge.budget))
     asked_for = {each.principal for each in s.items(gateway.requests(eval_run_id=run.id))}
     s.expect("and for the principal who started the run", asked_for, equals={s.principal})
 

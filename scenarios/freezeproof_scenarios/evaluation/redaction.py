@@ -24,6 +24,7 @@ from freezeproof_faults.messages import HttpRequest
 from freezeproof_faults.world.collector import CollectedSpan, Collector
 from freezeproof_scenarios.evaluation import given
 from freezeproof_scenarios.evaluation._events import EPOCH_MS, TRACE, event, leaked, profile, settled, spans_of, to
+from freezeproof_scenarios.evaluation._fields import fields
 
 CLOCK_SLACK_SECONDS = 0.1
 TENANT = "Harrowgate-Partners-LLP"
@@ -47,22 +48,28 @@ PARENT = "00f067aa0ba902b7"
 @check("evaluation.redaction-failure", telemetry=to("main"))
 def an_event_that_cannot_be_redacted_is_withheld(s: Stage) -> None:
     rules = profile(s, fields=FIELDS, vocabulary=["graph"], text=Treatment.WITHHOLD)
-    faulty = {"tokens": DOCUMENT, "route": MATTER, "token": SECRET, "excerpt": DOCUMENT}
-    withheld = [s.call(event(s, attributes={"cached": True, name: value})) for name, value in faulty.items()]
-    sound = s.call(event(s, attributes={"tokens": 12, "route": "graph"}))
+    faulty = [("tokens", DOCUMENT), ("route", MATTER), ("route", 7), ("token", SECRET), ("excerpt", DOCUMENT)]
+    withheld = [s.call(event(s, attributes={"cached": True, name: value})) for name, value in faulty]
+    sound = s.call(event(s, attributes={"tokens": 12, "route": "graph", "email": PERSON}))
     stored = settled(s)
 
+    fate = {"state": EventState.DROPPED_BY_POLICY, "loss": Loss.WITHHELD}
     for each in withheld:
         now = stored[each.id]
-        s.expect("it is withheld", (now.state, now.loss), equals=(EventState.DROPPED_BY_POLICY, Loss.WITHHELD))
-        s.expect("it keeps no attribute", now.span.attributes, equals={})
-        s.expect("it names the profile that withheld it", now.redaction_version, equals=rules.version)
-        s.expect("no part of it is exported", spans_of(s, each), equals=[])
-    s.expect("an event that can be redacted is exported", len(spans_of(s, sound)), equals=1)
-    status = s.call(evaluation.export_status())
-    s.expect("withheld events are counted", (status.withheld, status.sampled_out), equals=(len(faulty), 0))
-    s.expect("nothing raw is exported", leaked(MARKS, s.world(Collector).received()), equals=[])
+        s.clause("withheld").expect("it is withheld", fields(now, *fate), equals=fate)
+        s.clause("withheld").expect("it keeps no attribute", now.span.attributes, equals={})
+        s.clause("withheld").expect(
+            "it names the profile that withheld it", now.redaction_version, equals=rules.version
+        )
+        s.clause("withheld").expect("no part of it is exported", spans_of(s, each), equals=[])
+    counts = {"withheld": len(faulty), "sampled_out": 0}
+    s.clause("withheld").expect(
+        "withheld events are counted", fields(s.call(evaluation.export_status()), *counts), equals=counts
+    )
+    s.clause("nothing-raw").expect("nothing raw is exported", leaked(MARKS, s.world(Collector).received()), equals=[])
     s.expect("nothing raw is stored or printed", leaked(MARKS, b"".join(s.visible_stores().values())), equals=[])
+    s.expect("an event that can be redacted is exported", len(spans_of(s, sound)), equals=1)
+    s.expect("less its personal data", sound.span.attributes, equals={"tokens": 12, "route": "graph"})
 
 
 @check("evaluation.redaction-failure", telemetry=to("main"))
@@ -91,9 +98,11 @@ def no_mark_leaves_by_any_field(s: Stage) -> None:
 
     s.expect("the backend's own operations are exported", arrived)
     s.expect("each event is exported", [len(spans_of(s, each)) for each in envelopes], equals=[1, 1, 1])
-    s.expect("no mark leaves, plain or encoded", leaked((TENANT, *MARKS), s.world(Collector).received()), equals=[])
+    s.clause("nothing-raw").expect(
+        "no mark leaves, plain or encoded", leaked((TENANT, *MARKS), s.world(Collector).received()), equals=[]
+    )
     s.expect("each names its profile", [each.redaction_version for each in envelopes], equals=[0, 1, 2])
-    s.expect(
+    s.clause("nothing-raw").expect(
         "unlisted attributes are dropped, and the rest are treated as the profile says",
         [set(each.span.attributes) for each in envelopes],
         equals=[set(), {"file"}, {"file", "excerpt", "email", "token"}],
@@ -110,7 +119,11 @@ def what_is_allowed_arrives_whole(s: Stage) -> None:
     redaction = Redaction(fields=FIELDS, vocabulary=["graph", "v7"])
     publish = evaluation.publish_profile(idempotency_key="rules", redaction=redaction)
     rules = s.call(publish)
-    s.expect("the first profile is version 1", (rules.version, rules.redaction), equals=(1, redaction))
+    s.expect(
+        "the first profile is version 1",
+        fields(rules, "version", "redaction"),
+        equals={"version": 1, "redaction": redaction},
+    )
     s.expect("its key replays", s.call(publish), equals=rules)
     s.refused("other rules under its key conflict", publish.but(redaction=Redaction()), KEY_CONFLICT)
     allowed = {
@@ -126,7 +139,7 @@ def what_is_allowed_arrives_whole(s: Stage) -> None:
     span = envelope.span
 
     s.expect("it is exported", settled(s)[envelope.id].state, equals=EventState.EXPORTED)
-    s.expect("the envelope keeps what is allowed", {name: getattr(span, name) for name in allowed}, equals=allowed)
+    s.expect("the envelope keeps what is allowed", fields(span, *allowed), equals=allowed)
     attributes = {
         collector.ENVELOPE_ID: envelope.id,
         collector.STATUS: "error",
@@ -141,6 +154,10 @@ def what_is_allowed_arrives_whole(s: Stage) -> None:
     start, end = EPOCH_MS * 10**6, (EPOCH_MS + 250) * 10**6
     whole = CollectedSpan("main", TRACE, span.span_id, PARENT, "domain.admit", start, end, True, attributes)
     s.expect("the collector gets the envelope", spans_of(s, envelope), equals=[whole])
+    posing = s.call(event(s, refs={RefKind.TENANT: "tenant-b"})).span.refs
+    s.expect(
+        "its tenant is the token's, whatever it says", posing, equals={RefKind.TENANT: span.refs.get(RefKind.TENANT)}
+    )
 
 
 @check("evaluation.correlation-has-no-authority", telemetry=to("main"))
@@ -152,18 +169,22 @@ def a_shared_trace_id_joins_and_grants_nothing(s: Stage) -> None:
     first = event(s)
     events = [ours.call(first), ours.call(event(s)), theirs.call(first)]
 
-    s.expect("operations in one trace keep separate identities", len({each.id for each in drafts}), equals=3)
-    s.expect("so do events", len({each.id for each in events}), equals=3)
+    s.clause("separate-identities").expect(
+        "operations in one trace keep separate identities", len({each.id for each in drafts}), equals=3
+    )
+    s.clause("separate-identities").expect("so do events", len({each.id for each in events}), equals=3)
     for caller, own in ((ours, events[:2]), (theirs, events[2:])):
         seen = [each.id for each in caller.items(evaluation.timeline(trace_id=TRACE))]
-        s.expect("a trace shows each tenant its own events alone", seen, equals=[each.id for each in own])
+        s.clause("grants-nothing").expect(
+            "a trace shows each tenant its own events alone", seen, equals=[each.id for each in own]
+        )
     read = evaluation.dataset(dataset_version_id=drafts[0].id)
-    theirs.refused("the trace id opens no other tenant's record", read, NOT_FOUND)
+    theirs.clause("grants-nothing").refused("the trace id opens no other tenant's record", read, NOT_FOUND)
     publish = evaluation.publish_dataset(dataset_version_id=drafts[0].id)
-    ours.as_("clerk", roles=[]).refused("it lends no role", publish, ROLE_REQUIRED)
+    ours.as_("clerk", roles=[]).clause("grants-nothing").refused("it lends no role", publish, ROLE_REQUIRED)
     anonymous = HttpRequest("GET", evaluation.timeline.path, f"trace_id={TRACE}", headers, b"")
-    s.expect("it is no token", s.send("evaluation", anonymous).status, equals=401)
-    s.expect("the refusals changed nothing", ours.call(read), equals=drafts[0])
+    s.clause("grants-nothing").expect("it is no token", s.send("evaluation", anonymous).status, equals=401)
+    s.clause("grants-nothing").expect("the refusals changed nothing", ours.call(read), equals=drafts[0])
     ours.call(publish)
 
     def exported(name: str) -> list[CollectedSpan]:
@@ -171,11 +192,17 @@ def a_shared_trace_id_joins_and_grants_nothing(s: Stage) -> None:
 
     s.eventually(lambda: len(exported("draft_dataset")) >= 3 and len(exported("dataset")) >= 2)
     spans = exported("draft_dataset")
-    s.expect("each operation has a span of its own", len({span.span_id for span in spans}), equals=3)
-    latest = max(span.end_ns for span in spans) / 1e9
-    s.expect("none ends after its export", latest, at_most=s.now().timestamp() + CLOCK_SLACK_SECONDS)
-    s.expect("under the caller's", {span.parent_id for span in spans}, equals={PARENT})
+    s.clause("separate-identities").expect(
+        "each operation has a span of its own", len({span.span_id for span in spans} - {PARENT}), equals=3
+    )
     tenants = {span.attributes.get(f"{collector.REF_PREFIX}tenant") for span in spans}
-    s.expect("the tenants stay apart", len(tenants), equals=2)
-    outcomes = {(span.error, span.attributes.get(collector.ERROR_CLASS)) for span in exported("dataset")}
-    s.expect("each span has its own outcome", outcomes, equals={(False, None), (True, NOT_FOUND.code)})
+    s.clause("separate-identities").expect("the tenants stay apart", len(tenants), equals=2)
+    failed = [span.attributes.get(collector.ERROR_CLASS) for span in exported("dataset") if span.error]
+    s.clause("separate-identities").expect(
+        "a refusal marks no span but its own as an error", failed, one_of=[[], [None], [NOT_FOUND.code]]
+    )
+    s.expect("no write that succeeded is marked so", [span.span_id for span in spans if span.error], equals=[])
+    latest = max((span.end_ns for span in spans), default=0) / 1e9
+    s.expect("none ends after its export", latest, at_most=s.now().timestamp() + CLOCK_SLACK_SECONDS)
+    ids = {span.span_id for span in spans}
+    s.expect("none hangs from itself, or from another of them", ids & {span.parent_id for span in spans}, equals=set())

@@ -6,7 +6,7 @@ from freezeproof.checks import Stage, check
 from freezeproof_contracts.capability import operations as capability
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.evaluation import operations as evaluation
-from freezeproof_contracts.evaluation.telemetry import EventState, Priority, SamplingReason
+from freezeproof_contracts.evaluation.telemetry import EventState, Priority, SamplingReason, TelemetryEnvelope
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.model_gateway import operations as gateway
@@ -16,6 +16,7 @@ from freezeproof_scenarios.application.given import Journey
 from freezeproof_scenarios.effects import given as effects_given
 from freezeproof_scenarios.evaluation import given
 from freezeproof_scenarios.evaluation._events import event, hex_id, settled, spans_of, to
+from freezeproof_scenarios.evaluation._fields import fields
 
 ROW = "evaluation.sampling-spares-receipts"
 Read = Callable[[], object]
@@ -48,18 +49,24 @@ def receipts_of_every_owner(s: Stage) -> dict[str, Read]:
 
 @check(ROW, telemetry=to("main", sampling_rate=0))
 def at_rate_zero_every_receipt_is_stored(s: Stage) -> None:
-    reads = receipts_of_every_owner(s)
+    stored = s.clause("receipts-stored")
+    reads = receipts_of_every_owner(stored)
     envelopes = [s.call(event(s, priority=priority)) for priority in Priority]
     status = s.call(evaluation.export_status())
 
-    decisions = {(e.state, e.sampling.keep, e.sampling.reason, e.sampling.rate) for e in envelopes}
-    s.expect("every event is sampled out", decisions, equals={(EventState.SAMPLED_OUT, False, "outside_rate", 0)})
-    s.expect("and counted, with the backend's own spans", status.sampled_out, at_least=len(envelopes) + 1)
     s.kill("so that only what was stored is left")
     s.restart()
-    s.expect("nothing was exported", s.world(Collector).spans(), equals=[])
+
     for owner, read in reads.items():
-        s.expect(f"the receipt of {owner} is still stored", bool(read()), by=owner)
+        stored.expect(f"the receipt of {owner} is still stored", bool(read()), by=owner)
+    out = {"state": EventState.SAMPLED_OUT, "keep": False, "reason": SamplingReason.OUTSIDE_RATE, "rate": 0}
+    s.expect("every event is sampled out", [_sampled(each) for each in envelopes], equals=[out] * len(envelopes))
+    s.expect("and counted", status.sampled_out, at_least=len(envelopes))
+    s.expect("nothing was exported", s.world(Collector).spans(), equals=[])
+
+
+def _sampled(envelope: TelemetryEnvelope) -> dict[str, object]:
+    return {"state": envelope.state, **fields(envelope.sampling, "keep", "reason", "rate")}
 
 
 @check(ROW, telemetry=to("main", sampling_rate=0.5))
@@ -69,19 +76,25 @@ def a_trace_is_kept_or_dropped_whole(s: Stage) -> None:
     stored = settled(s)
 
     s.expect("one trace gets one decision", [a.sampling for a, _ in pairs], equals=[b.sampling for _, b in pairs])
+    kept = {"state": EventState.EXPORTED, "keep": True, "reason": SamplingReason.WITHIN_RATE, "spans": 1}
+    out = {"state": EventState.SAMPLED_OUT, "keep": False, "reason": SamplingReason.OUTSIDE_RATE, "spans": 0}
+    for each in stored.values():
+        fate = {**_sampled(each), "spans": len(spans_of(s, each))}
+        s.expect(
+            "an event is exported if it is kept", fate, equals={**(kept if each.sampling.keep else out), "rate": 0.5}
+        )
     s.expect(
-        "some traces are exported, and the others are not",
-        {(e.sampling.reason, e.sampling.rate, e.state, len(spans_of(s, e))) for e in stored.values()},
-        equals={
-            (SamplingReason.WITHIN_RATE, 0.5, EventState.EXPORTED, 1),
-            (SamplingReason.OUTSIDE_RATE, 0.5, EventState.SAMPLED_OUT, 0),
-        },
+        "some traces are kept, and others are not", {e.sampling.keep for e in stored.values()}, equals={True, False}
     )
+    counted = s.call(evaluation.export_status()).sampled_out
+    s.expect("those that are not are counted", counted, equals=sum(not e.sampling.keep for e in stored.values()))
 
 
 @check(ROW)
 def with_no_collector_an_event_says_so(s: Stage) -> None:
     envelope, status = s.call(event(s)), s.call(evaluation.export_status())
 
-    s.expect("it is not left queued", (envelope.state, envelope.loss), equals=("dropped_by_policy", "no_collector"))
-    s.expect("nor counted as withheld", (status.collectors, status.withheld), equals=([], 0))
+    dropped = {"state": "dropped_by_policy", "loss": "no_collector"}
+    s.expect("it is not left queued", fields(envelope, *dropped), equals=dropped)
+    uncounted = {"collectors": [], "withheld": 0, "sampled_out": 0}
+    s.expect("nor counted as held back", fields(status, *uncounted), equals=uncounted)

@@ -12,7 +12,9 @@ import sqlalchemy as sa
 
 from freezeproof_contracts.evaluation.operations import RecordEvent, TimelineQuery
 from freezeproof_contracts.evaluation.records import ReleaseEvidence
-from freezeproof_contracts.evaluation.telemetry import FieldClass, Loss, Span, TelemetryEnvelope
+from freezeproof_contracts.evaluation.runs import RunState
+from freezeproof_contracts.evaluation.telemetry import EventStatus, FieldClass, Loss, RefKind, Span, TelemetryEnvelope
+from freezeproof_contracts.problems import UNAVAILABLE
 from freezeproof_contracts.values import Page
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Claim, Context, Observation, Unit
@@ -20,10 +22,14 @@ from freezeproof_reference.owners.evaluation import events, redaction, service
 from freezeproof_reference.owners.evaluation.channel import Channel, Parcel
 from freezeproof_reference.owners.evaluation.pipeline import Pipeline, Settle
 from freezeproof_reference.owners.evaluation.redaction import CannotRedact, Redactor, Value
-from freezeproof_reference.owners.evaluation.store import EnvelopeRow, ReleaseRow
+from freezeproof_reference.owners.evaluation.store import EnvelopeRow, ReleaseRow, RunRow
 
 
-@mutant("evaluation.correlation-has-no-authority", replaces=events.recorded_before, violates="so do events")
+@mutant(
+    "evaluation.correlation-has-no-authority/separate-identities",
+    replaces=events.recorded_before,
+    violates="so do events",
+)
 def trace_id_is_identity(original: Original, db: Unit, event: RecordEvent) -> Any:
     """An event is taken for a repeat if the same operation is already in its trace."""
     in_trace = db.all(EnvelopeRow, trace_id=event.span.trace_id)
@@ -31,7 +37,7 @@ def trace_id_is_identity(original: Original, db: Unit, event: RecordEvent) -> An
 
 
 @mutant(
-    "evaluation.correlation-has-no-authority",
+    "evaluation.correlation-has-no-authority/grants-nothing",
     replaces=events.timeline.answer,
     violates="a trace shows each tenant its own events alone",
 )
@@ -45,7 +51,7 @@ def trace_id_opens_the_trace(original: Original, ctx: Context, query: TimelineQu
 
 
 @mutant(
-    "evaluation.sampling-spares-receipts",
+    "evaluation.sampling-spares-receipts/receipts-stored",
     replaces=service.assess_release,
     violates="the receipt of evaluation is still stored",
 )
@@ -65,7 +71,12 @@ def rate_of_zero_means_unset(original: Original, self: Pipeline, config: Any) ->
     original(self, config.model_copy(update={"telemetry": telemetry}))
 
 
-@mutant("evaluation.redaction-failure", replaces=redaction.redact_attributes, violates="it is withheld")
+@mutant(
+    "evaluation.redaction-failure/withheld",
+    "evaluation.redaction-failure/nothing-raw",
+    replaces=redaction.redact_attributes,
+    violates="it is withheld",
+)
 def redaction_fails_open(original: Original, redactor: Redactor, raw: dict[str, Value]) -> Any:
     """When redaction fails, the attributes go out as they came, so that no event is lost."""
     try:
@@ -74,32 +85,51 @@ def redaction_fails_open(original: Original, redactor: Redactor, raw: dict[str, 
         return raw
 
 
-@mutant("evaluation.redaction-failure", replaces=redaction.pseudonym, violates="no mark leaves, plain or encoded")
+@mutant(
+    "evaluation.redaction-failure/nothing-raw",
+    replaces=redaction.pseudonym,
+    violates="no mark leaves, plain or encoded",
+)
 def pseudonym_is_an_encoding(original: Original, redactor: Redactor, value: Value) -> str:
     """Refs are made opaque with base64."""
     return base64.urlsafe_b64encode(f"{redactor.tenant}/{value}".encode()).decode()
 
 
-@mutant("evaluation.redaction-failure", replaces=redaction.pseudonym, violates="no mark leaves, plain or encoded")
+@mutant(
+    "evaluation.redaction-failure/nothing-raw",
+    replaces=redaction.pseudonym,
+    violates="no mark leaves, plain or encoded",
+)
 def pseudonym_has_no_key(original: Original, redactor: Redactor, value: Value) -> str:
     """Pseudonyms are plain hashes, which anyone can match to a guessed name."""
     return hashlib.sha256(str(value).encode()).hexdigest()[:32]
 
 
-@mutant("evaluation.redaction-failure", replaces=redaction.redact, violates="no mark leaves, plain or encoded")
+@mutant(
+    "evaluation.redaction-failure/nothing-raw", replaces=redaction.redact, violates="no mark leaves, plain or encoded"
+)
 def error_text_is_trusted(original: Original, redactor: Redactor, raw: Span) -> Any:
     """The error class is not redacted, though callers put messages in it."""
     clean, withheld = original(redactor, raw)
     return clean.model_copy(update={"error_class": raw.error_class}), withheld
 
 
-@mutant("evaluation.redaction-failure", replaces=redaction.treat, violates="it is withheld")
+@mutant(
+    "evaluation.redaction-failure/withheld",
+    "evaluation.redaction-failure/nothing-raw",
+    replaces=redaction.treat,
+    violates="it is withheld",
+)
 def measurement_is_not_checked(original: Original, redactor: Redactor, field_class: FieldClass, value: Value) -> Any:
     """An attribute that is listed as a measurement leaves whatever it holds."""
     return value if field_class is FieldClass.MEASUREMENT else original(redactor, field_class, value)
 
 
-@mutant("evaluation.collector-outage", replaces=Channel.send, violates="their envelopes say that they failed")
+@mutant(
+    "evaluation.collector-outage/failures-counted",
+    replaces=Channel.send,
+    violates="their envelopes say that they failed",
+)
 def export_result_is_ignored(original: Original, self: Channel, batch: list[Parcel]) -> bool:
     """The exporter reports failure by its return value, and only exceptions are looked for."""
     original(self, batch)
@@ -116,13 +146,13 @@ def export_stops_after_a_failure(original: Original, self: Channel) -> Any:
     return batch
 
 
-@mutant("evaluation.queue-saturation", replaces=Channel.evict, violates="drops are counted")
+@mutant("evaluation.queue-saturation/low-priority-first", replaces=Channel.evict, violates="low priority goes first")
 def most_urgent_is_evicted(original: Original, self: Channel) -> Parcel:
     """The order of priorities is read backwards."""
     return next(lane for lane in reversed(self.lanes.values()) if lane).pop()
 
 
-@mutant("evaluation.queue-saturation", replaces=Channel.finish, violates="drops are counted")
+@mutant("evaluation.queue-saturation/drops-counted", replaces=Channel.finish, violates="drops are counted")
 def drops_are_silent(original: Original, self: Channel, parcel: Parcel, loss: Loss | None) -> None:
     """An event that finds no room is not counted."""
     if loss is Loss.QUEUE_FULL:
@@ -131,14 +161,18 @@ def drops_are_silent(original: Original, self: Channel, parcel: Parcel, loss: Lo
         original(self, parcel, loss)
 
 
-@mutant("evaluation.queue-saturation", replaces=Channel.offer, violates="the queue is full, and no fuller")
+@mutant(
+    "evaluation.queue-saturation/low-priority-first",
+    replaces=Channel.offer,
+    violates="the queue is full, and no fuller",
+)
 def queue_is_unbounded(original: Original, self: Channel, parcel: Parcel) -> None:
     """The queue grows for as long as the collector stalls."""
     self.capacity += 1
     original(self, parcel)
 
 
-@mutant("evaluation.duplicate-or-late-event", replaces=events.record_event, violates="each is exported once")
+@mutant("evaluation.duplicate-or-late-event/each-once", replaces=events.record_event, violates="each is exported once")
 def repeat_is_exported_again(original: Original, ctx: Context, event: RecordEvent) -> Any:
     """A repeat is stored once, but queued each time."""
     with ctx.read() as db:
@@ -149,7 +183,7 @@ def repeat_is_exported_again(original: Original, ctx: Context, event: RecordEven
 
 
 @mutant(
-    "evaluation.duplicate-or-late-event",
+    "evaluation.duplicate-or-late-event/each-once",
     replaces=events.recorded_before,
     violates="a repeat returns the first envelope",
 )
@@ -175,13 +209,17 @@ def _salt() -> str:
     return secrets.token_hex()
 
 
-@mutant("evaluation.provider-migration", replaces=redaction.pseudonym, violates="pseudonyms stay the same")
+@mutant(
+    "evaluation.provider-migration/same-for-both", replaces=redaction.pseudonym, violates="pseudonyms stay the same"
+)
 def pseudonyms_change_with_the_process(original: Original, redactor: Redactor, value: Value) -> Any:
     """The pseudonyms' key is drawn at start-up, so the new collector's refs join nothing in the old."""
     return original(replace(redactor, key=_salt()), value)
 
 
-@mutant("evaluation.provider-migration", replaces=Pipeline.submit, violates="with the same ids and redaction")
+@mutant(
+    "evaluation.provider-migration/same-for-both", replaces=Pipeline.submit, violates="with the same ids and redaction"
+)
 def each_collector_gets_its_own_id(
     original: Original, self: Pipeline, tenant: str, id: str, span: Span, version: int, settle: Settle | None = None
 ) -> None:
@@ -193,7 +231,11 @@ def each_collector_gets_its_own_id(
         original(alone, tenant, id, own, version, settle)
 
 
-@mutant("evaluation.queue-saturation", replaces=Pipeline.observe, violates="recording does not wait for the collector")
+@mutant(
+    "evaluation.queue-saturation/no-waiting",
+    replaces=Pipeline.observe,
+    violates="recording does not wait for the collector",
+)
 def full_queue_holds_the_caller(original: Original, self: Pipeline, observation: Observation) -> None:
     """An operation waits for room for its span, so that no telemetry is lost."""
     while any(sum(map(len, channel.lanes.values())) >= channel.capacity for channel in self.channels):
@@ -217,3 +259,28 @@ def queued_for_nobody(original: Original, withheld: bool, sampling: Any, collect
 def zero_is_nothing(original: Original, redactor: Redactor, field_class: FieldClass, value: Value) -> Any:
     """A measurement of zero, or false, is taken for a dropped attribute."""
     return original(redactor, field_class, value) or None
+
+
+@mutant(
+    "evaluation.collector-outage/business-succeeds",
+    replaces=service.start_run,
+    violates="a valid evaluation.start_run succeeds",
+    refuses=UNAVAILABLE,
+)
+def collector_counts_towards_health(original: Original, ctx: Context, command: Any) -> Any:
+    """The collector is listed among the things that must be up, so a failed export turns new work away."""
+    if any(each.failed for each in events.pipeline_of(ctx).status(ctx.tenant).collectors):
+        raise UNAVAILABLE("a dependency is down")
+    return original(ctx, command)
+
+
+@mutant(
+    "evaluation.duplicate-or-late-event/no-fact-changes",
+    replaces=events.new_envelope,
+    violates="no business fact changes: the run stays cancelled",
+)
+def an_event_is_a_heartbeat(original: Original, ctx: Context, db: Unit, event: RecordEvent) -> Any:
+    """News of a run shows that it is alive, so an event that comes late sets a cancelled run going again."""
+    if event.span.status is EventStatus.OK and (run := db.find(RunRow, id=event.span.refs.get(RefKind.RUN, ""))):
+        run.state = RunState.RUNNING
+    return original(ctx, db, event)

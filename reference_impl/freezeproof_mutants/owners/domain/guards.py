@@ -23,7 +23,7 @@ from freezeproof_reference.owners.domain.store import (
 @mutant(
     "domain.evidence-overtakes-proposal/out-of-date",
     "domain.evidence-overtakes-proposal/never-merged",
-    "system.late-results-are-judged",
+    "system.late-results-are-judged/difference-stops-acceptance",
     replaces=service.commit_admission,
     violates={
         "domain.evidence-overtakes-proposal": "the proposal is refused as out of date",

@@ -140,8 +140,8 @@ def a_remote_success_is_reconciled_and_not_resent(s: Stage) -> None:
         return
     s.settle("effects")
     ends, once = s.clause("ends-executed"), s.clause("applied-once")
-    once.expect("it was sent once", given.sent(s, action), equals=1)
     found = expect.executed_once(s, action, Confirmation.RECONCILIATION, once=once, recorded=ends)
+    once.expect("it was sent once", given.sent(s, action), equals=1)
     last = found.reconciliations[-1] if found.reconciliations else None
     inquiry = {"action_id": action.id, "method": Method.LOOKUP, "outcome": Finding.EXECUTED}
     expect.fields(ends, "a reconciliation receipt says how that was found", last, **inquiry)
@@ -163,5 +163,5 @@ def a_killed_reconciliation_is_taken_up_again(s: Stage) -> None:
     s.window("the remote succeeded, and the receipt is not stored", given.report(s, action).receipt is None)
     s.settle("effects")
     once = s.clause("applied-once")
-    once.expect("it was sent once", given.sent(s, action), equals=1)
     expect.executed_once(s, action, Confirmation.RECONCILIATION, once=once, recorded=s.clause("ends-executed"))
+    once.expect("it was sent once", given.sent(s, action), equals=1)

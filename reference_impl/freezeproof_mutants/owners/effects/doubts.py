@@ -210,7 +210,7 @@ def manual_may_be_dispatched(original: Original, action: ActionRow, attempts: Se
 
 
 @mutant(
-    "security.secrets-stay-out",
+    "security.secrets-stay-out/appears-nowhere",
     replaces=remote.without_secret,
     violates="the secret appears nowhere, plain or encoded",
 )

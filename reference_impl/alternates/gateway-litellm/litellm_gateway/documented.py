@@ -7,8 +7,11 @@ from datetime import timedelta
 from typing import Any
 
 import jsonschema
+import referencing
 from adapter_shell import Process, app_factory
 from adapter_shell.shelf import page
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012
 
 from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.model_gateway import operations as gateway
@@ -51,7 +54,9 @@ class Documented(Registry):
     def _accept(self, who: Identity, command: gateway.Complete) -> str:
         try:
             jsonschema.Draft202012Validator.check_schema(command.output_schema or {})
-        except jsonschema.SchemaError:
+            schema = DRAFT202012.create_resource(command.output_schema or {})
+            _follow_references(schema, referencing.Registry().resolver_with_root(schema))
+        except (jsonschema.SchemaError, Unresolvable):
             raise gateway.BAD_OUTPUT_SCHEMA() from None
         with self.books.transaction():
             jobs, now, limits = self.books.all(Job, who.tenant), self.process.now(), self.process.config.limits
@@ -68,6 +73,15 @@ class Documented(Registry):
             job = Job(tenant=who.tenant, id=uuid.uuid4().hex, command=command, principal=who.principal, **times)
             self.books.put(job)
             return job.id
+
+
+def _follow_references(schema: referencing.Resource[Any], resolver: Any) -> None:
+    """The registry is empty and fetches nothing, so a reference that leads out of the schema is unresolvable."""
+    for keyword in ("$ref", "$dynamicRef"):
+        if isinstance(schema.contents, dict) and keyword in schema.contents:
+            resolver.lookup(schema.contents[keyword])
+    for part in schema.subresources():
+        _follow_references(part, resolver.in_subresource(part))
 
 
 warm_up()

@@ -60,6 +60,13 @@ def _collect(s: Stage) -> Write:
     )
 
 
+def _populate(s: Stage) -> None:
+    first, _ = (given.folder(s).delivered() for _ in range(2))
+    s.call(given.audit_again(s, first.report_id))
+    for situation in (_add_anchor, _settle_anchor, _add_anchor, _collect, _collect):
+        s.call(situation(s).call)
+
+
 SWEEP = sweep(
     "audit.crash-before-receipt",
     {
@@ -69,4 +76,5 @@ SWEEP = sweep(
         audit.settle_anchor: _settle_anchor,
         audit.collect: _collect,
     },
+    populate=_populate,
 )

@@ -8,7 +8,7 @@ from freezeproof_faults.world.models import Models
 from freezeproof_packs.pipeline.contracts import operations as pipeline
 from freezeproof_packs.pipeline.contracts.operations import WRITER
 from freezeproof_packs.pipeline.scenarios import given
-from freezeproof_packs.pipeline.scenarios.given import DRAFT, PREMISE, TASK_SHEET, Book, Run, piece
+from freezeproof_packs.pipeline.scenarios.given import DRAFT, FLAW, PREMISE, TASK_SHEET, Book, Run, piece
 from freezeproof_scenarios.model_gateway import given as gateway
 
 
@@ -71,6 +71,17 @@ def _approve(s: Stage) -> Write:
     return _write(book, run.approval(gates[0]), starts_work=True)
 
 
+def _populate(s: Stage) -> None:
+    """Two drafts fail review, which gives steps, tickets and gates. A second run has the third chapter."""
+    given.models(s)
+    book = given.book(s, *(piece(DRAFT, n, given.faulty(FLAW)) for n in (1, 2)), piece(TASK_SHEET, 3), chapters=3)
+    book.edit(PREMISE)
+    run = book.start(kind="takeover", last_chapter=2)
+    book.start(first_chapter=3, approvals=[TASK_SHEET])
+    given.work(s)
+    run.go()
+
+
 SWEEP = sweep(
     "pipeline.restart-from-artifacts",
     {
@@ -80,4 +91,5 @@ SWEEP = sweep(
         pipeline.steer: _steer,
         pipeline.approve: _approve,
     },
+    populate=_populate,
 )

@@ -14,7 +14,7 @@ _LEAD = lead(law.PROVISO, text="It excuses Thursdays.", claimed_official=True, l
 def _search(s: Stage) -> Write:
     """The default profile hides it, so the first tenant starts the backend again. It stores nothing."""
     if research.search.name not in s.call(research.list_tools()).tools:
-        s.require("a known profile starts", s.starts_with("research", profile=Profile.COMPATIBILITY.value))
+        s.require("a known profile starts", s.starts_with("research", profile=Profile.DEMO.value))
     return Write(research.search(query="Who mends a cloud?"), tuple)
 
 

@@ -16,9 +16,9 @@ from freezeproof_contracts.world import tools
 from freezeproof_contracts.world.hosts import MESSAGE_REFUSED
 from freezeproof_faults.world.hosts import Hosts
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.application import agents
 from freezeproof_scenarios.application.given import HOST, RECEIVE, Journey
-from freezeproof_scenarios.comparing import expect_fields, fields_of
 from freezeproof_scenarios.domain import given as domain_given
 from freezeproof_scenarios.effects.given import INQUIRY, SEND
 from freezeproof_scenarios.security.given import deny

@@ -35,9 +35,9 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.world import hosts
 from freezeproof_faults.world.hosts import Applied, Hosts
 from freezeproof_faults.world.providers import Recipe
+from freezeproof_scenarios._named_fields import fields_of
 from freezeproof_scenarios.application import agents
 from freezeproof_scenarios.capability import given as capability_given
-from freezeproof_scenarios.comparing import fields_of
 from freezeproof_scenarios.domain import given as domain_given
 from freezeproof_scenarios.effects import given as effects_given
 from freezeproof_scenarios.knowledge import given as knowledge_given

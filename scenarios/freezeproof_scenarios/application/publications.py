@@ -19,9 +19,9 @@ from freezeproof_contracts.runtime.steps import DelegatedTask, InterruptTask, St
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action, Outcome, Rule
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.application import agents
 from freezeproof_scenarios.application.given import HOST, QUESTION, RECEIVE, TWO_TEXTS, Journey
-from freezeproof_scenarios.comparing import expect_fields, fields_of
 from freezeproof_scenarios.domain import given as domain_given
 from freezeproof_scenarios.effects import given as effects_given
 from freezeproof_scenarios.model_gateway.given import chat
@@ -35,7 +35,7 @@ _NOT_AUTHORIZED = {"outcome": "rejected", "reason": "not_authorized"}
 _NOT_CURRENT = {"outcome": "review_required", "reason": "not_current"}
 
 
-def _verdicts(journey: Journey) -> list[dict[str, str]]:
+def _verdicts(journey: Journey) -> list[dict[str, object]]:
     return [fields_of(each, "outcome", "reason") for each in journey.publications()]
 
 

@@ -29,9 +29,9 @@ from freezeproof_contracts.problems import (
 from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action
+from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.application import agents
 from freezeproof_scenarios.application.given import HOST, QUESTION, TWO_TEXTS, Journey
-from freezeproof_scenarios.comparing import expect_fields, fields_of
 from freezeproof_scenarios.domain import given as domain_given
 from freezeproof_scenarios.model_gateway.given import called
 from freezeproof_scenarios.security.given import allow_all, deny

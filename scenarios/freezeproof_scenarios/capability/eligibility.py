@@ -21,6 +21,7 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.world import providers
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.providers import Providers
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.capability import given
 from freezeproof_scenarios.capability.given import MEMO, PROVIDER
 from freezeproof_scenarios.capability.steps import (
@@ -32,7 +33,6 @@ from freezeproof_scenarios.capability.steps import (
     standing,
     waiting,
 )
-from freezeproof_scenarios.comparing import expect_fields
 from freezeproof_scenarios.domain import given as domain
 
 _Reason = EligibilityReason

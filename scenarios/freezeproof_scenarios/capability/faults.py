@@ -20,6 +20,7 @@ from freezeproof_contracts.world.providers import AskModel
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.providers import Providers
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.capability import given
 from freezeproof_scenarios.capability.given import PROVIDER
 from freezeproof_scenarios.capability.steps import (
@@ -32,7 +33,6 @@ from freezeproof_scenarios.capability.steps import (
     using,
     waiting,
 )
-from freezeproof_scenarios.comparing import expect_fields
 from freezeproof_scenarios.domain import given as domain
 from freezeproof_scenarios.model_gateway import given as models
 

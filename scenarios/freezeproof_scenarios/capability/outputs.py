@@ -25,6 +25,7 @@ from freezeproof_contracts.world.providers import AskModel, AskTool, Decline
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.providers import AnyStep, Providers
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.capability import given
 from freezeproof_scenarios.capability.given import PROVIDER
 from freezeproof_scenarios.capability.steps import (
@@ -36,7 +37,6 @@ from freezeproof_scenarios.capability.steps import (
     using,
     waiting,
 )
-from freezeproof_scenarios.comparing import expect_fields
 from freezeproof_scenarios.domain import given as domain
 from freezeproof_scenarios.security import given as policy
 

@@ -16,8 +16,8 @@ from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_contracts.world import providers
 from freezeproof_contracts.world.providers import Answer
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.capability import given
-from freezeproof_scenarios.comparing import expect_fields
 
 TURN = call(providers.turn)
 TOOL = "registry"

@@ -39,6 +39,7 @@ from freezeproof_contracts.world.providers import AskModel, AskTool, Decline
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.providers import Providers
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.capability import given
 from freezeproof_scenarios.capability.given import PROVIDER
 from freezeproof_scenarios.capability.steps import (
@@ -51,7 +52,6 @@ from freezeproof_scenarios.capability.steps import (
     using,
     waiting,
 )
-from freezeproof_scenarios.comparing import expect_fields, fields_of
 
 
 @check("capability.version-immutable")

@@ -7,7 +7,7 @@ from freezeproof._checks.stage import Stage
 from freezeproof._laws.declaring import sweep
 from freezeproof._search.machine import machine
 from freezeproof._search.model import Driver, Model, Move, Step, pairs_of
-from freezeproof._search.situations import Write
+from freezeproof._search.situations import Failures, Write
 from freezeproof_faults.boundaries import EVERYWHERE, At, call, commit
 from freezeproof_faults.messages import Exchange, HttpReply
 
@@ -17,6 +17,7 @@ __all__ = [
     "Check",
     "Driver",
     "Exchange",
+    "Failures",
     "Held",
     "HttpReply",
     "Model",

@@ -6,7 +6,7 @@ from typing import Any
 
 from freezeproof._checks.replies import StateWatch
 from freezeproof._checks.subject import Subject
-from freezeproof._evidence.runs import Clause, Grade, Reading, Swept, Task, Violation, Window
+from freezeproof._evidence.runs import Clause, FailureSweep, Grade, Reading, Swept, Task, Violation, Window
 from freezeproof_contracts.modules import Contract
 from freezeproof_faults.history import History
 
@@ -50,6 +50,7 @@ class Record:
         self.unseen_commits: set[str] = set()
         self.readings: list[Reading] = []
         self.swept: list[Swept] = []
+        self.failures: list[FailureSweep] = []
         self.steps: list[Any] | None = None
         """The steps of a search: given, to replay them; or else set when it fails."""
         self.shrinks = True

@@ -65,6 +65,7 @@ def execute(workspace: Workspace, order: Order) -> RunHistory:
         swept=trial.swept,
         tried=list(trial.tried),
         left_out=trial.left_out,
+        failures=trial.failures,
         unseen_commits=sorted(trial.unseen_commits),
         notes=trial.notes,
         transitions=sorted(trial.states.transitions),

@@ -94,6 +94,17 @@ class Swept(Shape):
     not_compared: list[str] = Field(default=[], description="The fields that only had to be present, such as times.")
 
 
+class FailureSweep(Shape):
+    """What was done to the calls of one write, and of the background work that it starts."""
+
+    work: str = Field(description="The operation, or the name of richer work.")
+    tried: dict[str, str] = Field(description="Each failure, second fault or outage that came about, with its ending.")
+    not_reached: list[str] = Field(description="Those that were aimed at a step which then did not come.")
+    not_tried: list[str] = Field(description="The rest. At freeze grade, on a backend with a clock, there are none.")
+    on_new_connections: list[str] = Field(description="The single cuts that found no connection used before.")
+    not_compared: list[str] = Field(description="The fields that were seen to differ between two unharmed runs.")
+
+
 class Run(Shape):
     """One run of one check."""
 
@@ -120,6 +131,7 @@ class Run(Shape):
     swept: list[Swept] = Field(default=[], description="For the sweep of an owner's writing operations, each of them.")
     tried: list[str] = Field(default=[], description="For a law, the operations on which it was tried.")
     left_out: dict[str, str] = Field(default={}, description="The operations or fields on which it was not, and why.")
+    failures: list[FailureSweep] = Field(default=[], description="For the sweep of an owner's calls, each write.")
     unseen_commits: list[str] = Field(
         default=[], description="The tables or files of commits that happened, and were not offered as boundaries."
     )

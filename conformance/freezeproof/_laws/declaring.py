@@ -5,21 +5,26 @@ from dataclasses import replace
 
 from freezeproof._checks.check import Check
 from freezeproof._checks.stage import Stage
+from freezeproof._laws.failures.law import FAILURES
 from freezeproof._laws.keys import KEYS
 from freezeproof._laws.law import Law
 from freezeproof._laws.lists import LISTS
 from freezeproof._laws.roles import ROLES
 from freezeproof._laws.tenants import TENANTS
 from freezeproof._laws.values import VALUES
-from freezeproof._search.situations import Situation, Situations
+from freezeproof._search.situations import Failures, Situation, Situations
 from freezeproof._search.sweep import crash_sweep
 from freezeproof_contracts.operations import AnyOperation
 
-LAWS: tuple[Law, ...] = (TENANTS, ROLES, KEYS, LISTS, VALUES)
+LAWS: tuple[Law, ...] = (TENANTS, ROLES, KEYS, LISTS, VALUES, FAILURES)
 
 
 def sweep(
-    requirement: str, situations: Mapping[AnyOperation, Situation], *, populate: Callable[[Stage], object] | None = None
+    requirement: str,
+    situations: Mapping[AnyOperation, Situation],
+    *,
+    populate: Callable[[Stage], object] | None = None,
+    failures: Failures | None = None,
 ) -> Check:
     """Declare the check that kills at every boundary of each of an owner's writing operations. The laws come with it.
 
@@ -29,7 +34,9 @@ def sweep(
 
     def laws(rows: Mapping[str, Sequence[str]]) -> Iterator[Check]:
         for module in dict.fromkeys(each.party for each in situations):
-            own = Situations(module, {each: situations[each] for each in situations if each.party == module}, populate)
+            own = Situations(
+                module, {each: situations[each] for each in situations if each.party == module}, populate, failures
+            )
             yield from (law.check(rows.get(law.name, [requirement]), own) for law in LAWS)
 
     return replace(crash_sweep(requirement, situations), laws=laws)

@@ -1,8 +1,8 @@
 """The real calls from which sweeps and laws are made."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from freezeproof._checks.stage import Stage
@@ -10,6 +10,8 @@ from freezeproof._search.likeness import is_distinctive
 from freezeproof_contracts.hashing import Algorithm
 from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.problems import Cause
+from freezeproof_faults.boundaries import At
+from freezeproof_faults.messages import Exchange
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,25 @@ class Write:
     """The fields of the request whose text the contract lets the owner tidy, so that it need not come back as sent."""
     repeat_refused: tuple[Cause, ...] = ()
     """For a call with no key, the causes for which a repeat may be refused. Its reply is then not compared."""
+    outage: At | None = None
+    """The calls that one dead party, or all of its alternatives, would fail."""
+    bystander: Callable[[], bool] | None = None
+    """During that outage, begins work that needs none of those calls, and says whether it gets done."""
 
 
 Situation = Callable[[Stage], Write]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failures:
+    """What a module's work may come to when its calls fail."""
+
+    work: Mapping[str, Situation] = field(default_factory=dict)
+    """By name, richer work than the writes begin. Quick grade never leaves it out."""
+    ending: Callable[[Stage, Write], object] | None = None
+    """For a write with no `ending`, reads what must end the same in place of its `records`."""
+    setback: Callable[[Stage, Write, Sequence[Exchange]], str | None] = lambda s, write, failed: None
+    """Given the calls that failed, the name of the other ending at which the records stand, if the contract has one."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +67,7 @@ class Situations:
     writes: Mapping[AnyOperation, Situation]
     populate: Callable[[Stage], object] | None = None
     """Gives a new tenant something for each read to find, and at least two records for each list."""
+    failures: Failures | None = None
 
 
 def set_up(stage: Stage, operation: AnyOperation, situation: Situation, purpose: str) -> tuple[Stage, Write]:

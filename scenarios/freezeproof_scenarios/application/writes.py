@@ -9,7 +9,7 @@ from freezeproof_contracts.application.records import AgentVersion, Target
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.operations import Call
 from freezeproof_faults.world.hosts import Hosts
-from freezeproof_scenarios.application import agents
+from freezeproof_scenarios.application import agents, outages
 from freezeproof_scenarios.application.given import Journey
 from freezeproof_scenarios.application.population import populate
 
@@ -101,4 +101,5 @@ SWEEP = sweep(
         application.note_invalidation: _note_invalidation,
     },
     populate=populate,
+    failures=outages.FAILURES,
 )

@@ -8,7 +8,7 @@ from freezeproof_contracts.capability import operations as capability
 from freezeproof_contracts.capability.operations import Move
 from freezeproof_contracts.capability.records import CapabilityInvocation
 from freezeproof_contracts.operations import Call
-from freezeproof_scenarios.capability import given
+from freezeproof_scenarios.capability import given, outages
 from freezeproof_scenarios.capability.population import populate
 from freezeproof_scenarios.capability.steps import using, waiting
 
@@ -100,4 +100,5 @@ SWEEP = sweep(
         capability.use_output: _use_output,
     },
     populate=populate,
+    failures=outages.FAILURES,
 )

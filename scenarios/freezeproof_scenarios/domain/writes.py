@@ -3,7 +3,7 @@
 from freezeproof.checks import Stage, Write, sweep
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.records import Judgement, Kind
-from freezeproof_scenarios.domain import given
+from freezeproof_scenarios.domain import given, outages
 from freezeproof_scenarios.domain.population import populate
 
 
@@ -29,5 +29,8 @@ def _decide(s: Stage) -> Write:
 
 
 SWEEP = sweep(
-    "domain.model", {domain.open_matter: _open_matter, domain.admit: _admit, domain.decide: _decide}, populate=populate
+    "domain.model",
+    {domain.open_matter: _open_matter, domain.admit: _admit, domain.decide: _decide},
+    populate=populate,
+    failures=outages.FAILURES,
 )

@@ -4,7 +4,7 @@ from freezeproof.checks import Stage, Write, sweep
 from freezeproof_contracts.effects import operations as effects
 from freezeproof_contracts.effects.records import ActionReport, Outcome, PreparedAction, RetrySafety
 from freezeproof_contracts.security import operations as security
-from freezeproof_scenarios.effects import given
+from freezeproof_scenarios.effects import given, outages
 from freezeproof_scenarios.effects.population import populate
 from freezeproof_scenarios.security.given import allow_all
 
@@ -90,4 +90,5 @@ SWEEP = sweep(
         effects.record_finding: _record_finding,
     },
     populate=populate,
+    failures=outages.FAILURES,
 )

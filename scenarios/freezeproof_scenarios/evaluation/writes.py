@@ -10,7 +10,7 @@ from freezeproof_contracts.evaluation.records import Variable
 from freezeproof_contracts.evaluation.runs import Subject
 from freezeproof_contracts.evaluation.telemetry import Redaction
 from freezeproof_contracts.operations import Call
-from freezeproof_scenarios.evaluation import given
+from freezeproof_scenarios.evaluation import given, outages
 from freezeproof_scenarios.evaluation._events import event, profile
 from freezeproof_scenarios.evaluation.given import case
 from freezeproof_scenarios.evaluation.population import populate
@@ -84,4 +84,5 @@ SWEEP = sweep(
         evaluation.compare: _compare,
     },
     populate=populate,
+    failures=outages.FAILURES,
 )

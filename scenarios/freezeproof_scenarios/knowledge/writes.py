@@ -8,7 +8,7 @@ from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.operations import Call
 from freezeproof_faults.world.index import Index
 from freezeproof_scenarios.domain.given import LEASE
-from freezeproof_scenarios.knowledge import given
+from freezeproof_scenarios.knowledge import given, outages
 from freezeproof_scenarios.knowledge.population import populate
 from freezeproof_scenarios.knowledge.texts import CHINESE_LEASE
 
@@ -76,4 +76,5 @@ SWEEP = sweep(
         knowledge.retrieve: _retrieve,
     },
     populate=populate,
+    failures=outages.FAILURES,
 )

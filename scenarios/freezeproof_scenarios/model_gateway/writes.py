@@ -9,7 +9,7 @@ from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.records import Price
 from freezeproof_contracts.operations import Call
 from freezeproof_faults.world.models import Models
-from freezeproof_scenarios.model_gateway import given
+from freezeproof_scenarios.model_gateway import given, outages
 from freezeproof_scenarios.model_gateway.population import populate
 from freezeproof_scenarios.security.given import allow_all
 
@@ -111,4 +111,5 @@ SWEEP = sweep(
         gateway.cancel: _cancel,
     },
     populate=populate,
+    failures=outages.FAILURES,
 )

@@ -7,7 +7,7 @@ from freezeproof_contracts.operations import Call
 from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.records import AgentRun, PlanVersion
 from freezeproof_scenarios.domain.given import matter
-from freezeproof_scenarios.runtime import given
+from freezeproof_scenarios.runtime import given, outages
 from freezeproof_scenarios.runtime.given import delegated_step, interrupt_step
 from freezeproof_scenarios.runtime.population import populate
 
@@ -79,4 +79,5 @@ SWEEP = sweep(
         runtime.cancel_run: _cancel_run,
     },
     populate=populate,
+    failures=outages.FAILURES,
 )

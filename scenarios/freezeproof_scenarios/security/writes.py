@@ -9,7 +9,7 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import ApprovalDecision, Outcome, Rule
 from freezeproof_faults.world.audit import AuditStore
 from freezeproof_faults.world.stores import Stores
-from freezeproof_scenarios.security import calls, given
+from freezeproof_scenarios.security import calls, given, outages
 from freezeproof_scenarios.security.population import populate
 
 _DENY_ALL = Rule(effect=Outcome.DENY)
@@ -121,4 +121,5 @@ SWEEP = sweep(
         security.retry_purge: _retry_purge,
     },
     populate=populate,
+    failures=outages.FAILURES,
 )

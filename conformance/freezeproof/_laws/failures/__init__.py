@@ -1,0 +1,1 @@
+"""The law of faults that go on: failed calls, second faults during recovery, and outages."""

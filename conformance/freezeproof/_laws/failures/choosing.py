@@ -1,0 +1,89 @@
+"""Every harm that a write can meet, and which of them no sample may pass by."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import partial
+from itertools import product
+
+from freezeproof._evidence.runs import Grade
+from freezeproof._laws.failures.harms import FirstTries, Harm, KillAfter, Mishap, Once, Outage, Step
+from freezeproof._search.situations import Write
+from freezeproof_contracts.config import Limits
+
+MANY_ATTEMPTS = 100
+_LONG_OUTAGE = {Grade.QUICK: 40, Grade.FREEZE: 70}  # A doubling wait passes 32 bits in the one, and 64 in the other.
+_MOST_FIRST_TRIES = 90
+_RECOVERY_FAILURES = 6
+_RECOVERY_STEPS = 4
+
+
+class Rank(IntEnum):
+    """When quick grade is sure to try it."""
+
+    NEVER = 0
+    FOR_CHIEF_WORK = 1
+    ALWAYS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    make: Callable[[], Harm]
+    rank: Rank = Rank.NEVER
+    lasts: bool = False
+    """It takes many retries, and so needs a clock and `MANY_ATTEMPTS`."""
+
+    def __str__(self) -> str:
+        return str(self.make())
+
+
+def choices(write: Write, steps: Sequence[Step], limits: Limits, grade: Grade) -> list[Choice]:
+    calls = [each for each in steps if each.target]
+    if not calls:
+        return []
+    near = [each for each in calls if each.own or each.acts]
+    gravest = next((e for e in near if e.acts), None) or next((e for e in near[::-1] if e.writes), calls[-1])
+    return [*_failures(calls), *_second_faults(steps, gravest), *_outages(write, near, gravest, limits, grade)]
+
+
+def _failures(calls: Sequence[Step]) -> Iterator[Choice]:
+    for each in calls:
+        yield Choice(partial(Once, each, Mishap.UNAVAILABLE))
+        yield Choice(partial(Once, each, Mishap.CUT))
+        yield Choice(
+            partial(Once, each, Mishap.LOST), Rank.ALWAYS if each.acts and each.occurrence == 1 else Rank.NEVER
+        )
+    if any(each.own and not each.acts for each in calls):
+        yield Choice(partial(FirstTries, _MOST_FIRST_TRIES), Rank.ALWAYS, lasts=True)
+
+
+def _second_faults(steps: Sequence[Step], gravest: Step) -> Iterator[Choice]:
+    for each in (each for each in steps if each == gravest or (each.writes and (each.own or each.acts))):
+        rank = Rank.FOR_CHIEF_WORK if each == gravest else Rank.NEVER
+        yield Choice(partial(_then_failures, each, Mishap.KILL), rank, lasts=True)
+        if each.target:
+            yield Choice(partial(_then_failures, each, Mishap.LOST), lasts=True)
+            yield Choice(partial(_then_a_kill, each, Mishap.KILL, 1, only_calls=True), rank)
+            for mishap, number in product((Mishap.KILL, Mishap.LOST), range(1, _RECOVERY_STEPS + 1)):
+                yield Choice(partial(_then_a_kill, each, mishap, number))
+
+
+def _outages(write: Write, near: Sequence[Step], gravest: Step, limits: Limits, grade: Grade) -> Iterator[Choice]:
+    """A long one spares the ways to ask after an act. Each attempt would add an inquiry to every later round."""
+    short, long = limits.max_attempts + 3, _LONG_OUTAGE[grade]
+    if write.outage:
+        yield Choice(partial(Outage, None, short), Rank.ALWAYS)
+        yield Choice(partial(Outage, None, long), Rank.ALWAYS, lasts=True)
+    for each in (each for each in near if each.occurrence == 1):
+        yield Choice(partial(Outage, each, short))
+        if each.own:
+            rank = Rank.FOR_CHIEF_WORK if each == gravest and not write.outage else Rank.NEVER
+            yield Choice(partial(Outage, each, long, one_operation=each.acts), rank, lasts=True)
+
+
+def _then_failures(step: Step, mishap: Mishap) -> Harm:
+    return Once(step, mishap, FirstTries(_RECOVERY_FAILURES, spares_acts=False))
+
+
+def _then_a_kill(step: Step, mishap: Mishap, number: int, *, only_calls: bool = False) -> Harm:
+    return Once(step, mishap, KillAfter(number, only_calls))

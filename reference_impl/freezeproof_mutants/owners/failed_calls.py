@@ -10,7 +10,6 @@ from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Claim, Context, Unreachable, ports
 from freezeproof_reference.owners.effects import jobs as effects_jobs
 from freezeproof_reference.owners.effects.store import ActionRow
-from freezeproof_reference.owners.runtime import gates
 from freezeproof_reference.owners.runtime import jobs as runtime_jobs
 from freezeproof_reference.owners.runtime.turns import Ending, Pause, Turn
 
@@ -78,13 +77,15 @@ def inquiry_is_taken_off_the_queue_first(original: Original, ctx: Context, claim
 
 
 @mutant(
-    "runtime.model/refused-as-unavailable",
-    replaces=gates.require_allow,
+    "domain.model/refused-as-unavailable",
+    replaces=Context.call,
     violates="* is refused as unavailable when a call fails",
 )
-def silence_of_security_is_called_a_denial(original: Original, *arguments: Any) -> Any:
+def silence_of_security_is_called_a_denial(original: Original, self: Context, call: Any) -> Any:
     """It fails closed, but tells the caller that the fault is theirs, so nobody tries again."""
     try:
-        return original(*arguments)
+        return original(self, call)
     except Refusal as refusal:
+        if call.operation.party != "security" or refusal.problem.status < 500:
+            raise
         raise NOT_AUTHORIZED() from refusal

@@ -52,7 +52,7 @@ def failed_work_is_due_again_at_once(
     return now
 
 
-@mutant("domain.model/resumes-after-outage", replaces=_retries.next_try, violates="* is tried again within a day")
+@mutant("evaluation.model/resumes-after-outage", replaces=_retries.next_try, violates="* is tried again within a day")
 def backoff_has_no_ceiling(
     original: Original, now: datetime, retry_seconds: int, failures: int, error: Exception
 ) -> datetime:

@@ -102,7 +102,7 @@ class FailureSweep(Shape):
     not_reached: list[str] = Field(description="Those that were aimed at a step which then did not come.")
     not_tried: list[str] = Field(description="The rest. At freeze grade, on a backend with a clock, there are none.")
     on_new_connections: list[str] = Field(description="The single cuts that found no connection used before.")
-    not_compared: list[str] = Field(description="The fields that were seen to differ between two unharmed runs.")
+    not_compared: list[str] = Field(description="The fields of the ending that only had to be present.")
 
 
 class Run(Shape):

@@ -30,6 +30,7 @@ def sweep(
 
     Each situation sets up a new tenant. Assign the check to a name in a module of checks.
     `populate` gives a new tenant something for each read to find, and at least two records for each list.
+    `failures` says what the work may come to when its calls fail. Without it, such endings are not judged.
     """
 
     def laws(rows: Mapping[str, Sequence[str]]) -> Iterator[Check]:

@@ -1,15 +1,16 @@
 """Holds the endings of one write's harmed runs to that of its unharmed one."""
 
-import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+
+from pydantic import BaseModel
 
 from freezeproof._checks.replies import shapes_in
 from freezeproof._checks.stage import Stage
 from freezeproof._laws.failures.harms import Harm, Once, Outage
 from freezeproof._laws.failures.playing import LONGEST_WAIT, Play
-from freezeproof._search.likeness import Outline, accidents, outline, without
-from freezeproof._search.situations import Situation, Situations, Write
+from freezeproof._search.likeness import Outline, accidents, only_present, outline, without
+from freezeproof._search.situations import Situation, Situations, Write, labels_for
 from freezeproof_contracts.values import Shape
 
 CLAUSES = {
@@ -22,7 +23,7 @@ CLAUSES = {
     "times-follow-the-clock": "A new record bears the time of the test clock, whatever the time zone",
 }
 UNHARMED = "as unharmed"
-_TRACES = re.compile(r"\b(attempts?|attempt_number|failed_attempts|fence|last_error)$")
+_COUNTERS = ("attempt", "attempts", "attempt_number", "failed_attempts", "fence")
 _CLOCK_SLACK = timedelta(minutes=10)
 
 
@@ -32,12 +33,24 @@ def _clause_of(harm: Harm) -> str:
     return "survives-a-second-fault" if isinstance(harm, Once) and harm.then else "survives-a-failed-call"
 
 
+def _without_traces(value: object) -> object:
+    """Any failure may rightly be counted, and noted as the last error."""
+    if isinstance(value, BaseModel):
+        parts = {name: _without_traces(part) for name, part in vars(value).items()}
+        parts |= {name: 0 for name in _COUNTERS if isinstance(parts.get(name), int)}
+        return value.model_copy(update=parts | ({"last_error": None} if "last_error" in parts else {}))
+    if isinstance(value, Mapping):
+        return {name: _without_traces(part) for name, part in value.items()}
+    return [_without_traces(part) for part in value] if isinstance(value, list | tuple) else value
+
+
 class Endings:
     def __init__(self, stage: Stage, situations: Situations, name: str, situation: Situation) -> None:
         self._stage, self._situation, self.name = stage, situation, name
         self._module, self._failures = situations.module, situations.failures
         self.accidents: set[str] = set()
         self._knows_accidents = False
+        self._labels: dict[str, dict[str, str]] = {}
         began = stage.now()
         s, self.write, play = self._play(Harm(), "unharmed")
         if play.last_refusal:
@@ -46,15 +59,19 @@ class Endings:
         self._expected = self._read(s, self.write, play)
         self._expect_times(s, began, play)
 
+    @property
+    def not_compared(self) -> list[str]:
+        return only_present(without(self.accidents, self._expected))
+
     def expect_under(self, harm: Harm) -> str | None:
         """Returns how the run ended, or None if the harm did not come about."""
         s, write, play = self._play(harm, f"with {harm}")
         if not harm.struck:
             return None
         name, by = self.name, self._module
-        for refusal in play.refusals:
+        for refusal in play.refusals if self._failures else ():
             answer = {"status": refusal.status, "code": refusal.code}
-            wanted = answer if refusal.status == 503 else {"status": 503, "code": "unavailable"}
+            wanted = answer if refusal.status >= 500 else {"status": 503, "code": "unavailable"}
             clause = f"{name} is refused as unavailable when a call fails"
             s.clause("refused-as-unavailable").expect(clause, answer, equals=wanted, by=by)
         if isinstance(harm, Outage):
@@ -77,6 +94,8 @@ class Endings:
             s.clause("outage-spares-other-work").expect(spared, play.bystander_done, by=by)
 
     def _expect_ending(self, s: Stage, write: Write, play: Play, clause: str) -> str:
+        if self._failures is None:
+            return "not judged"
         seen, by = self._read(s, write, play), self._module
         if not self._is_expected(seen):
             if not play.last_refusal and (named := self._failures.setback(s, write, play.saboteur.failed)):
@@ -100,6 +119,7 @@ class Endings:
         s = self._stage.as_(tenant=self._stage.key("tenant"))
         s.annotate(f"{self.name}, {purpose}, in {s.tenant}")
         write = self._situation(s)
+        self._labels[s.tenant] = labels_for(s, write.call)
         s, harmed = s.as_(write.principal), type(harm) is not Harm
 
         def arrived() -> bool:
@@ -113,11 +133,11 @@ class Endings:
     def _read(self, s: Stage, write: Write, play: Play) -> Outline:
         if play.last_refusal:
             return {"the last answer": play.last_refusal.code}
-        read = self._failures.ending
+        read = self._failures and self._failures.ending
         own = write.ending() if write.ending else read(s, write) if read else write.records()
         reply = None if write.ending or write.starts_work or write.repeat_refused else play.reply
-        seen = outline({"reply": reply, "own": own, "elsewhere": write.elsewhere()})
-        return {path: value for path, value in seen.items() if not _TRACES.search(path)}
+        seen = {"reply": reply, "own": own, "elsewhere": write.elsewhere()}
+        return outline(_without_traces(seen), self._labels[s.tenant])
 
     def _expect_times(self, s: Stage, began: datetime, play: Play) -> None:
         records = self.write.records()

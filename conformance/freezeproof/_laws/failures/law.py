@@ -37,7 +37,7 @@ class _Work:
             not_reached=self.not_reached,
             not_tried=[name for name in map(str, self.choices) if name not in done],
             on_new_connections=self.on_new_connections,
-            not_compared=sorted(self.endings.accidents),
+            not_compared=self.endings.not_compared,
         )
 
 
@@ -45,6 +45,7 @@ def _run(trial: Trial, situations: Situations) -> None:
     with trial.stage() as s:
         works, left_out = _record(s, situations)
         _choose(trial, works)
+        trial.left_out |= dict.fromkeys(left_out, "quick grade fails the calls of only some writes")
         never_reused: set[str] = set()
         try:
             for lasts in (False, True):
@@ -54,14 +55,14 @@ def _run(trial: Trial, situations: Situations) -> None:
                 for work, each in turns:
                     _try(work, each, never_reused)
         finally:
-            trial.failures = [each.evidence() for each in works if each.choices]
+            _report(trial, works)
         tried, found = sum(len(each.tried) for each in works), sum(len(each.choices) for each in works)
         s.require("a call that was recorded came again, and was failed", tried or not found)
-        why = "no run gave it occasion" if found else "no write was seen to call a peer or the world"
+        why = "nothing that was tried bears on it" if found else "no write was seen to call a peer or the world"
         s.clause(*CLAUSES).not_applicable(why)
         s.note(f"Failures of the calls of {situations.module}: {found} found, {tried} tried.")
-        if left_out:
-            s.note(f"At quick grade, these writes were left out: {', '.join(left_out)}.")
+        if found and situations.failures is None:
+            s.note("No ending was judged: the sweep has no `failures` to say which endings the contract names.")
         if found and not trial.has_clock:
             s.note("With no clock, nothing that takes many retries was tried, such as a long outage.")
         if fresh := sum(len(each.on_new_connections) for each in works):
@@ -70,7 +71,8 @@ def _run(trial: Trial, situations: Situations) -> None:
 
 def _record(s: Stage, situations: Situations) -> tuple[list[_Work], list[str]]:
     """At quick grade, the work that the module names and one more write that makes a call; with none named, all."""
-    works = [_Work.of(Endings(s, situations, *each), s) for each in situations.failures.work.items()]
+    named = situations.failures.work if situations.failures else {}
+    works = [_Work.of(Endings(s, situations, *each), s) for each in named.items()]
     begun, waiting = {each.endings.write.call.operation for each in works}, list(situations.writes)
     sampling = s.grade is Grade.QUICK and bool(works)
     if sampling:
@@ -98,6 +100,16 @@ def _choose(trial: Trial, works: list[_Work]) -> None:
         possible = sure + sample
     for work, each in possible:
         work.chosen.append(each)
+
+
+def _report(trial: Trial, works: list[_Work]) -> None:
+    trial.failures = [each.evidence() for each in works if each.choices]
+    trial.left_out |= {each.endings.name: "it was seen to make no call" for each in works if not each.choices}
+    for each in trial.failures:
+        if each.tried:
+            trial.tried[each.work] = None
+        if missed := len(each.not_tried) + len(each.not_reached):
+            trial.left_out[each.work] = f"{missed} of its {missed + len(each.tried)} harms, which report.json lists"
 
 
 def _allow_many_attempts(s: Stage) -> None:

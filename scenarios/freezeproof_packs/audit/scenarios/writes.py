@@ -9,7 +9,7 @@ from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_packs.audit.contracts import operations as audit
 from freezeproof_packs.audit.contracts.lifecycles import UNAUDITED, UNSAVED
 from freezeproof_packs.audit.contracts.records import Anchor, ProviderPolicy
-from freezeproof_packs.audit.scenarios import given
+from freezeproof_packs.audit.scenarios import given, outages
 
 
 def _reports(s: Stage) -> dict[str, list[Any]]:
@@ -77,4 +77,5 @@ SWEEP = sweep(
         audit.collect: _collect,
     },
     populate=_populate,
+    failures=outages.FAILURES,
 )

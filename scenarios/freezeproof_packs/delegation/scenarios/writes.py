@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from freezeproof.checks import Stage, Write, sweep
+from freezeproof.checks import Failures, Stage, Write, sweep
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_packs.delegation.contracts import operations as delegation
@@ -98,4 +98,5 @@ SWEEP = sweep(
         delegation.remember: _remember,
         delegation.import_all: _import_all,
     },
+    failures=Failures(),
 )

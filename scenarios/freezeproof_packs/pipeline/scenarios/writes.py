@@ -7,7 +7,7 @@ from freezeproof_contracts.operations import Call
 from freezeproof_faults.world.models import Models
 from freezeproof_packs.pipeline.contracts import operations as pipeline
 from freezeproof_packs.pipeline.contracts.operations import WRITER
-from freezeproof_packs.pipeline.scenarios import given
+from freezeproof_packs.pipeline.scenarios import given, outages
 from freezeproof_packs.pipeline.scenarios.given import DRAFT, FLAW, PREMISE, TASK_SHEET, Book, Run, piece
 from freezeproof_scenarios.model_gateway import given as gateway
 
@@ -92,4 +92,5 @@ SWEEP = sweep(
         pipeline.approve: _approve,
     },
     populate=_populate,
+    failures=outages.FAILURES,
 )

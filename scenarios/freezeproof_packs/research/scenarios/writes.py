@@ -5,7 +5,7 @@ from freezeproof_packs.research.contracts import operations as research
 from freezeproof_packs.research.contracts import world
 from freezeproof_packs.research.contracts.proposals import Element
 from freezeproof_packs.research.contracts.records import Profile
-from freezeproof_packs.research.scenarios import law
+from freezeproof_packs.research.scenarios import law, outages
 from freezeproof_packs.research.scenarios.given import FACT, Run, issue, lead, presented, starting
 
 _LEAD = lead(law.PROVISO, text="It excuses Thursdays.", claimed_official=True, locator=world.document.path)
@@ -74,4 +74,5 @@ SWEEP = sweep(
         research.finalize: _finalize,
         research.validate_answer: _validate_answer,
     },
+    failures=outages.FAILURES,
 )

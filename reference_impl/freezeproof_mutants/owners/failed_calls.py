@@ -67,7 +67,7 @@ def failure_during_a_takeover_is_dropped(original: Original, turn: Turn) -> Endi
 @mutant(
     "effects.model/survives-a-second-fault",
     replaces=effects_jobs.reconcile,
-    violates="* ends rightly after a kill at *, then a kill after call 1 of the recovery",
+    violates="* ends rightly after a lost reply at *, then a kill after call 1 of the recovery",
 )
 def inquiry_is_taken_off_the_queue_first(original: Original, ctx: Context, claim: Claim) -> None:
     """Reconciliation is struck off before it begins, so a crash in the middle of it leaves the action in doubt."""

@@ -63,7 +63,9 @@ def _second_faults(steps: Sequence[Step], gravest: Step) -> Iterator[Choice]:
         yield Choice(partial(_then_failures, each, Mishap.KILL), rank, lasts=True)
         if each.target:
             yield Choice(partial(_then_failures, each, Mishap.LOST), lasts=True)
-            yield Choice(partial(_then_a_kill, each, Mishap.KILL, 1, only_calls=True), rank)
+            yield Choice(partial(_then_a_kill, each, Mishap.KILL, 1, only_calls=True))
+            yield Choice(partial(_then_a_kill, each, Mishap.LOST, 1, only_calls=True), rank)
+        if each.target and each.occurrence == 1:
             for mishap, number in product((Mishap.KILL, Mishap.LOST), range(1, _RECOVERY_STEPS + 1)):
                 yield Choice(partial(_then_a_kill, each, mishap, number))
 

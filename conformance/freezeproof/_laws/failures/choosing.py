@@ -42,8 +42,14 @@ def choices(write: Write, steps: Sequence[Step], limits: Limits, grade: Grade) -
     if not calls:
         return []
     near = [each for each in calls if each.own or each.acts]
-    gravest = next((e for e in near if e.acts), None) or next((e for e in near[::-1] if e.writes), calls[-1])
+    gravest = _gravest(near) or calls[-1]
     return [*_failures(calls), *_second_faults(steps, gravest), *_outages(write, near, gravest, limits, grade)]
+
+
+def _gravest(calls: Sequence[Step]) -> Step | None:
+    """The module's last act, or else the first that another owner does for it, or else its last write."""
+    own = [each for each in reversed(calls) if each.own and each.writes]
+    return next((each for each in (*own, *calls) if each.acts), own[0] if own else None)
 
 
 def _failures(calls: Sequence[Step]) -> Iterator[Choice]:

@@ -9,7 +9,7 @@ from freezeproof_reference.owners.security import states
 
 
 @mutant(
-    "security.decision-is-bound",
+    "security.decision-is-bound/expired-refused",
     replaces=states.has_expired,
     violates="an allow is refused after expiry",
     report="https://github.com/celery/celery/issues/4005",

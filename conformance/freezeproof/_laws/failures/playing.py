@@ -116,7 +116,8 @@ class Play:
             if outage.struck == outage.ends_at:
                 self.spun = most
                 break
-            if self._answered if wait is None else not self._pass(wait):
+            goes_on = not self._answered if wait is None else self._pass(wait)
+            if not goes_on:
                 break
         if write.bystander and outage.came_about and not (outage.start or self.spun):
             outage.ends_at = None

@@ -1,12 +1,15 @@
 """A boundary, which of its crossings is meant, and sets of boundaries."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from textwrap import shorten
 from typing import Literal
 
 from freezeproof_faults.messages import Exchange
 
 Phase = Literal["before", "after"]
+_VALUE = re.compile(r"'[^']*'|-?(?<![A-Za-z_$0-9])[0-9][0-9.]*")
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,24 @@ class Commit:
 
 
 @dataclass(frozen=True)
+class Query:
+    """SQL that is on its way to the server."""
+
+    text: str
+    is_first: bool
+    """Nothing else has been read or written in its transaction."""
+
+    def __str__(self) -> str:
+        """On one line and without its values, so that it reads the same from one run to the next."""
+        return " ".join(_VALUE.sub("?", self.text).split())
+
+
+@dataclass(frozen=True)
 class Boundary:
-    """One side of a call's arrival at a party, or of a commit that changed rows."""
+    """One side of a call's arrival at a party, or of a commit that changed rows.
+
+    Only a set that holds `STATEMENTS` also meets the moment before an SQL statement. That is never a crash point.
+    """
 
     phase: Phase
     owner: str
@@ -31,12 +50,13 @@ class Boundary:
     exchange: Exchange | None = field(default=None, compare=False)
     """The call. None for a commit."""
     commit: Commit | None = field(default=None, compare=False)
+    query: Query | None = field(default=None, compare=False)
 
     def point(self, occurrence: int) -> "Point":
         return Point(self.phase, self.owner, self.exchange.operation if self.exchange else None, occurrence)
 
     def __str__(self) -> str:
-        return self.point(0).place
+        return f"before `{shorten(str(self.query), 70, placeholder=' …')}`" if self.query else self.point(0).place
 
 
 @dataclass(frozen=True)
@@ -70,6 +90,8 @@ class At:
     matches: Callable[[Boundary], bool]
     committers: frozenset[str] = frozenset()
     """The owners whose commits must be visible for the set to be whole."""
+    statements: bool = False
+    """Whether it is also asked about the moments before SQL statements."""
 
     @property
     def before(self) -> "At":
@@ -88,11 +110,18 @@ class At:
 
     def __or__(self, other: "At") -> "At":
         return At(
-            f"{self} or {other}", lambda b: self.matches(b) or other.matches(b), self.committers | other.committers
+            f"{self} or {other}",
+            lambda boundary: self._includes(boundary) or other._includes(boundary),
+            self.committers | other.committers,
+            self.statements or other.statements,
         )
+
+    def _includes(self, boundary: Boundary) -> bool:
+        return (self.statements or not boundary.query) and self.matches(boundary)
 
     def __str__(self) -> str:
         return self.words
 
 
 EVERYWHERE = At("any boundary", lambda boundary: True)
+STATEMENTS = At("a statement", lambda boundary: boundary.query is not None, statements=True)

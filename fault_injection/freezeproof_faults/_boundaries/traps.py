@@ -106,6 +106,8 @@ class Traps:
         self.history = history
         self.committers: Counter[str] = Counter()
         """How many commits of each owner have been seen."""
+        self.watches_statements = False
+        """While no trap does, the relay spends nothing on them."""
         self._set: list[Trap] = []
         self._lock = threading.Lock()
 
@@ -113,11 +115,13 @@ class Traps:
     def set(self, trap: _Trap) -> Iterator[_Trap]:
         with self._lock:
             self._set.append(trap)
+            self.watches_statements |= trap.at.statements
         try:
             yield trap
         finally:
             with self._lock:
                 self._set.remove(trap)
+                self.watches_statements = any(each.at.statements for each in self._set)
                 trap.disarm()
 
     @property
@@ -128,7 +132,8 @@ class Traps:
     def pass_through(self, boundary: Boundary) -> Fate | HttpReply:
         """Blocks for as long as the boundary is held."""
         with self._lock:
-            sprung = [trap for trap in self._set if trap.springs_at(boundary)]
+            asked = [trap for trap in self._set if trap.at.statements] if boundary.query else self._set
+            sprung = [trap for trap in asked if trap.springs_at(boundary)]
         for trap in sprung:
             if (fate := trap.spring(boundary, self.history)) is not Fate.GO:
                 return fate

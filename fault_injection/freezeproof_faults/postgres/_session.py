@@ -1,8 +1,10 @@
 """Takes one client's messages in turn."""
 
+from collections.abc import Sequence
 from functools import partial
 
-from freezeproof_faults.postgres._script import Script, Statement, read_script
+from freezeproof_faults._boundaries.boundary import Query
+from freezeproof_faults.postgres._script import Kind, Script, Statement, read_script
 from freezeproof_faults.postgres._simple_query import CONTROL, SimpleQueries
 from freezeproof_faults.postgres._transactions import Transactions, Watcher
 from freezeproof_faults.postgres._wire import Request, Wire
@@ -30,7 +32,9 @@ class Session:
                 case b"P":
                     self._name(self._statements, first, (*self._read(second).statements, _UNKNOWN)[0], message)
                 case b"B":
-                    self._name(self._portals, first, self._statements.get(second[:_NAME_BYTES], _UNKNOWN), message)
+                    statement = self._statements.get(second[:_NAME_BYTES], _UNKNOWN)
+                    self._announce([statement])  # A query takes its snapshot at Bind, and not at Execute.
+                    self._name(self._portals, first, statement, message)
                 case b"C":
                     self._name(self._statements if first[:1] == b"S" else self._portals, first[1:], None, message)
                 case b"E":
@@ -50,6 +54,15 @@ class Session:
         undo = partial(_assign, names, name, names.get(name))
         _assign(names, name, meaning)
         self._wire.send(Request(message, undo=undo))
+
+    def _announce(self, statements: Sequence[Statement]) -> None:
+        """Offer a hold before what may read or write, once all that came before it has run."""
+        watcher = self._transactions.watcher
+        if watcher.watches_statements and any(each.kind in (Kind.QUERY, Kind.COMMAND) for each in statements):
+            self._wire.settle()
+            if not self._wire.skipping:
+                text = "; ".join(each.text for each in statements)
+                watcher.announce(Query(text, is_first=not self._transactions.may_have_written))
 
     def _execute(self, statement: Statement, message: Message) -> None:
         wire, transactions = self._wire, self._transactions
@@ -78,8 +91,11 @@ class Session:
             wire.send(Request(message))
             return
         if message.kind == b"Q" and message.body == sql + b"\0":
-            self._simple.run(message, self._read(sql))
+            script = self._read(sql)
+            self._announce(script.statements)
+            self._simple.run(message, script)
         else:
+            self._announce([_UNKNOWN])
             self._transactions.note(_UNKNOWN)
             if wire.status == b"I":
                 self._simple.in_own_block(message)

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import Protocol
 
-from freezeproof_faults._boundaries.boundary import Commit, Phase
+from freezeproof_faults._boundaries.boundary import Commit, Phase, Query
 from freezeproof_faults.postgres._probe import Probe, QueryFailed, Rows, Writes
 from freezeproof_faults.postgres._script import Kind, Statement
 from freezeproof_faults.postgres._wire import SYNC, Request, Wire
@@ -18,6 +18,12 @@ Prepared = dict[str, tuple[Writes, tuple[str, ...]]]
 class Watcher(Protocol):
     @property
     def prepared(self) -> Prepared: ...
+
+    @property
+    def watches_statements(self) -> bool: ...
+
+    def announce(self, query: Query) -> None:
+        """Blocks while it is held, and raises if the connection is to end there."""
 
     def offer(self, transaction_id: int) -> None: ...
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from freezeproof_faults._network.ports import LOOPBACK, Port
 from freezeproof_faults.errors import Blocked, MissingService
+from freezeproof_faults.processes._tree import send, stop_all
 from freezeproof_faults.processes.child import Child
 from freezeproof_faults.processes.warden import Warden
 from freezeproof_faults.waiting import wait_until
@@ -43,6 +44,8 @@ _OPTIONS = {
     "unix_socket_directories": "",
     "listen_addresses": LOOPBACK,
 }
+_WRITERS = """SELECT pid, wait_event_type = 'Activity' FROM pg_stat_activity
+WHERE backend_type IN ('walwriter', 'background writer')"""
 
 
 def find_postgres() -> Path:
@@ -134,6 +137,7 @@ class Postgres:
 class Cluster:
     def __init__(self, warden: Warden) -> None:
         self._bin, self._warden, self._port = find_postgres(), warden, Port()
+        self._stalled: list[int] = []
         self._folder = warden.folder("postgres")
         self._as_user = _unprivileged()
         password = secrets.token_hex(16)
@@ -149,17 +153,43 @@ class Cluster:
         self._child = self._start()
         self.postgres.query("SELECT pg_create_logical_replication_slot(%s, 'pgoutput')", FIRST_SLOT)
 
+    def stall_log(self) -> None:
+        """Write out all that there is. From now until a crash or `resume_log`, only a commit that waits is written."""
+
+        def stopped_while_idle() -> bool:  # One that is stopped at its work may hold a lock that every commit needs.
+            self.resume_log()
+            self._stalled = stop_all(pid for pid, _ in self.postgres.query(_WRITERS))
+            return [idle for _, idle in self.postgres.query(_WRITERS)] == [True, True]
+
+        self.postgres.query("CHECKPOINT")
+        if not wait_until(stopped_while_idle, 30):
+            raise Blocked("the background writers of PostgreSQL could not be stopped")
+
+    def resume_log(self) -> None:
+        self._signal_the_stalled(signal.SIGCONT)
+
+    def has_unwritten_log(self) -> bool:
+        return bool(self.postgres.query("SELECT 1 WHERE pg_current_wal_insert_lsn() > pg_current_wal_flush_lsn()"))
+
     def crash_and_recover(self) -> None:
         """SIGQUIT ends the server at once, with no checkpoint, so that it must recover from its log."""
-        self.postgres.disconnect()
-        self._child.stop(signal.SIGQUIT)
+        self._stop()
         self._child = self._start()
 
     def close(self) -> None:
-        self.postgres.disconnect()
-        self._child.stop(signal.SIGQUIT)
+        self._stop()
         self._port.close()
         shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _stop(self) -> None:
+        self.postgres.disconnect()
+        self._child.send(signal.SIGQUIT)
+        self._signal_the_stalled(signal.SIGKILL)
+        self._child.stop(signal.SIGQUIT)
+
+    def _signal_the_stalled(self, number: signal.Signals) -> None:
+        while self._stalled:
+            send(self._stalled.pop(), number)
 
     def _run(self, program: str, *arguments: str) -> str:
         command: list[str | Path] = [self._bin / program, *arguments]

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from freezeproof_faults._boundaries.boundary import Boundary, Commit, Phase
+from freezeproof_faults._boundaries.boundary import Boundary, Commit, Phase, Query
 from freezeproof_faults._boundaries.traps import Fate, Traps
 from freezeproof_faults._network.listener import Listener
 from freezeproof_faults._network.ports import LOOPBACK
@@ -60,6 +60,15 @@ class _Watcher:
     def prepared(self) -> Prepared:
         return _prepared[self.relay.port]
 
+    @property
+    def watches_statements(self) -> bool:
+        return self.relay.traps.watches_statements
+
+    def announce(self, query: Query) -> None:
+        boundary = Boundary("before", self._owner_of([]), self.relay.process, query=query)
+        if self.relay.traps.pass_through(boundary) is not Fate.GO:
+            raise ConnectionAbortedError
+
     def offer(self, transaction_id: int) -> None:
         if self.relay.audit:
             self.relay.audit.offer(transaction_id)
@@ -74,11 +83,13 @@ class _Watcher:
     def cross(self, phase: Phase, commit: Commit) -> None:
         relay = self.relay
         if phase == "before":  # The commit itself undoes a SET LOCAL.
-            application = self.wire.settings.get(b"application_name", b"").decode(errors="replace")
-            self.owner = relay.owner_of(application, list(commit.tables))
+            self.owner = self._owner_of(list(commit.tables))
         boundary = Boundary(phase, self.owner, relay.process, commit=commit)
         fate = relay.traps.pass_commit(boundary, commit.tables)
         if fate is Fate.CUT and self.listener.cut(self.client, b"".join(self.wire.for_client) or b"N"):
             relay.traps.history.cut(boundary.owner, boundary, self.listener.driver)
         if fate is not Fate.GO:
             raise ConnectionAbortedError
+
+    def _owner_of(self, tables: list[str]) -> str:
+        return self.relay.owner_of(self.wire.settings.get(b"application_name", b"").decode(errors="replace"), tables)

@@ -9,7 +9,7 @@ from freezeproof_mutants._witness import describe
 
 
 def _entry(mutant: Mutant) -> dict[str, object]:
-    plain = ("name", "fault", "must_fail", "clauses", "report", "violates", "malformed", "error")
+    plain = ("name", "fault", "must_fail", "clauses", "report", "violates", "malformed", "on_postgres", "error")
     return {
         **{name: getattr(mutant, name) for name in plain},
         "refuses": mutant.refuses and mutant.refuses.code,

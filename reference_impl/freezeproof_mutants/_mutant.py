@@ -25,6 +25,7 @@ class Mutant:
     raises: type[Exception] | None = None
     malformed: str | None = None
     clauses: tuple[str, ...] = ()
+    on_postgres: bool = False
 
     @property
     def error(self) -> str | None:
@@ -47,6 +48,7 @@ def mutant(
     malformed: str | None = None,
     also: dict[Function, Function] | None = None,
     report: str | None = None,
+    on_postgres: bool = False,
 ) -> Callable[[Function], Mutant]:
     """Declare a mutant, named for the function. Its docstring says what the mistake is.
 
@@ -54,6 +56,7 @@ def mutant(
 
     The function runs in place of `replaces`, and gets the original before the original's arguments. `also` maps more
     functions to their replacements, for a mistake that is made in two places. `report` links to a real bug of the kind.
+    `on_postgres` is for a fault that SQLite, with its one writer and no statements to hold, would not show.
 
     `violates` is the text of the assertion that must catch it, or one for each row; `*` stands for any text. Without
     it, any that the check makes will do.
@@ -70,7 +73,7 @@ def mutant(
         name = f"{rows[0].rpartition('.')[0]}/{function.__name__.replace('_', '-')}"
         fault = " ".join((function.__doc__ or "").split())
         replacements = ((replaces, function), *(also or {}).items())
-        return Mutant(name, fault, rows, replacements, report, texts, refuses, raises, malformed, clauses)
+        return Mutant(name, fault, rows, replacements, report, texts, refuses, raises, malformed, clauses, on_postgres)
 
     return declare
 

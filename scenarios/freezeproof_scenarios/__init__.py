@@ -33,6 +33,8 @@ PACK = Pack(
         "lists": ["system.protocol"],
         "values": ["system.protocol"],
         "races": ["system.two-replicas"],
+        "late_lists": ["system.protocol"],
+        "late_work": ["system.two-replicas"],
         "durability": ["system.store-crash"],
     },
 )

@@ -25,6 +25,12 @@ class Check(Setup):
     """The checks that come with it, given the rows that a pack has for any of them."""
 
 
+def need_postgres(checks: Sequence[Check]) -> bool:
+    """Whether a row with these checks can be tested on no other store. A law alone says that it does not apply."""
+    crashing = [each for each in checks if each.own_cluster]
+    return bool(crashing) and (len(crashing) == len(checks) or not all(each.brings for each in crashing))
+
+
 def check(
     *requirements: str,
     cases: Iterable[str] | Mapping[str, Any] = (),

@@ -41,6 +41,11 @@ class Pending(Generic[_Result]):
     def done(self) -> bool:
         return not self._thread.is_alive()
 
+    def wait(self, seconds: float | None = None) -> bool:
+        """Until it has ended, or for so long. True if it has ended."""
+        self._thread.join(seconds)
+        return self.done
+
     def result(self) -> _Result:
         """Wait for it, and return what it returned or raise what it raised."""
         self._thread.join()  # Every call in it has a time limit.

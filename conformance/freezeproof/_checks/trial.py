@@ -61,6 +61,10 @@ class Trial(Record):
         self._services = [service for pack in packs for service in pack.services]
         self._workspace = workspace
 
+    @property
+    def needs_a_race(self) -> bool:
+        return FaultKind.RACE in self._needs
+
     @contextmanager
     def stage(self) -> Iterator[Stage]:
         subject, check = self.subject, self.check

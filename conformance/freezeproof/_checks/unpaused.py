@@ -29,7 +29,7 @@ def let_rest(scene: Scene, poll: Poll, *, everyone: bool = False, restarted: boo
 
 def _rest(scene: Scene, poll: Poll, module: str, patience: float) -> None:
     """What stops under a hold is not at rest, since it goes on when that lets go."""
-    pause, silence = scene.deployment.link.pause, _Silence(scene)
+    pause, silence = scene.deployment.link.pause, Silence(scene)
     holds: list[Hold] = []
 
     def stopped() -> bool:
@@ -49,7 +49,7 @@ def let_work(scene: Scene, poll: Poll, module: str) -> Worked:
 
     A boundary is held for the order that was the latest when it came.
     """
-    deployment, silence, order = scene.deployment, _Silence(scene), object()
+    deployment, silence, order = scene.deployment, Silence(scene), object()
     before, orders = len(deployment.history.events), scene.orders[module]
     answers: list[Worked] = []
 
@@ -85,7 +85,7 @@ def _held(scene: Scene) -> _Held:
     return {(hold, number) for hold in scene.deployment.traps.holds for number in range(len(hold.sprung))}
 
 
-class _Silence:
+class Silence:
     def __init__(self, scene: Scene) -> None:
         self._events = scene.deployment.history.events
         self._steps, self._since = len(self._events), time.monotonic()

@@ -13,10 +13,11 @@ from tempfile import TemporaryDirectory
 
 from pydantic import TypeAdapter, ValidationError
 
-from freezeproof._checks.check import Check
+from freezeproof._checks.check import Check, need_postgres
 from freezeproof._engine.backend_file import Backend
 from freezeproof._engine.catalogue import (
     Choice,
+    checks_of,
     installed_contracts,
     installed_packs,
     installed_requirements,
@@ -78,7 +79,7 @@ def choose_mutants(modules: Sequence[str], only: Sequence[str], packs: Sequence[
 def run_mutants(
     mutants: Sequence[MutantEntry], job_count: int, seed: int, earlier: Mapping[str, Sequence[Task]]
 ) -> Iterator[MutantResult]:
-    """On SQLite, but for a row that can only be tested on PostgreSQL. `earlier` changes only the order of the runs."""
+    """On SQLite, unless the mutant or its row needs PostgreSQL. `earlier` changes only the order of the runs."""
     yield from (judge(each, {}, []) for each in mutants if each.error)
     if sound := [each for each in mutants if not each.error]:
         with TemporaryDirectory(prefix="freezeproof-mutants-") as folder:
@@ -150,8 +151,7 @@ def _wish(mutant: MutantEntry, seed: int) -> Wish:
     owners = tuple({owner: None for id in mutant.must_fail for owner in installed_requirements()[id].owners})
     choice = Choice(modules=owners, only=tuple(mutant.must_fail))
     wish = Wish(Backend.reference(Grade.QUICK, mutant=mutant.name), choice, Grade.QUICK, seed)
-    checks = (check for pack in wish.packs for check in pack.checks if set(check.requirements) & set(mutant.must_fail))
-    if any(check.own_cluster for check in checks):
+    if mutant.on_postgres or any(need_postgres(checks_of(wish.packs, row)) for row in mutant.must_fail):
         return replace(wish, backend=Backend.reference(Grade.FREEZE, mutant=mutant.name))
     return wish
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from freezeproof._backend.node import ProcessSpec
 from freezeproof._backend.surroundings import time_zone
-from freezeproof._checks.check import Check
+from freezeproof._checks.check import Check, need_postgres
 from freezeproof._checks.pack import Pack
 from freezeproof._checks.subject import Subject
 from freezeproof._engine.backend_file import Backend
@@ -128,7 +128,7 @@ def make_plan(wish: Wish, probed: Description | str) -> Plan:
     not_tested = [
         NotTested(id=row.id, reason="it needs a backend whose store is the harness's PostgreSQL")
         for row in rows
-        if not wish.needs_postgres and any(check.own_cluster for check in checks_of(wish.packs, row.id))
+        if not wish.needs_postgres and need_postgres(checks_of(wish.packs, row.id))
     ]
     rows = [row for row in rows if row.id not in {each.id for each in not_tested}]
     if not rows:

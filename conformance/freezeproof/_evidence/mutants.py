@@ -24,6 +24,7 @@ class MutantEntry(Shape):
     malformed: str | None = Field(
         default=None, description="If its fault is a reply that breaks the contract, words from the complaint."
     )
+    on_postgres: bool = Field(default=False, description="Whether its fault shows only on PostgreSQL.")
     error: str | None = Field(
         default=None, description="What is wrong with the mutant itself. It then says nothing of the suite."
     )

@@ -5,10 +5,14 @@ from dataclasses import replace
 
 from freezeproof._checks.check import Check
 from freezeproof._checks.stage import Stage
+from freezeproof._laws.durability import DURABILITY
 from freezeproof._laws.failures.law import FAILURES
 from freezeproof._laws.keys import KEYS
+from freezeproof._laws.late_lists import LATE_LISTS
+from freezeproof._laws.late_work import LATE_WORK
 from freezeproof._laws.law import Law
 from freezeproof._laws.lists import LISTS
+from freezeproof._laws.races import RACES
 from freezeproof._laws.roles import ROLES
 from freezeproof._laws.tenants import TENANTS
 from freezeproof._laws.values import VALUES
@@ -16,7 +20,7 @@ from freezeproof._search.situations import Failures, Situation, Situations
 from freezeproof._search.sweep import crash_sweep
 from freezeproof_contracts.operations import AnyOperation
 
-LAWS: tuple[Law, ...] = (TENANTS, ROLES, KEYS, LISTS, VALUES, FAILURES)
+LAWS: tuple[Law, ...] = (TENANTS, ROLES, KEYS, LISTS, VALUES, FAILURES, RACES, DURABILITY, LATE_LISTS, LATE_WORK)
 
 
 def sweep(

@@ -6,8 +6,9 @@ from typing import Any
 
 from pydantic import RootModel
 
+from freezeproof._checks.check import need_postgres
 from freezeproof._engine.bindings import contract_digest, rows_needed_by, suite_digest
-from freezeproof._engine.catalogue import installed_contracts, installed_packs
+from freezeproof._engine.catalogue import checks_of, installed_contracts, installed_packs
 from freezeproof._errors import BadEvidence
 from freezeproof._evidence.attestation import statement
 from freezeproof._evidence.digests import digest_of_file
@@ -137,8 +138,9 @@ def _check_catalogue(module: ModuleResult, report: Report) -> None:
     for result in report.requirements:
         if result.id in rows and result.needs is not rows[result.id].needs:
             raise BadEvidence(f"the report misstates the fault that {result.id} needs")
-    checks = [check for pack in installed_packs().values() for check in pack.checks] if report.not_tested else []
-    optional = {id for check in checks if check.own_cluster for id in check.requirements}
+    optional = {
+        each.id for each in report.not_tested if need_postgres(checks_of([*installed_packs().values()], each.id))
+    }
     for each in report.not_tested:
         if each.id in rows and (each.id not in optional or report.backend.store == "postgres"):
             raise BadEvidence(f"the report lists {each.id} as not tested, though it applies to this backend")

@@ -1,0 +1,127 @@
+"""A write that has been answered survives a crash of PostgreSQL, with nothing after it to carry it to the log."""
+
+import random
+from typing import Any
+
+from freezeproof._checks.stage import Stage
+from freezeproof._checks.trial import Trial
+from freezeproof._evidence.runs import Grade
+from freezeproof._laws.fields import is_keyed
+from freezeproof._laws.law import Law
+from freezeproof._laws.omissions import Omissions, nothing_applies
+from freezeproof._laws.overlapping import results
+from freezeproof._laws.precedents import Precedents
+from freezeproof._search.likeness import Outline, outline
+from freezeproof._search.situations import Situation, Situations, Write, set_up
+from freezeproof_contracts.operations import AnyOperation
+from freezeproof_faults._boundaries.boundary import At
+from freezeproof_faults.errors import Blocked
+
+_CLAUSE = "last-write-survives"
+_LOG_WAIT_SECONDS = 5  # A backend may commit without waiting, and then wait for the log's writer before it answers.
+
+
+def _run(trial: Trial, situations: Situations) -> None:
+    if not trial.subject.spec.on_postgres:
+        nothing_applies(trial, "the backend's store is not the harness's PostgreSQL, so it cannot be crashed")
+        return
+    with trial.stage() as s:
+        omissions, lasts, crashes = Omissions(trial), list[_LastWrite](), 0
+        for operation, situation in situations.writes.items():
+            with omissions.trying(operation.name):
+                lasts.append(_LastWrite(s, operation, situation))
+        if not lasts:
+            raise Blocked(f"no write of {situations.module} could be made.{omissions}")
+        sampled = random.Random(trial.seed).choice(lasts)
+        for each in lasts:
+            if trial.grade is Grade.FREEZE or each is sampled or each.is_suspect:
+                crashes += 1
+                with omissions.trying(each.operation.name):
+                    each.crash()
+            else:
+                omissions.add("Left to freeze grade, as the log was written out at their reply", each.operation.name)
+        s.note(f"Durability of {situations.module}: PostgreSQL was crashed after {crashes} of its writes.{omissions}")
+
+
+class _LastWrite:
+    def __init__(self, s: Stage, operation: AnyOperation, situation: Situation) -> None:
+        self._stage, self.operation, self._situation = s, operation, situation
+        self.is_suspect = False
+        self._spare_endings: list[Outline] = []
+        self._answered = Precedents(lambda: [self._run_unharmed()])
+        self._ended = Precedents(lambda: [self._unharmed_ending()])
+        self._answered.observe()
+
+    def crash(self) -> None:
+        s, write = set_up(self._stage, self.operation, self._situation, "to be the last before a crash")
+        name, module = self.operation.id, self.operation.party
+        reply = self._answer(s, write, then_kill=True)
+        s.crash_store()
+        s.restart()
+
+        s, text = s.clause(_CLAUSE), f"what {name} has answered outlives a crash of the store"
+        if not (write.starts_work and not s.description(module).workers_pausable):
+            seen, expected = self._answered.beside(outline(write.records()))
+            s.expect(text, seen, equals=expected, by=module)
+            if seen != expected:
+                return
+        if is_keyed(write.call):
+            again, first = _identity(s.attempt(write.call)), _identity(reply)
+            s.expect(text, again, equals=first, by=module)
+            if again != first:
+                return
+        seen, expected = self._ended.beside(self._ending(s, write))
+        s.expect(f"after a crash of the store, {name} ends as it would have", seen, equals=expected, by=module)
+
+    def _answer(self, s: Stage, write: Write, *, then_kill: bool) -> Any:
+        """Until it returns, the log is written only for a commit that waits, and none that follows the reply passes."""
+        scene, cluster = s._scene, s._scene.deployment.cluster
+        assert cluster
+        s._let_rest()
+        cluster.stall_log()
+        replies = len(scene.replies)
+        later = At("a commit after the reply", lambda each: bool(each.commit) and len(scene.replies) > replies)
+        with s.hold(later.before, times=None):
+            started = s.start(write.call)
+            if not started.wait(_LOG_WAIT_SECONDS):
+                cluster.resume_log()
+            reply = s.succeeded(write.call, *results(s, started))
+            self.is_suspect |= cluster.has_unwritten_log()
+            if then_kill:
+                s.kill(f"{self.operation.id}: after the reply, as PostgreSQL stopped")
+            else:
+                cluster.resume_log()
+        return reply
+
+    def _run_unharmed(self) -> Outline:
+        s, write = set_up(self._stage, self.operation, self._situation, "unharmed")
+        self._answer(s, write, then_kill=False)
+        answered = outline(write.records())
+        if is_keyed(write.call):
+            s.attempt(write.call)
+        self._spare_endings.append(self._ending(s, write))
+        return answered
+
+    def _unharmed_ending(self) -> Outline:
+        if not self._spare_endings:
+            self._answered.observe()
+        return self._spare_endings.pop()
+
+    def _ending(self, s: Stage, write: Write) -> Outline:
+        s.settle(self.operation.party, *write.waits_for)
+        return outline({"own": (write.ending or write.records)(), "elsewhere": write.elsewhere()})
+
+
+def _identity(reply: object) -> dict[str, object]:
+    """Where ids are counted or made from the key, only its time tells a record from one that was made again."""
+    return {f"a repeat's {name}": getattr(reply, name, None) for name in ("id", "created_at")}
+
+
+DURABILITY = Law(
+    name="durability",
+    clauses={
+        _CLAUSE: "A write that has been answered survives a crash of the store, even if nothing was written after it"
+    },
+    body=_run,
+    setup={"own_cluster": True},
+)

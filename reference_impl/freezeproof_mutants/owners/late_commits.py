@@ -31,7 +31,7 @@ def outbox_remembers_the_last_number_sent(original: Original, ctx: Context, clai
 @mutant(
     "system.protocol/late-record-is-listed",
     replaces=_pages._late,
-    violates="evaluation.datasets gives each record once, although evaluation.draft_dataset commits late",
+    violates="evaluation.releases gives each record once, although evaluation.assess_release commits late",
     on_postgres=True,
 )
 def cursor_is_the_last_number_listed(

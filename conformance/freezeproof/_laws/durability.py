@@ -12,7 +12,7 @@ from freezeproof._laws.omissions import Omissions, nothing_applies
 from freezeproof._laws.overlapping import results
 from freezeproof._laws.precedents import Precedents
 from freezeproof._search.likeness import Outline, outline
-from freezeproof._search.situations import Situation, Situations, Write, set_up
+from freezeproof._search.situations import Situation, Situations, Write, labels_for, set_up
 from freezeproof_contracts.operations import AnyOperation
 from freezeproof_faults._boundaries.boundary import At
 from freezeproof_faults.errors import Blocked
@@ -54,14 +54,14 @@ class _LastWrite:
 
     def crash(self) -> None:
         s, write = set_up(self._stage, self.operation, self._situation, "to be the last before a crash")
-        name, module = self.operation.id, self.operation.party
+        name, module, labels = self.operation.id, self.operation.party, labels_for(s, write.call)
         reply = self._answer(s, write, then_kill=True)
         s.crash_store()
         s.restart()
 
         s, text = s.clause(_CLAUSE), f"what {name} has answered outlives a crash of the store"
         if not (write.starts_work and not s.description(module).workers_pausable):
-            seen, expected = self._answered.beside(outline(write.records()))
+            seen, expected = self._answered.beside(outline(write.records(), labels))
             s.expect(text, seen, equals=expected, by=module)
             if seen != expected:
                 return
@@ -70,7 +70,7 @@ class _LastWrite:
             s.expect(text, again, equals=first, by=module)
             if again != first:
                 return
-        seen, expected = self._ended.beside(self._ending(s, write))
+        seen, expected = self._ended.beside(self._ending(s, write, labels))
         s.expect(f"after a crash of the store, {name} ends as it would have", seen, equals=expected, by=module)
 
     def _answer(self, s: Stage, write: Write, *, then_kill: bool) -> Any:
@@ -95,11 +95,12 @@ class _LastWrite:
 
     def _run_unharmed(self) -> Outline:
         s, write = set_up(self._stage, self.operation, self._situation, "unharmed")
+        labels = labels_for(s, write.call)
         self._answer(s, write, then_kill=False)
-        answered = outline(write.records())
+        answered = outline(write.records(), labels)
         if is_keyed(write.call):
             s.attempt(write.call)
-        self._spare_endings.append(self._ending(s, write))
+        self._spare_endings.append(self._ending(s, write, labels))
         return answered
 
     def _unharmed_ending(self) -> Outline:
@@ -107,9 +108,9 @@ class _LastWrite:
             self._answered.observe()
         return self._spare_endings.pop()
 
-    def _ending(self, s: Stage, write: Write) -> Outline:
+    def _ending(self, s: Stage, write: Write, labels: dict[str, str]) -> Outline:
         s.settle(self.operation.party, *write.waits_for)
-        return outline({"own": (write.ending or write.records)(), "elsewhere": write.elsewhere()})
+        return outline({"own": (write.ending or write.records)(), "elsewhere": write.elsewhere()}, labels)
 
 
 def _identity(reply: object) -> dict[str, object]:

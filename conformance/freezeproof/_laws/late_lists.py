@@ -1,18 +1,20 @@
 """A list that is being paged gives each record once, although one writer commits after others that began later."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from freezeproof._checks.stage import Stage
 from freezeproof._checks.trial import Trial
 from freezeproof._evidence.runs import Grade
-from freezeproof._laws.fields import KEY, places, varied, with_key
+from freezeproof._laws.fields import KEY, is_keyed, places, varied, with_key
 from freezeproof._laws.law import Law
-from freezeproof._laws.omissions import Omissions, Omitted
+from freezeproof._laws.omissions import Omissions, Omitted, off_its_path
 from freezeproof._laws.overlapping import Course, Step, follow, held_at
 from freezeproof._laws.reading import is_list, item_type, reads_of
-from freezeproof._search.situations import Situations, set_up
+from freezeproof._search.situations import Situation, Situations, set_up
 from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.problems import Problem
 from freezeproof_contracts.values import Page
@@ -21,6 +23,8 @@ _CLAUSE = "late-record-is-listed"
 _MOST_OVERTAKERS = 4
 _LARGEST_PAGE = 500
 ONE_WRITER = "the backend declares a single writer, which no other can overtake; freeze grade tries all the same"
+_Supply = Callable[[], Call[Any]]
+"""Gives one more call of a write, which should add a record."""
 
 
 def _run(trial: Trial, situations: Situations) -> None:
@@ -32,56 +36,78 @@ def _run(trial: Trial, situations: Situations) -> None:
             return
         lists = [each for each in trial.contracts[module].operations if is_list(each)]
         readable = [e for e in lists if e.id in description.operations and "id" in item_type(e).model_fields]
+        of_tenant = [e for e in readable if not any(field.is_required() for field in e.request.model_fields.values())]
         overtaken: dict[AnyOperation, bool] = {}
         for operation, situation in situations.writes.items():
-            if KEY in operation.request.model_fields:
-                with omissions.trying(operation.name):
-                    s, write = set_up(stage, operation, situation, "to commit late into a list")
-                    for listing, passed in _commit_late(s, write.call, readable).items():
-                        overtaken[listing] = passed or overtaken.get(listing, False)
+            with omissions.trying(operation.name):
+                s, write = set_up(stage, operation, situation, "to commit late into a list")
+                s.call(write.call)
+                own = _with_new_keys(s, write.call, readable) if is_keyed(write.call) else {}
+                if left := [each for each in of_tenant if not own.get(each)]:
+                    with suppress(Omitted):
+                        anew = partial(_set_up_again, trial, stage.as_(tenant=s.tenant), situation)
+                        own |= _commit_late(s, anew, [anew], left)
+                overtaken |= {each: passed or overtaken.get(each, False) for each, passed in own.items()}
         if not overtaken:
-            stage.clause(_CLAUSE).not_applicable("no write adds to a list each time that it gets a new key")
+            stage.clause(_CLAUSE).not_applicable("no write can be made to add to a list again and again")
         for each in lists:
             if each not in overtaken:
-                omissions.add("Lists not tried, since no write adds to them with each new key", each.name)
+                omissions.add("Not tried, since no write could be made to add to them again and again", each.name)
             elif not overtaken[each]:
-                omissions.add("Lists whose later writers or readers waited for the late one", each.name)
+                omissions.add("Later writers or readers waited for the late one", each.name)
         stage.note(f"Late writers of {module}: tried on {len(overtaken)} of its {len(lists)} lists.{omissions}")
 
 
-def _commit_late(s: Stage, call: Call[Any], lists: Sequence[AnyOperation]) -> dict[AnyOperation, bool]:
-    """For each list that it adds to, whether another writer could get ahead of it."""
-    s.call(call)
-    before = [read for each in lists for read in reads_of(s, each)]
-    again, course = follow(s, with_key(call, s.key()))
-    if isinstance(again, Problem):
-        raise Omitted("Writes not tried, since they are refused a second time")
-    growing = {read.call.operation: read.call for read in before if len(s.items(read.call)) > len(read.reply.items)}
+def _with_new_keys(s: Stage, call: Call[Any], lists: Sequence[AnyOperation]) -> dict[AnyOperation, bool]:
+    """If the same call has to wait for the late one, a call about something else in the list may not."""
+
+    def again(call: Call[Any]) -> _Supply:
+        return lambda: with_key(call, s.key())
+
     names = [each for each in places(call.request) if each.kind is str and len(each.path) == 1 and each.name != KEY]
-    overtakers = [call, *filter(None, (varied(call, each) for each in names if each.value))][:_MOST_OVERTAKERS]
+    others = [call, *filter(None, (varied(call, each) for each in names if each.value))]
+    return _commit_late(s, again(call), [again(each) for each in others[:_MOST_OVERTAKERS]], lists)
+
+
+def _set_up_again(trial: Trial, s: Stage, situation: Situation) -> Call[Any]:
+    with off_its_path(trial, "Its situation cannot be set up twice"):
+        return situation(s).call
+
+
+def _commit_late(
+    s: Stage, late: _Supply, others: Sequence[_Supply], lists: Sequence[AnyOperation]
+) -> dict[AnyOperation, bool]:
+    """For each list that it adds to, whether another writer could get ahead of it."""
+    call = late()
+    before = [read for each in lists for read in reads_of(s, each)]
+    _, course = follow(s, call)
+    growing = {
+        read.call.operation: read.call for read in before if len(s.call(read.call).items) > len(read.reply.items)
+    }
     listings, passed = list(growing.values()), False
     for step in course.steps if growing else ():
-        if step.commits:  # If the same call has to wait, one about something else in the list may not.
-            passed |= any(_page_past(s, call, each, step, course, listings) for each in overtakers)
+        if step.commits:
+            passed |= any(_page_past(s, late, each, step, course, listings) for each in others)
         elif step in course.first_write and not step.inside:  # It may have taken its time or its number by now.
-            _page_past(s, call, call, step, course, listings)
+            _page_past(s, late, late, step, course, listings)
     return dict.fromkeys(growing, passed)
 
 
-def _page_past(s: Stage, call: Call[Any], other: Call[Any], step: Step, course: Course, lists: list[Call[Any]]) -> bool:
-    """While the call is held, two more are made, and each list is read up to its last record."""
+def _page_past(s: Stage, late: _Supply, other: _Supply, step: Step, course: Course, lists: list[Call[Any]]) -> bool:
+    """While one call is held, two more are made, and each list is read up to its last record."""
+    overtakers, call = [other(), other()], late()
     begun: list[tuple[Call[Any], list[str], Page[Any]]] = []
 
-    def overtake() -> None:
-        for _ in range(2):
-            s.attempt(with_key(other, s.key()))
+    def overtake() -> bool:
+        outcomes = [s.attempt(each) for each in overtakers]
         for each in lists:
             there = _ids(s, each)
             begun.append((each, there, s.call(each.but(limit=min(max(len(there) - 1, 1), _LARGEST_PAGE)))))
+        return not any(isinstance(each, Problem) for each in outcomes)
 
-    overlap = held_at(s, with_key(call, s.key()), step, course, overtake)
+    overlap = held_at(s, call, step, course, overtake)
     committed = [_ids(s, each) for each in lists]
-    s.attempt(with_key(call, s.key()))
+    s.attempt(late())
     for (listing, there, page), with_late in zip(begun, committed, strict=True):
         rest = s.items(listing.but(cursor=page.next_cursor, limit=1)) if page.next_cursor else []
         given = Counter(each.id for each in [*page.items, *rest])
@@ -93,7 +119,7 @@ def _page_past(s: Stage, call: Call[Any], other: Call[Any], step: Step, course: 
             equals={"skipped": [], "repeated": []},
             by=call.operation.party,
         )
-    return overlap.overtaken
+    return bool(overlap.overtaken and overlap.other)
 
 
 def _ids(s: Stage, listing: Call[Any]) -> list[str]:

@@ -19,7 +19,7 @@ from freezeproof._laws.precedents import Precedents
 from freezeproof._laws.reading import shown
 from freezeproof._laws.rivals import TWIN, Kind, Rival, aims_of, rivals_of
 from freezeproof._search.likeness import Outline, outline
-from freezeproof._search.situations import Situation, Situations, Write, set_up
+from freezeproof._search.situations import Situation, Situations, Write, labels_for, set_up
 from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.problems import BACKLOG_FULL, UNAVAILABLE, Problem
 from freezeproof_contracts.values import Shape
@@ -94,11 +94,7 @@ class _Arena:
             + ("at a boundary or before a statement." if shows_statements(s) else "at a boundary.")
             + ("" if shows_statements(s) else " The commit hook shows no statements, so none was held.")
             + (f" {tally['missed']} more steps did not come again." if tally["missed"] else "")
-            + (
-                " Quick grade holds a write only up to its first commit."
-                if s.grade is Grade.QUICK
-                else ""
-            )
+            + (" Quick grade holds a write only up to its first commit." if s.grade is Grade.QUICK else "")
             + str(self.omissions)
         )
 
@@ -129,6 +125,7 @@ class _Pair:
     write: Write
     callers: tuple[Stage, Stage]
     calls: tuple[Call[Any], Call[Any]]
+    labels: dict[str, str]
 
 
 class _Match:
@@ -181,7 +178,7 @@ class _Match:
         if not (call := self._rival.make(s, write.call)):
             raise Omitted(_NO_RIVAL)
         other = s.as_(model.principal or self._arena.stage.principal) if model else s
-        return _Pair(write, (s, other), (write.call, call))
+        return _Pair(write, (s, other), (write.call, call), labels_for(s, write.call))
 
     def _in_turn(self, order: tuple[int, int]) -> list[Outline]:
         entrant, pair, replies = self._entrant, self._set_up("in turn"), list[Any]([None, None])
@@ -202,7 +199,7 @@ class _Match:
         later = list(replies)
         later[order[0]] = _as_last_shown(s, replies[order[0]], replies[order[1]])
         views = [replies, later, *([replies[::-1], later[::-1]] if self._rival is TWIN else [])]
-        return [self._outline(each, ending) for each in views]
+        return [self._outline(pair, each, ending) for each in views]
 
     def _race(self, step: Step | None) -> Overlap:
         """A held write meets its rival in the other process, where no lock in memory can help."""
@@ -228,7 +225,8 @@ class _Match:
     def _judge(self, pair: _Pair, replies: Sequence[Any]) -> None:
         arena, clause = self._arena, _TWINS if self._rival is TWIN else _RIVALS
         two_records = not any(isinstance(each, Problem) for each in replies) and _id(replies[0]) != _id(replies[1])
-        seen, expected = self._precedents.beside(self._outline(replies, self._ending(pair)), in_any_order=two_records)
+        outcome = self._outline(pair, replies, self._ending(pair))
+        seen, expected = self._precedents.beside(outcome, in_any_order=two_records)
         arena.tally[clause] += 1
         assertion = f"{self._title} ends as when they take turns"
         pair.callers[0].clause(clause).expect(assertion, seen, equals=expected, by=arena.module)
@@ -241,16 +239,17 @@ class _Match:
         kept = write.records if self._is_atomic else write.ending or write.records
         return {"own": kept(), "elsewhere": write.elsewhere()}
 
-    def _outline(self, replies: Sequence[Any], ending: dict[str, object]) -> Outline:
+    def _outline(self, pair: _Pair, replies: Sequence[Any], ending: dict[str, object]) -> Outline:
         """A call that finds another half done may show it so, and with no key may be refused."""
         if not (self._is_atomic or is_keyed(self._entrant.model.call)):
-            return outline(ending)
+            return outline(ending, pair.labels)
         own, rival = (
             each.code if isinstance(each, Problem) else each if self._is_atomic else "a reply" for each in replies
         )
         answers = {"the write's answer": own, "the rival's answer": rival}
         codes = {f"{name} is a refusal": isinstance(each, Problem) for name, each in zip(answers, replies, strict=True)}
-        return outline({**answers, **codes, "they name one record": _id(replies[0]) == _id(replies[1]), **ending})
+        one_record = {"they name one record": _id(replies[0]) == _id(replies[1])}
+        return outline({**answers, **codes, **one_record, **ending}, pair.labels)
 
 
 def _id(reply: object) -> object:

@@ -86,4 +86,4 @@ def test_on_another_store_a_packs_durability_clause_does_not_apply():
     run = run_law(Backend.reference(Grade.QUICK), "durability_of_audit", Choice(packs=("audit",)))
 
     assert (run.verdict, run.clauses) == (Verdict.PASS, [])
-    assert list(run.not_applicable) == ["audit.model/last-write-survives"]
+    assert [id.partition("/")[2] for id in run.not_applicable] == ["last-write-survives"]

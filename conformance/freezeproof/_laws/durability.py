@@ -8,7 +8,7 @@ from freezeproof._checks.trial import Trial
 from freezeproof._evidence.runs import Grade
 from freezeproof._laws.fields import is_keyed
 from freezeproof._laws.law import Law
-from freezeproof._laws.omissions import Omissions, nothing_applies
+from freezeproof._laws.omissions import nothing_applies, trying
 from freezeproof._laws.overlapping import results
 from freezeproof._laws.precedents import Precedents
 from freezeproof._search.likeness import Outline, outline
@@ -25,22 +25,24 @@ def _run(trial: Trial, situations: Situations) -> None:
     if not trial.subject.spec.on_postgres:
         nothing_applies(trial, "the backend's store is not the harness's PostgreSQL, so it cannot be crashed")
         return
+    if not situations.writes:
+        nothing_applies(trial, "there is no write to try")
+        return
     with trial.stage() as s:
-        omissions, lasts, crashes = Omissions(trial), list[_LastWrite](), 0
+        lasts: list[_LastWrite] = []
         for operation, situation in situations.writes.items():
-            with omissions.trying(operation.name):
+            with trying(trial, operation.id):
                 lasts.append(_LastWrite(s, operation, situation))
         if not lasts:
-            raise Blocked(f"no write of {situations.module} could be made.{omissions}")
+            raise Blocked(f"no write of {situations.module} could be made: {'; '.join(trial.left_out.values())}")
         sampled = random.Random(trial.seed).choice(lasts)
         for each in lasts:
             if trial.grade is Grade.FREEZE or each is sampled or each.is_suspect:
-                crashes += 1
-                with omissions.trying(each.operation.name):
+                with trying(trial, each.operation.id):
+                    trial.tried[each.operation.id] = None
                     each.crash()
             else:
-                omissions.add("Left to freeze grade, as the log was written out at their reply", each.operation.name)
-        s.note(f"Durability of {situations.module}: PostgreSQL was crashed after {crashes} of its writes.{omissions}")
+                trial.left_out[each.operation.id] = "quick grade did not sample it, and its reply left no log unwritten"
 
 
 class _LastWrite:
@@ -60,17 +62,16 @@ class _LastWrite:
         s.restart()
 
         s, text = s.clause(_CLAUSE), f"what {name} has answered outlives a crash of the store"
-        if not (write.starts_work and not s.description(module).workers_pausable):
-            seen, expected = self._answered.beside(outline(write.records(), labels))
-            s.expect(text, seen, equals=expected, by=module)
-            if seen != expected:
-                return
-        if is_keyed(write.call):
-            again, first = _identity(s.attempt(write.call)), _identity(reply)
-            s.expect(text, again, equals=first, by=module)
-            if again != first:
-                return
-        seen, expected = self._ended.beside(self._ending(s, write, labels))
+        records = outline(write.records(), labels)
+        try:  # All is read before any further unharmed run, which would add to the world's ledgers.
+            if is_keyed(write.call):
+                s.expect(text, _identity(s.attempt(write.call)), equals=_identity(reply), by=module)
+            ending = self._ending(s, write, labels)
+        finally:  # A situation may not be able to read the ending of a write that was lost.
+            if not (write.starts_work and not s.description(module).workers_pausable):
+                seen, expected = self._answered.beside(records)
+                s.expect(text, seen, equals=expected, by=module)
+        seen, expected = self._ended.beside(ending)
         s.expect(f"after a crash of the store, {name} ends as it would have", seen, equals=expected, by=module)
 
     def _answer(self, s: Stage, write: Write, *, then_kill: bool) -> Any:

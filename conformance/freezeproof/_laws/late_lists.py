@@ -11,7 +11,7 @@ from freezeproof._checks.trial import Trial
 from freezeproof._evidence.runs import Grade
 from freezeproof._laws.fields import KEY, is_keyed, places, varied, with_key
 from freezeproof._laws.law import Law
-from freezeproof._laws.omissions import Omissions, Omitted, off_its_path
+from freezeproof._laws.omissions import Omitted, off_its_path, trying
 from freezeproof._laws.overlapping import Course, Step, follow, held_at
 from freezeproof._laws.reading import is_list, item_type, reads_of
 from freezeproof._search.situations import Situation, Situations, set_up
@@ -30,7 +30,7 @@ _Supply = Callable[[], Call[Any]]
 def _run(trial: Trial, situations: Situations) -> None:
     module = situations.module
     with trial.stage() as stage:
-        description, omissions = stage.description(module), Omissions(trial)
+        description = stage.description(module)
         if description.single_writer and trial.grade is Grade.QUICK:
             stage.clause(_CLAUSE).not_applicable(ONE_WRITER)
             return
@@ -39,7 +39,7 @@ def _run(trial: Trial, situations: Situations) -> None:
         of_tenant = [e for e in readable if not any(field.is_required() for field in e.request.model_fields.values())]
         overtaken: dict[AnyOperation, bool] = {}
         for operation, situation in situations.writes.items():
-            with omissions.trying(operation.name):
+            with trying(trial, operation.id):
                 s, write = set_up(stage, operation, situation, "to commit late into a list")
                 s.call(write.call)
                 own = _with_new_keys(s, write.call, readable) if is_keyed(write.call) else {}
@@ -50,12 +50,11 @@ def _run(trial: Trial, situations: Situations) -> None:
                 overtaken |= {each: passed or overtaken.get(each, False) for each, passed in own.items()}
         if not overtaken:
             stage.clause(_CLAUSE).not_applicable("no write can be made to add to a list again and again")
-        for each in lists:
-            if each not in overtaken:
-                omissions.add("Not tried, since no write could be made to add to them again and again", each.name)
-            elif not overtaken[each]:
-                omissions.add("Later writers or readers waited for the late one", each.name)
-        stage.note(f"Late writers of {module}: tried on {len(overtaken)} of its {len(lists)} lists.{omissions}")
+        trial.tried |= {each.id: None for each in overtaken}
+        why = "no write could be made to add to it again and again"
+        trial.left_out |= {each.id: why for each in lists if each not in overtaken}
+        if waited := [each.id for each, passed in overtaken.items() if not passed]:
+            stage.note(f"No writer got ahead of a late commit into {', '.join(waited)}.")
 
 
 def _with_new_keys(s: Stage, call: Call[Any], lists: Sequence[AnyOperation]) -> dict[AnyOperation, bool]:
@@ -70,7 +69,7 @@ def _with_new_keys(s: Stage, call: Call[Any], lists: Sequence[AnyOperation]) -> 
 
 
 def _set_up_again(trial: Trial, s: Stage, situation: Situation) -> Call[Any]:
-    with off_its_path(trial, "Its situation cannot be set up twice"):
+    with off_its_path(trial, "its situation cannot be set up twice"):
         return situation(s).call
 
 

@@ -10,7 +10,7 @@ from freezeproof._evidence.runs import Grade
 from freezeproof._laws.fields import all_places
 from freezeproof._laws.late_lists import ONE_WRITER
 from freezeproof._laws.law import Law
-from freezeproof._laws.omissions import Omissions, Omitted, off_its_path
+from freezeproof._laws.omissions import Omitted, off_its_path, trying
 from freezeproof._laws.overlapping import Course, follow, held_at
 from freezeproof._laws.precedents import Precedents
 from freezeproof._search.likeness import Outline
@@ -30,9 +30,9 @@ def _run(trial: Trial, situations: Situations) -> None:
         if s.description(module).single_writer and trial.grade is Grade.QUICK:
             s.clause(_CLAUSE).not_applicable(ONE_WRITER)
             return
-        omissions, tried = Omissions(trial), list[str]()
+        elsewhere: list[str] = []
         for operation, situation in situations.writes.items():
-            with omissions.trying(operation.name):
+            with trying(trial, operation.id):
                 if (course := _if_it_leaves_work(s, operation, situation)) is None:
                     continue
                 try:
@@ -40,12 +40,13 @@ def _run(trial: Trial, situations: Situations) -> None:
                 except Omitted:
                     overtaken = False
                 if not overtaken:
-                    omissions.add("No other in the same tenant got ahead, so one in another was sent", operation.name)
+                    elsewhere.append(operation.id)
                     _LateWrite(trial, s, operation, situation, same_tenant=False).overtaken(course)
-                tried.append(operation.name)
-        if not tried:
+                trial.tried[operation.id] = None
+        if not trial.tried:
             s.clause(_CLAUSE).not_applicable("no write leaves work for its owner")
-        s.note(f"Late work of {module}: tried on {', '.join(tried) or 'no write'}.{omissions}")
+        if elsewhere:
+            s.note(f"No write of the same tenant got ahead of a late {', '.join(elsewhere)}, so another's was sent.")
 
 
 def _if_it_leaves_work(stage: Stage, operation: AnyOperation, situation: Situation) -> Course | None:
@@ -86,22 +87,22 @@ class _LateWrite:
         with s._scene.deployment.traps.set(Trap(EVERYWHERE.before)) as trap:
             overlap = held_at(s, write.call, next(each for each in course.steps if each.commits), course, overtake)
             if isinstance(overlap.outcome, Problem):
-                raise Omitted("Not judged, since the late write was refused")
+                raise Omitted("the late write was refused")
             s.settle(self._module, *write.waits_for)
         other.settle(self._module, *write.waits_for)
-        calls = _calls(trap, but=of_the_other[0] if overlap.overtaken else range(0))
+        calls, states = _calls(trap, but=of_the_other[0] if overlap.overtaken else range(0)), _states(write)
         s, text = s.clause(_CLAUSE), f"the work of {self._operation.id} is done, although it commits late"
         if self._calls_in_turn[0] - calls:
             precedents.observe()
         missing = sorted(set.intersection(*self._calls_in_turn) - calls)
         s.expect(text, {"calls never made": missing}, equals={"calls never made": []}, by=self._module)
         if not missing:
-            seen, expected = precedents.beside(_states(write))
+            seen, expected = precedents.beside(states)
             s.expect(text, seen, equals=expected, by=self._module)
         return overlap.overtaken
 
     def _in_turn(self) -> Outline:
-        with off_its_path(self._trial, "Not tried, since its situation cannot be set up twice"):
+        with off_its_path(self._trial, "its situation cannot be set up twice"):
             (s, write), (other, rival) = self._set_up("to follow another")
             other.call(rival.call)
             other.work(self._module)

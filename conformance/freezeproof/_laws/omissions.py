@@ -1,48 +1,29 @@
-"""What a law could not try, or chose not to, for its note in the evidence."""
+"""What a law could not try, or chose not to."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import starmap
 
 from freezeproof._checks.outcomes import Unsupported, Violated
 from freezeproof._checks.trial import Trial
 from freezeproof_faults.errors import Blocked, Unresponsive
 
-UNSAMPLED = "Left to freeze grade"
+UNSAMPLED = "quick grade did not sample it"
 
 
 class Omitted(Exception):
-    """One try cannot be made or judged. The message is the heading under which it is listed."""
+    """One try cannot be made or judged. The message is the reason that the evidence gives."""
 
 
-class Omissions:
-    def __init__(self, trial: Trial) -> None:
-        self._trial = trial
-        self._listed: defaultdict[str, dict[str, set[str]]] = defaultdict(dict)
-
-    def __str__(self) -> str:
-        def entry(what: str, rivals: set[str]) -> str:
-            return f"{what} (against {', '.join(sorted(rivals))})" if rivals else what
-
-        lists = {why: ", ".join(starmap(entry, sorted(each.items()))) for why, each in self._listed.items()}
-        return "".join(f" {why}: {entries}." for why, entries in lists.items())
-
-    def add(self, why: str, what: str, *rivals: str) -> None:
-        self._listed[why].setdefault(what, set()).update(rivals)
-
-    @contextmanager
-    def trying(self, what: str, *rivals: str) -> Iterator[None]:
-        """The law goes on to its next try, whether this one is omitted or breaks a clause."""
-        try:
-            yield
-        except Omitted as why:
-            self.add(str(why), what, *rivals)
-        except Unsupported as unsupported:
-            self.add(f"Not tried, since the backend does not offer {unsupported.operation}", what, *rivals)
-        except Violated as violated:
-            if not self._trial.goes_on_after(violated.violation):
-                raise
+@contextmanager
+def trying(trial: Trial, what: str) -> Iterator[None]:
+    """The law goes on to its next try, whether this one is omitted or breaks a clause."""
+    try:
+        yield
+    except (Omitted, Unsupported) as why:
+        trial.left_out[what] = str(why)
+    except Violated as violated:
+        if not trial.goes_on_after(violated.violation):
+            raise
 
 
 @contextmanager

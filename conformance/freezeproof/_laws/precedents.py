@@ -45,7 +45,7 @@ class Precedents:
         for runs in self._runs:
             first, *others = (without(self._varying, run[0]) for run in runs)
             if any(each != first for each in others):
-                raise Omitted("Not judged, since undisturbed runs end in different ways")
+                raise Omitted("undisturbed runs end in different ways, so it could not be judged")
 
 
 def _unordered(outline: Outline) -> Counter[tuple[str, str]]:

@@ -13,7 +13,7 @@ from freezeproof._checks.trial import Trial
 from freezeproof._evidence.runs import Grade
 from freezeproof._laws.fields import is_keyed
 from freezeproof._laws.law import Law
-from freezeproof._laws.omissions import UNSAMPLED, Omissions, Omitted, off_its_path
+from freezeproof._laws.omissions import UNSAMPLED, Omitted, nothing_applies, off_its_path, trying
 from freezeproof._laws.overlapping import Course, Overlap, Step, follow, held_at, shows_statements, together
 from freezeproof._laws.precedents import Precedents
 from freezeproof._laws.reading import shown
@@ -32,15 +32,18 @@ _CLAUSES = {
     _ANSWERED: "Writes that overlap are answered as the contract says, and never with an internal error",
 }
 _QUICK_RIVALS = 3
-_NO_RIVAL = "Not tried, since no such call was found that succeeds"
+_NO_RIVAL = "no such call was found that succeeds"
 
 
 def _run(trial: Trial, situations: Situations) -> None:
+    if not situations.writes:
+        nothing_applies(trial, "there is no write to try")
+        return
     with trial.stage() as s:
         arena = _Arena(trial, s, situations.module)
         entrants: list[_Entrant] = []
         for operation, situation in situations.writes.items():
-            with arena.omissions.trying(operation.name):
+            with trying(trial, operation.id):
                 entrant = _Entrant(arena, operation, situation)
                 twins = _Match(entrant, TWIN)
                 entrants.append(entrant)
@@ -57,7 +60,7 @@ def _meet_rivals(arena: "_Arena", entrants: list["_Entrant"]) -> None:
     random.Random(trial.seed).shuffle(pairs)
     played = Counter[Kind]()
     for entrant, ways in sorted(pairs, key=lambda pair: not pair[0].is_atomic):
-        with arena.omissions.trying(entrant.operation.name, str(ways[0])):
+        with trying(trial, f"{entrant.operation.id} against {ways[0]}"):
             if quick and played[ways[0].kind] == _QUICK_RIVALS:
                 raise Omitted(UNSAMPLED)
             match = _first_that_works(entrant, ways)
@@ -79,13 +82,13 @@ class _Arena:
 
     def __init__(self, trial: Trial, s: Stage, module: str) -> None:
         self.trial, self.stage, self.module = trial, s, module
-        self.omissions, self.tally = Omissions(trial), Counter[str]()
+        self.tally = Counter[str]()
         self.replica = s.replica() if trial.needs_a_race else None
 
     def report(self) -> None:
         s, tally = self.stage, self.tally
         if not tally["pairs"]:
-            raise Blocked(f"no write of {self.module} could be raced.{self.omissions}")
+            raise Blocked(f"no write of {self.module} could be raced: {'; '.join(self.trial.left_out.values())}")
         if not tally[_RIVALS]:
             s.clause(_RIVALS).not_applicable("no write has a rival with which its outcome can be compared")
         s.note(
@@ -95,7 +98,6 @@ class _Arena:
             + ("" if shows_statements(s) else " The commit hook shows no statements, so none was held.")
             + (f" {tally['missed']} more steps did not come again." if tally["missed"] else "")
             + (" Quick grade holds a write only up to its first commit." if s.grade is Grade.QUICK else "")
-            + str(self.omissions)
         )
 
 
@@ -162,9 +164,10 @@ class _Match:
     def play(self) -> None:
         arena, course = self._arena, self._entrant.course
         arena.tally["pairs"] += 1
+        arena.trial.tried[self._entrant.operation.id] = None
         if not self._is_comparable:
-            why = "Judged only for valid answers, since one of the two takes several steps"
-            arena.omissions.add(why, self._entrant.operation.name, str(self._rival))
+            why = "one of the two takes several steps, so they only had to give valid answers"
+            arena.trial.left_out[f"the ending of {self._title}"] = why
         waited = False
         for step in course.steps if arena.trial.grade is Grade.FREEZE else course.first_write:
             if not (waited and step.inside):  # Its locks stay until the transaction ends, and its writes stay unseen.
@@ -194,7 +197,7 @@ class _Match:
         if self._rival is TWIN:
             ending = self._ending(pair)
         else:
-            with off_its_path(self._arena.trial, "Not tried, since the situation cannot read what the two leave"):
+            with off_its_path(self._arena.trial, "the situation cannot read what the two leave"):
                 ending = self._ending(pair)
         later = list(replies)
         later[order[0]] = _as_last_shown(s, replies[order[0]], replies[order[1]])

@@ -29,7 +29,8 @@ def is_list(operation: AnyOperation) -> bool:
 
 
 def item_type(operation: AnyOperation) -> Any:
-    return get_args(operation.reply.model_fields["items"].annotation)[0]
+    """Of a list of several kinds of record, the first."""
+    return bare(get_args(operation.reply.model_fields["items"].annotation)[0])
 
 
 def shown(s: Stage) -> list[Shape]:

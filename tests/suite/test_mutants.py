@@ -5,7 +5,7 @@ import json
 import pytest
 
 from commands import ROOT, freezeproof
-from freezeproof._engine.catalogue import installed_requirements
+from freezeproof._engine.catalogue import checks_of, installed_packs, installed_requirements, with_all_clauses
 from freezeproof._engine.mutation import choose_mutants
 
 CATCHES = ROOT / "tests/suite/catches.json"
@@ -31,6 +31,22 @@ def test_every_mutant_fits_what_it_replaces_and_names_the_whole_clause_for_each_
     assert {each.name: each.error for each in mutants if each.error} == {}
     assert [each.name for each in mutants if list(each.violates) != each.must_fail] == []
     assert [clause for each in mutants for clause in each.violates.values() if "*" in clause] == []
+
+
+def test_every_clause_has_a_mutant_that_must_violate_it():
+    """A clause that a generated check brings is the same code in every row, so one row will do for it."""
+    mutants, rows, packs = choose_mutants((), ()), installed_requirements(), list(installed_packs().values())
+    named = {id for each in mutants for id in each.clauses}
+    clauses = {
+        id: {each.id for each in with_all_clauses(row, checks_of(packs, id)).clauses} for id, row in rows.items()
+    }
+    own = {each.id for row in rows.values() for each in row.clauses}
+    brought = {name for pack in packs for check in pack.checks for name in check.brings}
+
+    assert [id for id in rows if not clauses[id]] == []
+    assert own - named == set()
+    assert brought - {id.partition("/")[2] for id in named} == set()
+    assert named - set().union(*clauses.values()) == set()
 
 
 @pytest.mark.long

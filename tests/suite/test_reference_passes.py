@@ -22,6 +22,18 @@ def assert_passed_with_their_faults(folder, ids, driver):
     assert {fault["driver"] for row in rows.values() for fault in row["faults"] if fault["kind"] == "wire"} <= {driver}
 
 
+def assert_that_the_laws_reached_every_operation(report):
+    operations, tried = [each for contract in CONTRACTS for each in contract.operations], {}
+    for check in (check for row in report["requirements"] for check in row["checks"]):
+        law = check["name"].partition(":")[2].rpartition("_of_")[0]
+        tried.setdefault(law, set()).update(id for run in check["runs"] for id in run["tried"])
+
+    assert tried["tenants"] == tried["roles"] == {each.id for each in operations}
+    assert tried["values"] == {each.id for each in operations if each.writes}
+    assert tried["keys"] == {e.id for e in operations if e.writes and "idempotency_key" in e.request.model_fields}
+    assert tried["lists"] == {each.id for each in operations if "cursor" in each.request.model_fields}
+
+
 def test_the_default_run_of_all_nine_modules_passes_whole(tmp_path):
     freezeproof("run", cwd=tmp_path)
 
@@ -35,6 +47,7 @@ def test_the_default_run_of_all_nine_modules_passes_whole(tmp_path):
         for run in c["runs"]
         if run["unseen_commits"]
     ] == []
+    assert_that_the_laws_reached_every_operation(report)
     freezeproof("verify", tmp_path / "evidence")
 
 

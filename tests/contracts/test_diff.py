@@ -32,7 +32,7 @@ COMPATIBLE = {
     "a new optional field": lambda e: schema(e, "request.OpenMatter")["properties"].update(court={"type": "string"}),
     "a new operation": add_operation,
     "maxLength changed from 200 to 300": lambda e: field(e, "request.OpenMatter", "title").update(maxLength=300),
-    "its situation changed": lambda e: e["requirements.json"]["domain.upgrade"].update(situation="In other words"),
+    "its sections changed": lambda e: e["requirements.json"]["domain.upgrade"].update(sections=[1]),
 }
 BREAKING = {
     "a new required field": add_required_field,
@@ -44,6 +44,8 @@ BREAKING = {
     "a new value, archived": lambda e: schema(e, "reply.Validity")["enum"].append("archived"),
     "a new state: archived": lambda e: e["lifecycles.json"]["domain"]["version"]["states"].append("archived"),
     "what it covers, or its value, changed": lambda e: e["hash-vectors.json"]["text"]["fields"].append("title"),
+    "it now describes Matter.validity": lambda e: e["lifecycles.json"]["domain"]["version"].update(record="Matter"),
+    "its revision changed": lambda e: e["requirements.json"]["domain.upgrade"].update(revision=9),
     "the requirement was removed": lambda e: e["requirements.json"].pop("domain.upgrade"),
 }
 

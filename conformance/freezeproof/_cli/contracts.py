@@ -1,4 +1,4 @@
-"""`freezeproof contracts export` and `contracts diff`."""
+"""`freezeproof contracts export`, `contracts check` and `contracts diff`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +7,9 @@ import typer
 
 from freezeproof._errors import UsageError
 
-app = typer.Typer(help="Export the contracts, or compare two versions.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(
+    help="Export the contracts, check them, or compare two versions.", no_args_is_help=True, rich_markup_mode=None
+)
 _Pack = Annotated[str | None, typer.Option("--pack", metavar="NAME", help="This pack's contracts, and no others.")]
 
 
@@ -25,30 +27,43 @@ def diff(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="An earlier export.")],
     new: Annotated[Path | None, typer.Argument(metavar="[NEW]", help="Default: the installed contracts.")] = None,
     pack: _Pack = None,
+    status: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Fail if a change touches a module that is frozen in this status file."),
+    ] = None,
 ) -> None:
-    """Sort changes into compatible and breaking. It exits with 1 if one breaks and the major version is the same."""
+    """Sort changes into compatible, reworded and breaking, and name the rows and frozen modules that they touch.
+
+    It exits with 1 if one breaks and the major version is the same. Without --status it reads freeze.toml, if there is
+    one, and only names the frozen modules.
+    """
     import json
 
-    from freezeproof._cli.terminal import say, text
+    from freezeproof._cli.contract_changes import frozen_modules, show_changes, show_touched
+    from freezeproof._cli.terminal import say
     from freezeproof._contracts import diffing
     from freezeproof._contracts.exporting import INDEX, pack_named, published, read_export, whose
+    from freezeproof._contracts.reach import Reach
 
     before = read_export(old)
     after = read_export(new) if new else json.loads(json.dumps(published(pack_named(pack or whose(before)))))
     if whose(before) != whose(after) or pack not in (None, whose(before)):
         raise UsageError(f"{old} holds the pack {whose(before)}, and can be compared only with that pack")
     try:
-        changes = diffing.diff(before, after)
+        reach = Reach(before, after)
+        changes = {change: reach.of(change) for change in diffing.diff(before, after)}
         versions = [str(each[INDEX]["version"]) for each in (before, after)]
-    except (KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise UsageError(f"an export is not as `contracts export` writes it: {error!r}") from None
-    for change in sorted(changes, key=lambda each: each.breaking):
-        say(
-            text("breaking  ", "red") if change.breaking else text("compatible", "green"),
-            f"{change.where}: {change.what}",
-        )
-    breaking = sum(change.breaking for change in changes)
-    say(f"From {versions[0]} to {versions[1]}: {len(changes) - breaking} compatible, {breaking} breaking.")
-    if breaking and versions[0].partition(".")[0] == versions[1].partition(".")[0]:
+    frozen = frozen_modules(status)
+    show_changes(changes, frozen)
+    touched = show_touched(changes, frozen)
+    kinds = [change.kind for change in changes]
+    counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in ("compatible", "breaking"))
+    say(f"From {versions[0]} to {versions[1]}: {counts}.")
+    if "reworded" in kinds:
+        say(f"{kinds.count('reworded')} reworded, for a person to judge. A new meaning is a breaking change.")
+    needs_major = "breaking" in kinds and versions[0].partition(".")[0] == versions[1].partition(".")[0]
+    if needs_major:
         say("A breaking change needs a new major version.")
-        raise typer.Exit(1)
+    raise typer.Exit(1 if needs_major or (status and touched) else 0)

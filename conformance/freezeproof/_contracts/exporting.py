@@ -89,11 +89,11 @@ def export(pack: Pack, folder: Path) -> int:
 def read_export(folder: Path) -> dict[str, Any]:
     def read(name: str) -> Any:
         path = folder / name
-        if not path.resolve().is_relative_to(folder.resolve()):
-            raise UsageError(f"{folder / INDEX} names a file outside its folder")
         try:
+            if not path.resolve().is_relative_to(folder.resolve()):
+                raise UsageError(f"{folder / INDEX} names a file outside its folder")
             return json.loads(path.read_text("utf-8-sig"))
-        except (OSError, ValueError, RecursionError) as error:
+        except (OSError, ValueError, RuntimeError) as error:
             raise UsageError(f"{path} cannot be read as part of `contracts export`: {error}") from None
 
     index = read(INDEX)

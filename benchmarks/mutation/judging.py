@@ -13,6 +13,7 @@ from freezeproof._checks.check import Check
 from freezeproof._checks.record import ANY_CLAUSE
 from freezeproof._engine.execution import Order, execute
 from freezeproof._evidence.runs import Run, Verdict
+from freezeproof._search.machine import model_of
 from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.processes.launcher import Program
 
@@ -39,7 +40,7 @@ class Candidate:
 
 
 def is_machine(check: Check) -> bool:
-    return check.body.__qualname__.startswith("machine.")
+    return model_of(check) is not None
 
 
 def against(order: Order, app: str, env: Mapping[str, str]) -> Order:

@@ -6,7 +6,7 @@ from freezeproof._checks.pending import Held, Pending
 from freezeproof._checks.stage import Stage
 from freezeproof._laws.declaring import sweep
 from freezeproof._search.machine import machine
-from freezeproof._search.model import Driver, Model, Move, Step, pairs_of
+from freezeproof._search.model import Driver, Intent, Model, Move, Step, pairs_of
 from freezeproof._search.situations import Failures, Write
 from freezeproof_faults.boundaries import EVERYWHERE, At, call, commit
 from freezeproof_faults.messages import Exchange, HttpReply
@@ -20,6 +20,7 @@ __all__ = [
     "Failures",
     "Held",
     "HttpReply",
+    "Intent",
     "Model",
     "Move",
     "Pack",

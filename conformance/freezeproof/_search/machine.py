@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -34,11 +34,25 @@ def machine(
     return Check(
         name=f"{requirement}:{type(model).__name__}",
         requirements=(requirement,),
-        body=lambda trial: _Search(trial, model, driver).run(),
+        body=_Machine(model, driver),
         limits=limits or {},
         searches=True,
         brings=CLAUSES,
     )
+
+
+def model_of(check: Check) -> Model[Any] | None:
+    """The model of a check that `machine` declared."""
+    return check.body.model if isinstance(check.body, _Machine) else None
+
+
+@dataclass(frozen=True, eq=False)
+class _Machine:
+    model: Model[Any]
+    driver: Callable[[Stage], Driver]
+
+    def __call__(self, trial: Trial) -> None:
+        _Search(trial, self.model, self.driver).run()
 
 
 class _Search:

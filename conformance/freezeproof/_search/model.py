@@ -1,13 +1,13 @@
 """The two halves of a state machine: a pure model, and a driver that makes its moves on a backend."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from freezeproof._checks.stage import Stage
 from freezeproof_contracts.lifecycles import Lifecycle
-from freezeproof_contracts.operations import Call
+from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.problems import Cause
 
 State = TypeVar("State", bound=Hashable)
@@ -34,12 +34,35 @@ class Step(Generic[State]):
     """The pairs that it exercises. Leave out one whose operation is refused for a cause other than that state."""
 
 
+@dataclass(frozen=True)
+class Intent:
+    """What a move is, in the contract's terms. Records go by their names in `Model.lifecycle_states`."""
+
+    event: str | None = None
+    """By default, the move's name."""
+    _: KW_ONLY
+    operation: AnyOperation | None = None
+    """The one that it calls. By default, that of its event in a lifecycle that it is aimed at."""
+    at: Collection[str] | None = None
+    """The records that it is aimed at. By default, all whose lifecycles have its event."""
+    then: Collection[str] = ()
+    """Events that may follow on those records, within the move."""
+    also: Collection[str] = ()
+    """Events that may befall the other records, besides its own."""
+    makes: Collection[str] = ()
+    """The records in whose place it may put new ones."""
+
+
 class Model(ABC, Generic[State]):
     """A small pure value and its rules. It shares no code with any backend."""
 
     initial: State
     pairs: ClassVar[frozenset[Pair]]
     """Those that every run must reach."""
+    only_counted: ClassVar[tuple[str, ...]] = ()
+    """Fields of the state, a dataclass, that are added to and never read. They would make its states endless."""
+    changed_by_refusals: ClassVar[tuple[str, ...]] = ()
+    """Fields of the state that a refusal may change, such as a log of refusals."""
 
     @abstractmethod
     def moves(self, state: State) -> Sequence[Move]:
@@ -67,6 +90,14 @@ class Model(ABC, Generic[State]):
     def overlapped(self, state: State, first: Move, second: Move) -> Collection[State]:
         """The states in which two moves, both prepared in `state` and sent at once, may end. Empty: do not try it."""
         return ()
+
+    def lifecycle_states(self, state: State) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        """For `contracts check`: by a name for each record, its lifecycle and its state, or None if it is absent."""
+        return {}
+
+    def intent_of(self, state: State, move: Move) -> Intent:
+        """For `contracts check`. The default fits a move that is named for its event, and brings about no other."""
+        return Intent()
 
 
 class Driver(ABC):

@@ -34,12 +34,12 @@ class Turn:
             "lose": ", and its reply is lost",
             "repeat": ", sent twice",
             "kill": f", killed at boundary {self.boundary + 1}",
-            "overlap": f", held at boundary {self.boundary + 1} under {_spoken(self.rival or self.move)}",
+            "overlap": f", held at boundary {self.boundary + 1} under {spoken(self.rival or self.move)}",
         }
-        return _spoken(self.move) + words[self.mishap]
+        return spoken(self.move) + words[self.mishap]
 
 
-def _spoken(move: Move) -> str:
+def spoken(move: Move) -> str:
     return f"{move[0]}({', '.join(map(str, move[1:]))})"
 
 

@@ -25,6 +25,9 @@ AGENT = Lifecycle(
         *on("activate_agent", [AgentState.DRAFT, AgentState.ACTIVE], AgentState.ACTIVE),
         *on("replace", [AgentState.ACTIVE], AgentState.RETIRED),
     ),
+    final=(AgentState.RETIRED,),
+    background=("replace",),
+    caused_by={"edit": "define_agent"},
 )
 
 RECEIVED, NORMALISED, ACCEPTED, REJECTED, NEEDS_CLARIFICATION = RequestState
@@ -39,6 +42,8 @@ REQUEST = Lifecycle(
         *on("route", [NORMALISED], ACCEPTED, REJECTED, NEEDS_CLARIFICATION),
         *on("route", [ACCEPTED], ACCEPTED, REJECTED),
     ),
+    final=(REJECTED, NEEDS_CLARIFICATION),
+    background=("normalise", "route"),
 )
 
 ROUTING, WAITING, WORKING, PUBLISHED, WITHHELD, DECLINED, WORK_FAILED, CANCELLED = InvocationState
@@ -57,6 +62,8 @@ INVOCATION = Lifecycle(
         *on("cancel", [ROUTING, WAITING, WORKING, WITHHELD, CANCELLED], CANCELLED),
         *(each for ended in (PUBLISHED, DECLINED, WORK_FAILED) for each in on("cancel", [ended], ended)),
     ),
+    final=(PUBLISHED, DECLINED, WORK_FAILED, CANCELLED),
+    background=("route", "lose_readiness", "fail"),
 )
 
 PUBLICATION = Lifecycle(
@@ -75,6 +82,8 @@ PUBLICATION = Lifecycle(
         *on("commit", [PublicationState.ELIGIBLE], PublicationState.PUBLISHED),
         *on("deliver", [PublicationState.PUBLISHED], PublicationState.PUBLISHED),
     ),
+    final=(PublicationState.PUBLISHED, PublicationState.REJECTED, PublicationState.REVIEW_REQUIRED),
+    background=("judge", "commit"),
 )
 
 PENDING, IN_FLIGHT, SENT, FAILED, OUTCOME_UNKNOWN, RETRYING = DeliveryState
@@ -92,6 +101,8 @@ DELIVERY = Lifecycle(
         *on("stop", [IN_FLIGHT, OUTCOME_UNKNOWN], OUTCOME_UNKNOWN),
         *(each for left in (IN_FLIGHT, SENT, OUTCOME_UNKNOWN) for each in on("acknowledge", [left], left)),
     ),
+    final=(SENT, FAILED),
+    background=("attempt", "settle", "stop"),
 )
 
 UNKNOWN, ACKNOWLEDGED, NO_ACKNOWLEDGEMENT, INVALID = Observed
@@ -105,4 +116,6 @@ OBSERVATION = Lifecycle(
         *on("acknowledge", [UNKNOWN, NO_ACKNOWLEDGEMENT, INVALID], ACKNOWLEDGED, NO_ACKNOWLEDGEMENT, INVALID),
         *on("acknowledge", [ACKNOWLEDGED], ACKNOWLEDGED),
     ),
+    final=(ACKNOWLEDGED,),
+    background=(),
 )

@@ -31,6 +31,15 @@ VERSION = Lifecycle(
         *on("bind", [REGISTERED], REGISTERED),
         *on("bind", [ACTIVE], ACTIVE),
     ),
+    final=(RETIRED,),
+    background=(),
+    caused_by={
+        "edit": "edit_version",
+        "register": "move_version",
+        "activate": "move_version",
+        "deprecate": "move_version",
+        "retire": "move_version",
+    },
 )
 
 BINDING = Lifecycle(
@@ -43,6 +52,8 @@ BINDING = Lifecycle(
         *on("provider_unreachable", [BOUND], AWAITING_CONFORMANCE),
         *on("drift", [CONFORMANT], AWAITING_CONFORMANCE),
     ),
+    final=(),
+    background=("provider_unreachable", "drift"),
 )
 
 ELIGIBILITY = Lifecycle(
@@ -55,6 +66,9 @@ ELIGIBILITY = Lifecycle(
         *on("drift", [ELIGIBLE], SUSPENDED),
         *on("supersede", [ELIGIBLE], SUPERSEDED),
     ),
+    final=(RESTRICTED, INELIGIBLE, SUSPENDED, SUPERSEDED),
+    background=("drift", "supersede"),
+    caused_by={"decide": "decide_eligibility"},
 )
 
 INVOCATION = Lifecycle(
@@ -68,4 +82,6 @@ INVOCATION = Lifecycle(
         *on("cancel", [CREATED, RUNNING, CANCELLED], CANCELLED),
         *(step for result in RESULTS for step in on("cancel", [result], result)),
     ),
+    final=(*RESULTS, CANCELLED),
+    background=("start", "finish"),
 )

@@ -18,4 +18,7 @@ VERSION = Lifecycle(
         *on("replace", [CURRENT, REVIEW_REQUIRED, STALE], SUPERSEDED),
         *on("withdraw", [CURRENT, REVIEW_REQUIRED, STALE], SUPERSEDED),
     ),
+    final=(SUPERSEDED,),
+    background=(),
+    caused_by=dict.fromkeys(("add_evidence", "lose_support", "revalidate", "replace", "withdraw"), "admit"),
 )

@@ -28,6 +28,8 @@ ACTION = Lifecycle(
         *on("reconcile", [ATTEMPTING], ATTEMPTING, READY, FINISHED),
         *on("record_finding", [ATTEMPTING], FINISHED),
     ),
+    final=(FINISHED, CANCELLED),
+    background=("fail_to_send", "reconcile"),
 )
 
 ATTEMPT = Lifecycle(
@@ -42,6 +44,8 @@ ATTEMPT = Lifecycle(
         *on("lose_sender", [CREATED, DISPATCHING, SENT], CUT_OFF),
         *on("report_late", [CUT_OFF], ANSWERED, TIMED_OUT, NOT_SENT),
     ),
+    final=(NOT_SENT, ANSWERED, TIMED_OUT),
+    background=("send", "await_reply", "lose_sender", "report_late"),
 )
 
 EFFECT = Lifecycle(
@@ -56,4 +60,6 @@ EFFECT = Lifecycle(
         *on("reconcile", [UNKNOWN, RECONCILING], RECONCILING, EXECUTED, NOT_EXECUTED, MANUAL),
         *on("record_finding", [MANUAL], EXECUTED, NOT_EXECUTED),
     ),
+    final=(EXECUTED,),
+    background=("attempt", "fail_to_send", "answer", "reconcile"),
 )

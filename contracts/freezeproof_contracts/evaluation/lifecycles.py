@@ -20,6 +20,8 @@ EVENT = Lifecycle(
         ),
         *on("export", [EventState.QUEUED], EventState.EXPORTED, EventState.FAILED),
     ),
+    final=(EventState.DROPPED_BY_POLICY, EventState.SAMPLED_OUT, EventState.EXPORTED, EventState.FAILED),
+    background=("export",),
 )
 
 DRAFT, VERSIONED, FROZEN, SUPERSEDED = DatasetState
@@ -36,6 +38,8 @@ DATASET = Lifecycle(
         *on("start_run", [VERSIONED, FROZEN], FROZEN),
         *on("supersede", [VERSIONED, FROZEN], SUPERSEDED),
     ),
+    final=(SUPERSEDED,),
+    background=("supersede",),
 )
 
 CREATED, RUNNING, COMPLETED, FAILED, BLOCKED = RunState
@@ -52,4 +56,6 @@ RUN = Lifecycle(
         *(each for state in (COMPLETED, FAILED, BLOCKED) for each in on("assess_release", [state], state)),
         *(each for state in (COMPLETED, FAILED, BLOCKED) for each in on("compare", [state], state)),
     ),
+    final=(COMPLETED, FAILED, BLOCKED),
+    background=("score",),
 )

@@ -19,6 +19,8 @@ GENERATION = Lifecycle(
         *on("find_corrupt", [SERVING], STALE),
         *on("supersede", [SERVING, STALE], SUPERSEDED),
     ),
+    final=(SUPERSEDED, FAILED, PARTLY_BUILT, CANCELLED),
+    background=("process", "validate", "find_corrupt", "supersede"),
 )
 
 _WAITING = [ItemState.PENDING, ItemState.RETRYING]
@@ -33,4 +35,6 @@ ITEM = Lifecycle(
         *on("process", _WAITING, ItemState.DONE, ItemState.RETRYING, ItemState.FAILED),
         *on("cancel", _WAITING, ItemState.CANCELLED),
     ),
+    final=(ItemState.DONE, ItemState.FAILED, ItemState.CANCELLED),
+    background=("process",),
 )

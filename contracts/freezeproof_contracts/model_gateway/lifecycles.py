@@ -27,6 +27,8 @@ QUALIFICATION = Lifecycle(
         *on("disable", [UNKNOWN, QUALIFIED, RESTRICTED, DISABLED], DISABLED),
         *on("supersede", [UNKNOWN, QUALIFIED, RESTRICTED, DISABLED], SUPERSEDED),
     ),
+    final=(SUPERSEDED,),
+    background=("supersede",),
 )
 
 PENDING, SUCCEEDED, FAILED, CANCELLED = RequestState
@@ -46,6 +48,8 @@ REQUEST = Lifecycle(
             for transition in on(event, [ended], ended)
         ),
     ),
+    final=(SUCCEEDED, FAILED, CANCELLED),
+    background=(),
 )
 
 ATTEMPT = Lifecycle(
@@ -59,6 +63,8 @@ ATTEMPT = Lifecycle(
         *on("answer", [AttemptState.IN_FLIGHT], AttemptState.COMPLETED, AttemptState.FAILED),
         *on("time_out", [AttemptState.IN_FLIGHT], AttemptState.TIMED_OUT),
     ),
+    final=(AttemptState.COMPLETED, AttemptState.FAILED, AttemptState.TIMED_OUT),
+    background=("send", "abandon", "answer", "time_out"),
 )
 
 NOT_REQUESTED, REQUESTED, CONFIRMED, COMPLETED_FIRST, CANCEL_UNKNOWN = CancelState
@@ -73,6 +79,8 @@ CANCELLATION = Lifecycle(
         *on("hear_back", [REQUESTED, CANCEL_UNKNOWN], CONFIRMED, COMPLETED_FIRST, CANCEL_UNKNOWN),
         *on("answer", [REQUESTED, CONFIRMED, CANCEL_UNKNOWN], COMPLETED_FIRST),
     ),
+    final=(COMPLETED_FIRST,),
+    background=("hear_back", "answer"),
 )
 
 RESERVED, ESTIMATED, REPORTED, USAGE_UNKNOWN, DISPUTED, SETTLED = UsageState
@@ -89,4 +97,6 @@ USAGE = Lifecycle(
         *on("read_bill", [ESTIMATED, REPORTED, DISPUTED], DISPUTED, SETTLED),
         *on("read_bill", [USAGE_UNKNOWN], SETTLED),
     ),
+    final=(SETTLED,),
+    background=("answer", "time_out", "release", "read_bill"),
 )

@@ -31,6 +31,8 @@ RUN = Lifecycle(
         *on("cancel_run", [RunState.CREATED, RunState.CANCELLED], RunState.CANCELLED),
         *on("cancel_run", [RunState.PLANNING, *_UNDER_WAY], *_UNDER_WAY, RunState.CANCELLED),
     ),
+    final=_ENDS,
+    background=("work",),
 )
 
 PLAN = Lifecycle(
@@ -43,6 +45,8 @@ PLAN = Lifecycle(
         *on("activate_plan", [PlanState.DRAFT, PlanState.ACTIVATED], PlanState.ACTIVATED),
         *on("supersede", [PlanState.ACTIVATED], PlanState.SUPERSEDED),
     ),
+    final=(PlanState.SUPERSEDED,),
+    background=("supersede",),
 )
 
 _OUT = (StepState.DISPATCHED, StepState.RUNNING, StepState.WAITING)
@@ -63,6 +67,8 @@ STEP = Lifecycle(
         *on("fail", _OUT, StepState.FAILED),
         *on("withdraw", [StepState.PENDING, StepState.READY, *_OUT], StepState.WITHDRAWN),
     ),
+    final=(StepState.ACCEPTED, StepState.RETRYABLE, StepState.REPLAN_REQUIRED, StepState.FAILED, StepState.WITHDRAWN),
+    background=("join", "dispatch", "begin", "wait", "accept", "retry", "break", "fail", "withdraw"),
 )
 
 BRANCH = Lifecycle(
@@ -75,6 +81,12 @@ BRANCH = Lifecycle(
         *on("judge", [BranchState.ARRIVED], BranchState.ACCEPTED, BranchState.REJECTED_STALE, BranchState.REEVALUATE),
         *on("close", [BranchState.IN_FLIGHT, BranchState.ARRIVED], BranchState.CLOSED),
     ),
+    final=(
+        BranchState.ACCEPTED,
+        BranchState.REJECTED_STALE,
+        BranchState.REEVALUATE,
+    ),  # Not `closed`: a late result still arrives.
+    background=("arrive", "judge", "close"),
 )
 
 INTERRUPT = Lifecycle(
@@ -86,4 +98,6 @@ INTERRUPT = Lifecycle(
         *on("resume", [InterruptState.OPEN], InterruptState.ANSWERED),
         *on("withdraw", [InterruptState.OPEN], InterruptState.WITHDRAWN),
     ),
+    final=(InterruptState.ANSWERED, InterruptState.WITHDRAWN),
+    background=("withdraw",),
 )

@@ -18,19 +18,24 @@ POLICY = Lifecycle(
         *on("raise_epoch", [Policy.ACTIVE], Policy.SUPERSEDED),
         *on("retire_policy", [Policy.SHADOW, Policy.SUPERSEDED, Policy.RETIRED], Policy.RETIRED),
     ),
+    final=(Policy.RETIRED,),
+    background=("raise_epoch",),
 )
 
 AUTHORIZATION = Lifecycle(
     "authorization",
     records.AuthorizationDecision,
     "state",
-    Authorization.ALLOWED,  # A deny is born denied, and stays so.
+    Authorization.ALLOWED,
     (
         *on("verify_authorization", [Authorization.ALLOWED], Authorization.ALLOWED),
         *on("revoke_authorization", [Authorization.ALLOWED, Authorization.REVOKED], Authorization.REVOKED),
         *on("expire", [Authorization.ALLOWED], Authorization.EXPIRED),
         *on("raise_epoch", [Authorization.ALLOWED], Authorization.SUPERSEDED),
     ),
+    final=(Authorization.DENIED, Authorization.EXPIRED, Authorization.REVOKED, Authorization.SUPERSEDED),
+    also_initial=(Authorization.DENIED,),
+    background=("expire", "raise_epoch"),
 )
 
 APPROVAL = Lifecycle(
@@ -47,6 +52,8 @@ APPROVAL = Lifecycle(
         *on("raise_epoch", [Approval.GRANTED], Approval.INVALIDATED),
         *on("drift", [Approval.REQUIRED, Approval.PENDING, Approval.GRANTED], Approval.INVALIDATED),
     ),
+    final=(Approval.DENIED, Approval.EXPIRED, Approval.REVOKED, Approval.INVALIDATED),
+    background=("expire", "raise_epoch", "drift"),
 )
 
 LEASE = Lifecycle(
@@ -61,6 +68,8 @@ LEASE = Lifecycle(
         *on("raise_epoch", [Lease.ISSUED, Lease.ACTIVE], Lease.REVOKED),
         *on("rotate", [Lease.ISSUED, Lease.ACTIVE], Lease.REVOKED),
     ),
+    final=(Lease.EXPIRED, Lease.REVOKED),
+    background=("expire", "raise_epoch", "rotate"),
 )
 
 ENFORCEMENT = Lifecycle(
@@ -76,4 +85,6 @@ ENFORCEMENT = Lifecycle(
         # A hold cannot call back a purge that is already on its way, and what the store did is recorded.
         *on("late_purge", [Enforcement.BLOCKED_BY_HOLD], Enforcement.ENFORCED),
     ),
+    final=(Enforcement.ENFORCED,),
+    background=("purge", "hold", "release", "late_purge"),
 )

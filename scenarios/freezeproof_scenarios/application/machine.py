@@ -1,14 +1,15 @@
 """Application against a pure model: one invocation with its delivery, and one version of another agent."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
-from freezeproof.checks import Driver, HttpReply, Model, Move, Stage, Step, check, machine, pairs_of
+from freezeproof.checks import Driver, HttpReply, Intent, Model, Move, Stage, Step, check, machine, pairs_of
 from freezeproof_contracts.application import operations as application
 from freezeproof_contracts.application.lifecycles import AGENT, DELIVERY, INVOCATION, OBSERVATION
 from freezeproof_contracts.knowledge import operations as knowledge
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, KEY_CONFLICT, UNAVAILABLE, WRONG_STATE
 from freezeproof_contracts.runtime import operations as runtime
@@ -73,6 +74,7 @@ def _attempted(state: Desk, host: str) -> Desk:
 
 class ApplicationModel(Model[Desk]):
     initial = Desk()
+    only_counted = ("decisions",)
     pairs = frozenset(
         (state, event)
         for state, event in pairs_of(AGENT, "edit", "activate_agent")
@@ -152,6 +154,19 @@ class ApplicationModel(Model[Desk]):
         if not {first, second} <= {("publish",), ("cancel",)}:
             return ()
         return [self.step(self.step(state, a).state, b).state for a, b in ((first, second), (second, first))]
+
+    def lifecycle_states(self, state: Desk) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        return {
+            "agent": (AGENT, state.agent),
+            "invocation": (INVOCATION, state.invocation),
+            "delivery": (DELIVERY, None if state.delivery == "none" else state.delivery),
+            "observation": (OBSERVATION, state.observation),
+        }
+
+    def intent_of(self, state: Desk, move: Move) -> Intent:
+        if move[0] == "work":
+            return Intent(also=["route", "fail", "publish", "attempt", "settle", "stop"])
+        return Intent(operation=application.submit) if move[0] in ("resubmit", "reuse_key") else Intent()
 
 
 class ApplicationDriver(Driver):

@@ -1,15 +1,16 @@
 """A model of one capability version, with its latest binding, eligibility decision and invocation."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from freezeproof.checks import Driver, Model, Move, Stage, Step, call, machine, pairs_of
+from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, call, machine, pairs_of
 from freezeproof_contracts.capability import lifecycles
 from freezeproof_contracts.capability import operations as capability
 from freezeproof_contracts.capability.operations import CAPABILITY_DRIFT, NO_ELIGIBLE_PROVIDER
 from freezeproof_contracts.capability.records import CapabilityInvocation, CapabilityRequirement, ProviderBinding
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import IMMUTABLE, UNAVAILABLE, WRONG_STATE
 from freezeproof_contracts.world.providers import Decline
@@ -39,6 +40,14 @@ _ANSWERS: dict[str, AnyStep] = {
     "puzzled": Decline(type="unsupported_input", reason="Not my field."),
     "garbled": answer(60),
     "drifting": answer(cites=[7]),
+}
+_INTENTS = {
+    "bind": Intent(also=["supersede"], makes=["binding"]),
+    "examine": Intent("run_conformance", also=["drift"]),
+    "decide": Intent(operation=capability.decide_eligibility, at=(), makes=["eligibility"]),
+    "invoke": Intent(operation=capability.invoke, also=["start", "finish", "drift"], makes=["invocation"]),
+    "use": Intent(operation=capability.use_output),
+    "work": Intent("finish"),
 }
 
 
@@ -117,6 +126,19 @@ class CapabilityModel(Model[State]):
         return [
             self.step(self.step(state, one).state, other).state for one, other in ((first, second), (second, first))
         ]
+
+    def lifecycle_states(self, state: State) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        return {
+            "version": (lifecycles.VERSION, state.seen.version),
+            "binding": (lifecycles.BINDING, state.seen.binding),
+            "eligibility": (lifecycles.ELIGIBILITY, state.seen.eligibility),
+            "invocation": (lifecycles.INVOCATION, state.seen.invocation),
+        }
+
+    def intent_of(self, state: State, move: Move) -> Intent:
+        if move == ("examine", "down"):
+            return Intent("provider_unreachable", operation=capability.run_conformance, at=())
+        return _INTENTS.get(move[0], Intent())
 
 
 def _covers(name: str, *states: str | None) -> tuple[tuple[str, str], ...]:

@@ -1,14 +1,15 @@
 """The domain against a pure model: one claim, which rests on a document and can be contradicted."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from freezeproof.checks import Driver, Model, Move, Stage, Step, machine, pairs_of
+from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, machine, pairs_of
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.lifecycles import VERSION
 from freezeproof_contracts.domain.operations import VERSION_CONFLICT, Mutation, Revalidate, Withdraw
 from freezeproof_contracts.domain.records import AdmissionReceipt, Kind
 from freezeproof_contracts.ids import VersionId
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_contracts.security.operations import STALE_EPOCH
@@ -30,6 +31,7 @@ class Matter:
 
 class DomainModel(Model[Matter]):
     initial = Matter()
+    only_counted = ("admissions", "invalidations")
     pairs = pairs_of(VERSION)
 
     def moves(self, state: Matter) -> Sequence[Move]:
@@ -60,6 +62,13 @@ class DomainModel(Model[Matter]):
         """Both expect the same version, so one at most commits."""
         steps = [self.step(state, move) for move in (first, second)]
         return () if ("revoked",) in (first, second) else [step.state for step in steps if not step.refused] or [state]
+
+    def lifecycle_states(self, state: Matter) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        return {"claim": (VERSION, state.validity)}
+
+    def intent_of(self, state: Matter, move: Move) -> Intent:
+        in_passing = state.validity == "superseded" and move[0] in ("lose_support", "replace")
+        return Intent(operation=domain.admit, at=() if in_passing else None)
 
 
 class DomainDriver(Driver):

@@ -1,14 +1,16 @@
 """Effects against a pure model: one action that needs approval, on a remote that does not know a repeat."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from freezeproof.checks import Driver, Model, Move, Stage, Step, machine
+from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, machine
 from freezeproof_contracts.effects import operations as effects
+from freezeproof_contracts.effects.lifecycles import ACTION, EFFECT
 from freezeproof_contracts.effects.records import ActionState, Effect, Gate, Outcome, PreparedAction
 from freezeproof_contracts.ids import ActionId
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import NOT_FOUND, WRONG_STATE
 from freezeproof_contracts.security import operations as security
@@ -129,6 +131,14 @@ class EffectsModel(Model[World]):
         return [
             self.step(self.step(state, one).state, other).state for one, other in ((first, second), (second, first))
         ]
+
+    def lifecycle_states(self, state: World) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        return {"action": (ACTION, state.state), "effect": (EFFECT, state.effect)}
+
+    def intent_of(self, state: World, move: Move) -> Intent:
+        if move[0] == "prepare":  # A repeat gets the action as it is.
+            return Intent(operation=effects.prepare, at=None if state.state == "proposed" else (), then=["prepare"])
+        return Intent(also=["attempt", "answer", "reconcile"]) if move[0] == "dispatch" else Intent()
 
 
 class EffectsDriver(Driver):

@@ -1,15 +1,16 @@
 """Two versions of one dataset, two runs, their release evidence and an event, against a pure model."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from freezeproof.checks import Driver, Model, Move, Stage, Step, machine, pairs_of
+from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, machine, pairs_of
 from freezeproof_contracts.evaluation import operations as evaluation
 from freezeproof_contracts.evaluation.datasets import DatasetPolicies, DatasetVersion
 from freezeproof_contracts.evaluation.lifecycles import DATASET, RUN
 from freezeproof_contracts.evaluation.records import Variable
 from freezeproof_contracts.evaluation.runs import EvalRun, Metric
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import IMMUTABLE, KEY_CONFLICT, WRONG_STATE
 from freezeproof_scenarios.evaluation import given
@@ -23,6 +24,7 @@ SAMPLED, SHORT = SLOTS
 UNFINISHED = ("created", "running")
 IN_USE = ("versioned", "frozen")
 WORK = ("begin", "finish")
+_RUN_EVENTS = {"abort": "abort_run", "assess": "assess_release", "compare": "compare"}
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,26 @@ class Evaluations(Model[State]):
             return ()
         return [self.step(self.step(state, a).state, b).state for a, b in ((first, second), (second, first))]
 
+    def lifecycle_states(self, state: State) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        return {
+            **{f"version {slot}": (DATASET, each.state) for slot, each in enumerate(state.versions) if each},
+            **{f"run {slot}": (RUN, each.state) for slot, each in enumerate(state.runs) if each},
+        }
+
+    def intent_of(self, state: State, move: Move) -> Intent:
+        match move:
+            case ("edit", slot):
+                return Intent("edit_draft", at=[f"version {slot}"])
+            case ("publish", slot):
+                return Intent("publish_dataset", at=[f"version {slot}"], also=["supersede"])
+            case ("start", slot, on):  # A repeat is answered by its key, whatever has become of the version.
+                return Intent(
+                    "start_run", operation=evaluation.start_run, at=() if state.runs[slot] else [f"version {on}"]
+                )
+            case (name, slot) if name != "draft":
+                return Intent(_RUN_EVENTS.get(name, "score"), at=[f"run {slot}"])
+        return Intent()
+
 
 def _edit(state: State, slot: int) -> Step[State]:
     version = state.versions[slot]
@@ -136,7 +158,7 @@ def _start(state: State, slot: int, on: int) -> Step[State]:
 def _on_run(state: State, name: str, slot: int) -> Step[State]:
     run = state.runs[slot]
     assert run
-    operation = {"abort": "abort_run", "assess": "assess_release", "compare": "compare"}.get(name, "score")
+    operation = _RUN_EVENTS.get(name, "score")
     covers = ((run.state, operation),)
     match name:
         case "begin":

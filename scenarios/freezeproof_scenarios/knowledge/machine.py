@@ -1,10 +1,10 @@
 """The generations of one matter and its serving pointer, as a state machine."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from freezeproof.checks import Driver, Model, Move, Stage, Step, machine, pairs_of
+from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, machine, pairs_of
 from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.knowledge.lifecycles import (
     CANCELLED,
@@ -25,6 +25,7 @@ from freezeproof_contracts.knowledge.records import (
     ProcessingSpec,
     ReadinessDecision,
 )
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import BACKLOG_FULL, KEY_CONFLICT, WRONG_STATE
 from freezeproof_faults.world.index import Index
@@ -128,6 +129,20 @@ class Generations(Model[Matter]):
         return [
             self.step(self.step(state, one).state, other).state for one, other in ((first, second), (second, first))
         ]
+
+    def lifecycle_states(self, state: Matter) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        return {f"generation {number}": (GENERATION, each) for number, each in enumerate(state.states)}
+
+    def intent_of(self, state: Matter, move: Move) -> Intent:
+        if move[0] == "work":
+            return Intent("process", then=["validate"])
+        aimed = [f"generation {move[1]}"]
+        return {
+            "activate": Intent(at=aimed, also=["supersede"]),
+            "cancel": Intent(at=aimed),
+            "corrupt": Intent("find_corrupt", at=aimed),
+            "retrieve": Intent(operation=knowledge.retrieve),
+        }.get(move[0], Intent(operation=knowledge.declare))
 
 
 def _work(state: Matter, end: GenerationState) -> Step[Matter]:

@@ -1,10 +1,11 @@
 """The model gateway against a pure model: one qualification, and one request at a time with two attempts at most."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from freezeproof.checks import Driver, Model, Move, Stage, Step, call, machine, pairs_of
+from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, call, machine, pairs_of
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.lifecycles import QUALIFICATION, REQUEST, USAGE
 from freezeproof_contracts.model_gateway.records import ModelRequest
@@ -142,6 +143,14 @@ class GatewayModel(Model[Gateway]):
         if move[0] == "complete":
             return [state, *_request_steps(state, move[1])]
         return _background(state) if move[0] == "settle" else super().interrupted(state, move)
+
+    def lifecycle_states(self, state: Gateway) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        usages = {f"usage {number}": (USAGE, each) for number, each in enumerate(state.seen_usages)}
+        return {"qualification": (QUALIFICATION, state.qualification), "request": (REQUEST, state.request), **usages}
+
+    def intent_of(self, state: Gateway, move: Move) -> Intent:
+        also = {"complete": ["answer"], "settle": ["complete", "answer", "time_out", "read_bill"]}
+        return Intent(also=also.get(move[0], ()))
 
 
 class GatewayDriver(Driver):

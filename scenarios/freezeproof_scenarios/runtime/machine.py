@@ -1,17 +1,18 @@
 """The runtime against a pure model: a run asks a person, then calls a tool that needs approval and gives no verdict."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from freezeproof.checks import Driver, Model, Move, Stage, Step, machine, pairs_of
+from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, machine, pairs_of
 from freezeproof_contracts.domain.records import Judgement
 from freezeproof_contracts.effects import operations as effects
 from freezeproof_contracts.effects.records import Method, Outcome, PreparedAction, RetrySafety
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import IMMUTABLE, WRONG_STATE, Cause
 from freezeproof_contracts.runtime import operations as runtime
-from freezeproof_contracts.runtime.lifecycles import PLAN, RUN
+from freezeproof_contracts.runtime.lifecycles import INTERRUPT, PLAN, RUN
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED
 from freezeproof_contracts.security.records import Action
@@ -35,6 +36,7 @@ _SHOWN = {
 }
 _ENDS = {"cancelled": "cancelled", "declined": "abstained", "forbidden": "failed"}
 _CALL_IS_OUT = ("approval", "doubt")
+_MOST_PLANS = 8  # More than any example has the steps to make. It keeps the states finite.
 _POLICY_MOVES = (("revoke",), ("restore",))  # Made while they are prepared, so no mishap can stop them.
 
 
@@ -85,11 +87,13 @@ class Run:
 
 class RuntimeModel(Model[Run]):
     initial = Run()
-    # A created run has no interrupt that a resume could name.
-    pairs = (pairs_of(RUN) - {("created", "resume")}) | pairs_of(PLAN)
+    # A created run has no interrupt that a resume could name. A run that is planning here has a draft, and it is
+    # the draft that refuses a replan.
+    pairs = (pairs_of(RUN) - {("created", "resume"), ("planning", "replan")}) | pairs_of(PLAN)
 
     def moves(self, state: Run) -> Sequence[Move]:
-        moves: list[Move] = [("work",), ("replan",), ("cancel_run",), ("edit_plan", 0), ("edit_plan", -1)]
+        replan = [("replan",)] if len(state.plans) < _MOST_PLANS else []
+        moves: list[Move] = [("work",), *replan, ("cancel_run",), ("edit_plan", 0), ("edit_plan", -1)]
         moves += [("activate_plan", 0)]
         if state.shown != "planning" or state.phase == "idle":  # Two plans with calls out are left to the checks.
             moves += [("activate_plan", -1)]
@@ -113,6 +117,9 @@ class RuntimeModel(Model[Run]):
             return Step(state, refused=(NOT_AUTHORIZED, *causes))
         covers = [] if event == "edit_plan" else [(state.shown, event)]
         covers += [(state.plans[move[1]], event)] if event.endswith("_plan") else []
+        if event in ("replan", "edit_plan") and state.halted and causes == (WRONG_STATE,):
+            # It is refused for a draft or a stop, whatever the lifecycle says of a state that is not final.
+            covers = [pair for pair in covers if pair[0] in _ENDS.values()]
         if event == "replan" and state.plans[-1] == "draft" and not state.stop:
             covers += [("draft", "supersede")]
         elif event == "activate_plan" and isinstance(after, Run) and after != state:
@@ -156,6 +163,19 @@ class RuntimeModel(Model[Run]):
             return [self.step(state, move).state]
         begun = [replace(state, phase="to ask")] if move == ("work",) and state.phase == "new" else []
         return [state, *begun, self.step(state, move).state]
+
+    def lifecycle_states(self, state: Run) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        plans = {f"plan {number}": (PLAN, each) for number, each in enumerate(state.plans)}
+        return {"run": (RUN, state.shown), "interrupt": (INTERRUPT, state.interrupt), **plans}
+
+    def intent_of(self, state: Run, move: Move) -> Intent:
+        if move[0] == "replan" and state.shown == "planning":  # The draft refuses it, and not the run's state.
+            return Intent(operation=runtime.replan, at=())
+        if move[0].endswith("_plan"):
+            plan = f"plan {move[1] % len(state.plans)}"
+            starts = move[0] == "activate_plan" and state.plans[move[1]] == "draft"
+            return Intent(at=[plan, "run"] if starts else [plan], also=["supersede"])
+        return Intent(also=["withdraw"], makes=["interrupt"] if move[0] == "work" else ())
 
 
 class RuntimeDriver(Driver):

@@ -4,13 +4,14 @@ Most events of those three lifecycles are the controller's own, so the model tri
 passing of time, a result, a resume, and a cancel or a replan.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from freezeproof.checks import Model, Move, Step, pairs_of
+from freezeproof.checks import Intent, Model, Move, Step, pairs_of
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.problems import LEASE_LOST, WRONG_STATE, Cause
 from freezeproof_contracts.runtime.lifecycles import BRANCH, INTERRUPT, STEP
-from freezeproof_contracts.runtime.operations import RESULT_CONFLICT
+from freezeproof_contracts.runtime.operations import RESULT_CONFLICT, report_result
 from freezeproof_scenarios.runtime.either import Either
 
 _NOT_OUT = Either(None)
@@ -60,6 +61,14 @@ _BIRTHS = [
     ("new", "last try", "running"),
     ("new", "drifted", "broken"),
 ]
+_INTENTS = {
+    "new": Intent(also=["join", "dispatch", "begin", "break", "close"], makes=["step", "branch", "interrupt"]),
+    "unblock": Intent(also=["join", "dispatch"]),
+    "work": Intent(also=["begin", "wait", "accept", "retry", "break", "fail", "judge", "close"]),
+    "resume": Intent(also=["accept", "arrive", "judge"]),
+    "report_result": Intent(operation=report_result, also=["arrive", "judge"]),
+    "withdraw": Intent(also=["close", "judge"]),
+}
 
 
 @dataclass(frozen=True)
@@ -162,3 +171,9 @@ class StepModel(Model[Attempt]):
     def interrupted(self, state: Attempt, move: Move) -> Sequence[Attempt]:
         after = self.step(state, move).state
         return [state, after] if self.repeatable(move) else [after]
+
+    def lifecycle_states(self, state: Attempt) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        return {each.name: (each, state.shown[each.name].states[0]) for each in (STEP, BRANCH, INTERRUPT)}
+
+    def intent_of(self, state: Attempt, move: Move) -> Intent:
+        return _INTENTS[move[0]]

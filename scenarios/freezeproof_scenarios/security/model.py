@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from freezeproof.checks import Model, Move, Step, pairs_of
+from freezeproof.checks import Intent, Model, Move, Step, pairs_of
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.problems import WRONG_STATE, Cause
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.contract import CONTRACT
@@ -87,6 +88,7 @@ _MOVES: dict[str, dict[Move, Effect]] = {
 
 class SecurityModel(Model[Watched]):
     initial = Watched()
+    only_counted = ("made", "epoch")
     # `late_purge` is no operation but a race, which a check of `security.hold-and-no-recall` stages.
     pairs = frozenset(
         (f"{lifecycle.name} {state}", event)
@@ -116,3 +118,11 @@ class SecurityModel(Model[Watched]):
         if any(move[0] in ("new", "expire", "rotate", "purge") for move in (first, second)):
             return ()
         return [self.step(self.step(state, a).state, b).state for a, b in ((first, second), (second, first))]
+
+    def lifecycle_states(self, state: Watched) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        return {each.name: (each, state.state) for each in CONTRACT.lifecycles if each.name == state.kind}
+
+    def intent_of(self, state: Watched, move: Move) -> Intent:
+        if move == ("retry_purge",):  # It is aimed at the subject, and reaches each of its purges in passing.
+            return Intent(operation=security.retry_purge, at=())
+        return Intent(makes=[move[1]]) if move[0] == "new" else Intent()

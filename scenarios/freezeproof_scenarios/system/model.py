@@ -1,9 +1,13 @@
 """A pure model of one request across the owners, from the question to a person to the acknowledged notice."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from freezeproof.checks import Model, Move, Step
+from freezeproof.checks import Intent, Model, Move, Step
+from freezeproof_contracts.application.lifecycles import INVOCATION
+from freezeproof_contracts.domain.lifecycles import VERSION
+from freezeproof_contracts.effects.lifecycles import EFFECT
+from freezeproof_contracts.lifecycles import Lifecycle
 
 CANCEL, RUN, DELIVER = ("cancel",), ("run",), ("deliver",)
 
@@ -138,3 +142,18 @@ class Journeys(Model[Case]):
             return [self._after(self._after(state, a), b) for a, b in ((first, second), (second, first))]
         cancelled = [_cancelling(each)[-1] for each in _running(state)]
         return [_running(each)[-1] for each in cancelled if each.filed or each.effect == "none"]
+
+    def lifecycle_states(self, state: Case) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        return {
+            "request": (INVOCATION, state.request),
+            "product": (VERSION, None if state.product == "none" else state.product),
+            "effect": (EFFECT, "unconfirmed" if state.effect == "none" else state.effect),
+        }
+
+    def intent_of(self, state: Case, move: Move) -> Intent:
+        return {
+            "run": Intent(also=["attempt", "answer", "reconcile"]),
+            "lose_the_tools_answer": Intent("attempt"),
+            "deliver": Intent(also=["publish", "fail"]),
+            "contradict": Intent("add_evidence"),
+        }.get(move[0], Intent())

@@ -18,6 +18,8 @@ REPORT_LIFECYCLE = Lifecycle(
         *on("deliver", [FAILED], FAILED),
         *on("audit_report", [UNAUDITED, PASSED, FAILED], PASSED, FAILED),
     ),
+    final=(),
+    background=(),
 )
 ANCHOR_LIFECYCLE = Lifecycle(
     "anchor",
@@ -29,4 +31,7 @@ ANCHOR_LIFECYCLE = Lifecycle(
         *on("realise", [ACTIVE], REALISED),
         *on("archive", [ACTIVE, REFUTED, REALISED], ARCHIVED),
     ),
+    final=(ARCHIVED,),
+    background=(),
+    caused_by={"refute": "settle_anchor", "realise": "settle_anchor", "archive": "settle_anchor"},
 )

@@ -1,11 +1,12 @@
 """One report against a pure model, while its files, its method and the workspace change under it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from freezeproof.checks import Driver, Model, Move, Stage, Step, machine, pairs_of
+from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, machine, pairs_of
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import UNAVAILABLE, WRONG_STATE
 from freezeproof_packs.audit.contracts import operations as audit
@@ -32,6 +33,7 @@ class Desk:
 
 class AuditModel(Model[Desk]):
     initial = Desk()
+    only_counted = ("receipts",)
     pairs = (
         pairs_of(REPORT_LIFECYCLE) | {(each, "current_result") for each in _STANDINGS} | {("outdated", "audit_report")}
     )
@@ -40,7 +42,7 @@ class AuditModel(Model[Desk]):
         return [
             ("deliver",),
             *([("audit_report",)] if state.report != "absent" else []),
-            *([("current_result",)] if state.receipts else []),
+            *([("current_result",)] if state.report in ("passed", "failed") else []),
             ("method", 1 - state.method),
             ("tampered", 1 - state.tampered),
             *(("workspace", each) for each in _CONDITIONS if each != state.workspace),
@@ -71,6 +73,12 @@ class AuditModel(Model[Desk]):
 
     def interrupted(self, state: Desk, move: Move) -> Collection[Desk]:
         return _stops(state) if move == ("deliver",) else super().interrupted(state, move)
+
+    def lifecycle_states(self, state: Desk) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        return {"report": (REPORT_LIFECYCLE, None if state.report == "absent" else state.report)}
+
+    def intent_of(self, state: Desk, move: Move) -> Intent:
+        return Intent(operation=audit.current_result) if move[0] == "current_result" else Intent()
 
 
 def _audited(state: Desk) -> Desk:

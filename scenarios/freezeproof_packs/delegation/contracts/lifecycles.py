@@ -14,4 +14,6 @@ EXECUTION = Lifecycle(
         *on("stop", [State.RUNNING, State.STOPPED], State.STOPPED),
         *on("lose_server", [State.RUNNING], State.LOST),
     ),
+    final=(State.FINISHED, State.FAILED, State.STOPPED, State.LOST),
+    background=("finish", "fail", "lose_server"),
 )

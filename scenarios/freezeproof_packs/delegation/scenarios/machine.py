@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-from freezeproof.checks import Driver, Model, Move, Stage, Step, machine
+from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, machine
 from freezeproof_contracts.operations import Call
-from freezeproof_packs.delegation.contracts.operations import OUTSIDE_GRANT, OWNER_ONLY
+from freezeproof_packs.delegation.contracts.operations import OUTSIDE_GRANT, OWNER_ONLY, grant
 from freezeproof_packs.delegation.contracts.records import Action, Grant, Refusal
 from freezeproof_packs.delegation.scenarios import given, reads
 
@@ -32,6 +32,7 @@ class Chains:
 
 class GrantModel(Model[Chains]):
     initial = Chains()
+    only_counted = changed_by_refusals = ("refusals",)
     pairs = frozenset(
         {
             *product(["owner", "root", "child"], ["narrow", "take_owner_rights"]),
@@ -71,6 +72,9 @@ class GrantModel(Model[Chains]):
         return [
             self.step(self.step(state, one).state, other).state for one, other in ((first, second), (second, first))
         ]
+
+    def intent_of(self, state: Chains, move: Move) -> Intent:
+        return Intent(operation=grant)
 
 
 class GrantDriver(Driver):

@@ -37,6 +37,9 @@ RUN = Lifecycle(
         *on("end_step", [RUNNING], QUEUED, WAITING, COMPLETED, FAILED),
         *on("lose_lease", [RUNNING], INTERRUPTED),
     ),
+    final=(CANCELLED,),
+    background=("take_lease", "end_step", "lose_lease"),
+    caused_by=dict.fromkeys(("continue", "resume", "recover", "retry", "pause", "cancel"), "steer"),
 )
 
 COMMAND = Lifecycle(
@@ -51,6 +54,8 @@ COMMAND = Lifecycle(
         *on("stop", [CommandState.QUEUED, CommandState.RUNNING], CommandState.STOPPED),
         *on("lose_lease", [CommandState.RUNNING], CommandState.INTERRUPTED),
     ),
+    final=(CommandState.DONE, CommandState.MERGED, CommandState.STOPPED, CommandState.INTERRUPTED, CommandState.FAILED),
+    background=("accept", "take_lease", "end_step", "stop", "lose_lease"),
 )
 
 STEP = Lifecycle(
@@ -65,6 +70,8 @@ STEP = Lifecycle(
         *on("recover", [StepState.SUSPENDED], StepState.RUNNING),
         *on("discard", [StepState.RUNNING, StepState.SUSPENDED], StepState.DISCARDED),
     ),
+    final=(StepState.SUCCEEDED, StepState.FAILED, StepState.DISCARDED),
+    background=("commit", "fail", "suspend", "recover", "discard"),
 )
 
 GATE = Lifecycle(
@@ -73,6 +80,8 @@ GATE = Lifecycle(
     "state",
     GateState.OPEN,
     (*on("approve", [GateState.OPEN], GateState.APPROVED), *on("withdraw", [GateState.OPEN], GateState.WITHDRAWN)),
+    final=(GateState.APPROVED, GateState.WITHDRAWN),
+    background=("withdraw",),
 )
 
 TICKET = Lifecycle(
@@ -86,4 +95,6 @@ TICKET = Lifecycle(
         *on("fail_review", [TicketState.REPAIRED, TicketState.NEEDS_PERSON], TicketState.NEEDS_PERSON),
         *on("commit", [TicketState.OPEN, TicketState.REPAIRED, TicketState.NEEDS_PERSON], TicketState.RESOLVED),
     ),
+    final=(TicketState.RESOLVED,),
+    background=("repair", "fail_review", "commit"),
 )

@@ -1,10 +1,11 @@
 """A run against a pure model: one drafted chapter, whose review must be approved before it is committed."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from freezeproof.checks import Driver, Model, Move, Stage, Step, machine, pairs_of
+from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, machine, pairs_of
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_packs.pipeline.contracts.lifecycles import GATE, RUN
@@ -101,6 +102,19 @@ class RunModel(Model[Job]):
         if not {first[0], second[0]} <= {*_ALLOWED_WHEN, "approve"}:
             return ()
         return [self.step(self.step(state, a).state, b).state for a, b in ((first, second), (second, first))]
+
+    def lifecycle_states(self, state: Job) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        return {"run": (RUN, state.status), "gate": (GATE, state.gate)}
+
+    def intent_of(self, state: Job, move: Move) -> Intent:
+        match move[0]:
+            case "work" | "model_rejects" | "worker_dies":
+                return Intent(also=["take_lease", "end_step", "lose_lease"], makes=["gate"])
+            case "takeover":  # A new run, which has nothing to do yet.
+                return Intent(also=["take_lease"], makes=["run"])
+            case "edit":  # It is aimed at the chapter.
+                return Intent(at=())
+        return Intent(also=["withdraw"])
 
 
 class RunDriver(Driver):

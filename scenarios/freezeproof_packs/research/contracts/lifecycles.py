@@ -25,8 +25,18 @@ RUN = Lifecycle(
             for transition in on(step.value, [state], state)
         ),
     ),
+    final=(ANSWERED,),
+    background=(),
+    caused_by={"recall": "perform", "history": "perform", "verify": "perform", "validate": "validate_answer"},
 )
 
 CANDIDATE = Lifecycle(
-    "candidate", Candidate, "state", UNVERIFIED, on(Step.VERIFY.value, [UNVERIFIED], CONFIRMED, REJECTED)
+    "candidate",
+    Candidate,
+    "state",
+    UNVERIFIED,
+    on(Step.VERIFY.value, [UNVERIFIED], CONFIRMED, REJECTED),
+    final=(CONFIRMED, REJECTED),
+    background=(),
+    caused_by={"verify": "perform"},
 )

@@ -1,10 +1,11 @@
 """One run against a pure model: every step is tried in every state."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from freezeproof.checks import Driver, Model, Move, Stage, Step, machine, pairs_of
+from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
 from freezeproof_packs.research.contracts.lifecycles import RUN
 from freezeproof_packs.research.contracts.operations import OUT_OF_ORDER, RECEIPT_MISMATCH
@@ -41,6 +42,7 @@ class Progress:
 
 class ResearchModel(Model[Progress]):
     initial = Progress()
+    only_counted = ("operations", "candidates")
     pairs = pairs_of(RUN)
 
     def moves(self, state: Progress) -> Sequence[Move]:
@@ -77,6 +79,9 @@ class ResearchModel(Model[Progress]):
         if not {first[0], second[0]} <= {*GATHERING, "look_up", "issue_receipt"}:
             return ()
         return [self.step(self.step(state, a).state, b).state for a, b in ((first, second), (second, first))]
+
+    def lifecycle_states(self, state: Progress) -> Mapping[str, tuple[Lifecycle, str | None]]:
+        return {"run": (RUN, state.state)}
 
 
 class ResearchDriver(Driver):

@@ -23,6 +23,53 @@ def export(folder: Annotated[Path, typer.Argument(metavar="DIR")], pack: _Pack =
 
 
 @app.command()
+def check(
+    pack: _Pack = None,
+    max_states: Annotated[int, typer.Option(metavar="N", min=1, help="Where to stop exploring a model.")] = 5000,
+    verbose: Annotated[bool, typer.Option("--verbose", help="List each transition that no model takes.")] = False,
+) -> None:
+    """Explore the lifecycles and the pure models, with no backend.
+
+    It exits with 1 if it finds a flaw, and with 3 if it finds none but could not explore everything.
+    """
+    from itertools import chain
+
+    from freezeproof._cli.terminal import say, text
+    from freezeproof._contracts.checking import Examination
+    from freezeproof._contracts.exporting import pack_named
+    from freezeproof._contracts.lifecycle_flaws import arrow
+    from freezeproof._engine.catalogue import installed_packs
+
+    examination = Examination(pack_named(pack), installed_packs().values())
+    lifecycles, seen = examination.lifecycles(), []
+    for each in chain(lifecycles, examination.models(max_states)):
+        seen.append(each)
+        word, style = (
+            ("FLAWED", "bold red") if each.flaws else ("PARTLY", "yellow") if each.gaps else ("whole ", "green")
+        )
+        say(text(word, style), f"{each.name}: {each.explored}")
+        for flaw in each.flaws:
+            say(text(f"       {flaw.kind}:", "bold"), flaw.what)
+            if flaw.path is not None:
+                between = " " if each in lifecycles else "; "
+                say("         shortest path:", between.join(flaw.path) or "(the initial state)")
+        for gap in each.gaps:
+            say("       not explored:", gap)
+    if untaken := examination.untaken():
+        say("Transitions that no model takes as a step of its own. This is no flaw:")
+    for name, transitions in untaken.items():
+        say(f"       {name}: {len(transitions)}, on {', '.join(dict.fromkeys(each.event for each in transitions))}")
+        for transition in transitions if verbose else ():
+            say(f"         {transition.source} {arrow(transition)}")
+    flaws, partly = sum(len(each.flaws) for each in seen), sum(bool(each.gaps) for each in seen)
+    models = len(seen) - len(lifecycles)
+    say(f"Lifecycles: {len(lifecycles)}. Models: {models}. Flaws: {flaws}. Explored only in part: {partly}.")
+    if not seen:
+        say("The pack has no lifecycle and no model, so nothing was checked.")
+    raise typer.Exit(1 if flaws else 3 if partly or not seen else 0)
+
+
+@app.command()
 def diff(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="An earlier export.")],
     new: Annotated[Path | None, typer.Argument(metavar="[NEW]", help="Default: the installed contracts.")] = None,

@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 from freezeproof._engine.backend_file import Backend
+from freezeproof._engine.building import build
 from freezeproof._engine.catalogue import Choice
 from freezeproof._engine.execution import execute, probe
 from freezeproof._engine.jobs import open_workspace
@@ -16,6 +17,7 @@ from freezeproof._engine.schedule import further_orders
 from freezeproof._errors import UsageError
 from freezeproof._evidence.judging import judge_row
 from freezeproof._evidence.runs import Grade, RunHistory, Verdict
+from freezeproof._report.story import lines_of, story_of
 from freezeproof._text import printable
 from freezeproof_contracts.requirements import Requirement
 from freezeproof_faults._workspace import Workspace
@@ -27,6 +29,7 @@ class Requirements(pytest.Collector):
         self.config.add_cleanup(resources.close)
         try:
             wish = self._wish()
+            build(wish.backend, wish.pack_names)
             workspace = resources.enter_context(open_workspace(wish.grade, postgres=wish.needs_postgres))
             plan = make_plan(wish, probe(workspace, wish.spec, wish.pack_names))
         except UsageError as error:
@@ -67,8 +70,8 @@ class RequirementItem(pytest.Item):
             results.append(result.model_copy(update={"runs": runs}))
         judgement = judge_row(self._row, results, self._plan.halted or "a check did not run")
         if judgement.verdict is not Verdict.PASS:
-            events = next((each.events for each in histories if each.run.violation), [])
-            steps = [f"  {event.party}: {event.summary}" for event in events[-40:]]
+            failed = next((each for each in histories if each.run.violation), None)
+            story = [f"{label:<9} {line}" for label, line in lines_of(story_of(failed, self._row))] if failed else []
             clauses = [f"{each.verdict} {each.id}: {each.text}" for each in judgement.clauses]
-            message = "\n".join([f"{judgement.verdict}: {judgement.reason}", *clauses, *judgement.notes, *steps])
+            message = "\n".join([f"{judgement.verdict}: {judgement.reason}", *clauses, *judgement.notes, *story])
             pytest.fail(printable(message), pytrace=False)

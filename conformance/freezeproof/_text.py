@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,11 @@ def printable(text: str) -> str:
     """Control characters, and so terminal escapes, are spelled out. So is the start of a command to a CI runner."""
     text = _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
     return _CI_COMMAND.sub(lambda found: f"{found[1] or ''}\\x{ord(found[0][-1]):x}", text)
+
+
+def shared_start(one: str, other: str) -> int:
+    """How many characters the two have in common before they first differ."""
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))
 
 
 def printable_json(document: str) -> str:

@@ -109,7 +109,9 @@ def test_a_violation_counts_only_in_a_run_in_which_the_mutant_ran():
     entry = MutantEntry(name="domain/some", fault="", must_fail=[ROW], report=None, violates={ROW: CLAUSE})
     violation, ran = Violation(clause=CLAUSE, expected="", seen=""), [Sighting(what="ran")]
     passed = Run(task=Task(check="check", case="one"), verdict=Verdict.PASS)
-    failed = Run(task=Task(check="check", case="two"), verdict=Verdict.FAIL, violation=violation, violations=[violation])
+    failed = Run(
+        task=Task(check="check", case="two"), verdict=Verdict.FAIL, violation=violation, violations=[violation]
+    )
 
     elsewhere = judge(entry, {ROW: ["check"]}, [WatchedRun(passed, ran), WatchedRun(failed, [])])
 

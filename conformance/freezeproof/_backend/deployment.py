@@ -199,6 +199,14 @@ class Deployment:
                 raise Blocked(f"the backend reached {service} by the world's URL; it must use `services` in its config")
             self.history.fault(FaultKind.WIRE, service, f"connections to {service} refused", listeners[0].driver)
 
+    def record_output(self) -> None:
+        """Put in the history what each process has lately printed, and what it did before its last restart."""
+        for node in self.nodes.values():
+            lives = zip(node.children[::-1], ("its output so far", "its output before the restart"), strict=False)
+            for child, words in reversed(list(lives)):
+                if node.name != BORROWED and (output := child.output.tail()):
+                    self.history.record("note", node.name, words, output=output)
+
     def require_alive(self) -> None:
         for node in self.nodes.values():
             if node.died_by_itself:

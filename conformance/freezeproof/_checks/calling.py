@@ -147,7 +147,6 @@ class Calling:
             outcome = read_reply(operation, reply, self.tenant)
         except BadReply as error:
             seen = f"{reply.status} {excerpt(reply.body, 300)!r}: {error}"
-            scene.deployment.history.record("note", node.name, "the end of its output", output=node.output_tail())
             how = {"kind": "bad_reply", "of": self._clauses}
             raise scene.misbehaved(module, clause, f"a valid reply to {operation.id}", seen, **how) from None
         scene.trial.states.see(outcome)
@@ -176,6 +175,7 @@ class Calling:
         if direct:
             history.record("reply", module, f"{reply.status} from {name}", "check", body=excerpt(reply.body))
         scene.replies.append(reply.body)
+        scene.ledger_read = None
         return reply
 
     def _answer(self, node: Node, sender: Sender, name: str, request: HttpRequest) -> HttpReply:

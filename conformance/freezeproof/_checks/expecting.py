@@ -2,14 +2,12 @@
 
 import copy
 from collections.abc import Callable, Collection
-from enum import Enum
 from typing import Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel
-
 from freezeproof._checks.calling import Calling
+from freezeproof._checks.differences import differences, differing_parts, show
 from freezeproof._checks.outcomes import Violated
-from freezeproof._evidence.runs import Window
+from freezeproof._evidence.runs import Difference, Window
 from freezeproof_contracts.operations import Call, Operation
 from freezeproof_contracts.problems import Cause, Problem
 from freezeproof_contracts.values import Shape
@@ -69,11 +67,12 @@ class Expecting(Calling):
             raise TypeError(f"`{clause}` compares {seen!r} with nothing; pass a bool, or equals=")
         for words, wanted, holds in given or [("", True, lambda: seen is True)]:
             if not holds():
-                wanted_part, seen_part = _differences(wanted, seen) if not words else (wanted, seen)
-                self._violate(clause, words + show(wanted_part), show(seen_part), by)
+                wanted_part, seen_part = (wanted, seen) if words else differing_parts(wanted, seen)
+                fields = () if words else differences(wanted_part, seen_part)
+                self._violate(clause, words + show(wanted_part), show(seen_part), by, fields)
                 return
         self._scene.trial.held(clause, by, self._clauses)
-        self._scene.deployment.history.record("clause", "check", f"held: {clause}")
+        self._scene.deployment.history.record("clause", "check", f"passed: {clause}")
 
     def refused(self, clause: str, call: Call[Any], cause: Cause, *others: Cause, by: str | None = None) -> Problem:
         """Assert that a call is refused, for one of these causes."""
@@ -91,8 +90,10 @@ class Expecting(Calling):
         self._scene.trial.held(clause, operation.party, self._clauses)
         return outcome
 
-    def _violate(self, clause: str, expected: str, seen: str, by: str | None) -> None:
-        error = self._scene.violated(clause, expected, seen, by, of=self._clauses)
+    def _violate(
+        self, clause: str, expected: str, seen: str, by: str | None, fields: tuple[Difference, ...] = ()
+    ) -> None:
+        error = self._scene.violated(clause, expected, seen, by, of=self._clauses, differences=fields)
         if not (isinstance(error, Violated) and self._scene.trial.goes_on_after(error.violation)):
             raise error
 
@@ -128,33 +129,3 @@ class Expecting(Calling):
         self._scene.trial.window = Window(text=text, side=side, point=self._scene.point)
         self._scene.deployment.history.record("note", "check", f"the kill fell {side}: {text}")
         return side == "inside"
-
-
-def _differences(wanted: object, seen: object) -> tuple[object, object]:
-    """Of two records, or two mappings, only the parts that differ."""
-    if isinstance(wanted, BaseModel) and type(seen) is type(wanted):
-        wanted, seen = vars(wanted), vars(seen)
-    if isinstance(wanted, dict) and isinstance(seen, dict):
-        keys = [key for key in {**wanted, **seen} if wanted.get(key, _UNSET) != seen.get(key, _UNSET)]
-        return {k: wanted[k] for k in keys if k in wanted}, {k: seen[k] for k in keys if k in seen}
-    return wanted, seen
-
-
-def show(value: object, limit: int = 1500) -> str:
-    text = repr(_plain(value))
-    return text if len(text) <= limit else f"{text[:limit]}…"
-
-
-def _plain(value: object) -> object:
-    match value:
-        case Enum():
-            return value.value
-        case BaseModel():
-            return value.model_dump(mode="json", exclude_none=True)
-        case dict():
-            return {str(key): _plain(part) for key, part in value.items()}
-        case set() | frozenset():
-            return sorted(map(_plain, value), key=repr)
-        case list() | tuple():
-            return [_plain(part) for part in value]
-    return value

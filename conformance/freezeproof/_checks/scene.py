@@ -50,6 +50,8 @@ class Scene:
     """By tenant, each call to an owner that succeeded, with its reply."""
     names: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """By tenant, the names that `key` has given."""
+    ledger_read: str | None = None
+    """The party whose ledger the check has looked at since its last reply."""
 
     def node(self, module: str) -> Node:
         node = self.deployment.node_of(module)
@@ -67,7 +69,9 @@ class Scene:
 
     def violated(self, clause: str, expected: str, seen: str, by: str | None, **how: Any) -> Exception:
         """What to raise. A clause that a borrowed owner broke says nothing of the backend under test."""
-        self.deployment.history.record("clause", "check", f"violated: {clause}", expected=expected, seen=seen)
+        self.deployment.record_output()
+        details = {"expected": expected, "seen": seen, "ledger": self.ledger_read}
+        self.deployment.history.record("clause", "check", f"violated: {clause}", **details)
         if self.trial.is_borrowed(by):
             return Blocked(
                 f"the borrowed owner {by} broke an assumed clause. {clause}: expected {expected}, saw {seen}"

@@ -54,13 +54,16 @@ class Stage(Expecting, Working):
 
     def world(self, service: type[_Service]) -> _Service:
         """This stage's instance of an outside service, to script or to read."""
+        self._scene.ledger_read = service.name
         return cast(_Service, self._scene.deployment.link.services[service.name])
 
     def calls(self, target: At | AnyOperation | type[Service] | str | None = None) -> list[Exchange]:
         """The calls that backends have made to the world or to owners, applied or not, in order of arrival."""
         at = boundaries.EVERYWHERE if target is None else target if isinstance(target, At) else boundaries.call(target)
         made = [each for each in self._scene.deployment.link.ledger if each.process != "check"]
-        return [each for each in made if at.matches(Boundary("before", each.party, each.process, each))]
+        found = [each for each in made if at.matches(Boundary("before", each.party, each.process, each))]
+        self._scene.ledger_read = found[-1].party if found else None
+        return found
 
     def changes(self) -> int:
         """How many commits there have been, and writes that reached the world."""

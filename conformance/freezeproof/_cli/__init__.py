@@ -18,6 +18,7 @@ from freezeproof._cli import (
     crash,
     doctor,
     evidence,
+    freeze,
     gate,
     init,
     mutants,
@@ -44,7 +45,8 @@ app.command()(replay.replay)
 app.command()(evidence.verify)
 app.command()(evidence.merge)
 app.command()(evidence.compare)
-app.command()(gate.freeze)
+app.command()(evidence.report)
+app.command()(freeze.freeze)
 app.command()(gate.gate)
 app.command("list")(catalogue.list_)
 app.command()(catalogue.explain)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from freezeproof._cli.options import Out
+from freezeproof._cli.options import Out, Since
 
 
 def crash(
@@ -24,6 +24,7 @@ def crash(
         int | None, typer.Option(metavar="N", min=1, max=64, help="Runs at once. Default: one for each core.")
     ] = None,
     out: Out = Path("evidence"),
+    since: Since = None,
 ) -> None:
     """Kill a program at each of its commits and calls, and see whether it keeps its promises."""
     from freezeproof._cli.crash_progress import CrashProgress, show_points
@@ -31,6 +32,8 @@ def crash(
     from freezeproof._crash.file import Program
     from freezeproof._crash.planning import Wish
     from freezeproof._engine.recording import Recorder
+    from freezeproof._evidence.context import Context
+    from freezeproof._evidence.files import read_report
     from freezeproof._evidence.folder import claim_folder
     from freezeproof._evidence.runs import Grade
 
@@ -39,6 +42,8 @@ def crash(
         with running.planned(wish, jobs) as (plan, _):
             plan.require_matches()
         raise typer.Exit(show_points(plan))
+    context = Context(file, earlier=read_report(since) if since else None)
     with claim_folder(out) as folder:
-        report = running.run(wish, jobs, [Recorder(folder), CrashProgress(wish, out)])
+        recorder = Recorder(folder, context)
+        report = running.run(wish, jobs, [recorder, CrashProgress(wish, recorder)])
     raise typer.Exit(report.exit_status)

@@ -1,27 +1,27 @@
 """Shows a crash test in the terminal: a line for each crash point, and then the promises."""
 
-import shlex
 from collections import Counter
-from pathlib import Path
 
 from rich.text import Text
 
+from freezeproof._cli.progress import evidence_in, say_what_was_kept
 from freezeproof._cli.terminal import say, show_failure, tally, text
 from freezeproof._crash.planning import Plan, Wish
 from freezeproof._crash.verdicts import name_of
+from freezeproof._engine.recording import Recorder
 from freezeproof._engine.running import Finished, Ran, RunEvent, Started
-from freezeproof._evidence.files import HTML
 from freezeproof._evidence.report import Report
 from freezeproof._evidence.runs import Run, RunHistory, Verdict
 from freezeproof._report.caveats import COMMITS_NOT_SEEN, repeats_not_judged
 from freezeproof._report.crash_points import line_of, lines_of
+from freezeproof._report.story import replay_command
 
 _WIDEST_NAME = 64
 
 
 class CrashProgress:
-    def __init__(self, wish: Wish, out: Path) -> None:
-        self._wish, self._out = wish, out
+    def __init__(self, wish: Wish, recorder: Recorder) -> None:
+        self._wish, self._recorder = wish, recorder
         self._promises = self._width = 0
         self._at_point: list[Run] = []
         self._failures: dict[object, RunHistory] = {}
@@ -55,7 +55,8 @@ class CrashProgress:
             first = next(iter(self._failures.values())).run.task.point
             told = line_of([each.run for each in self._failures.values() if each.run.task.point == first]).run
             say("\nThe first failure:" if first else "\nAn unharmed run already fails, so no crash point was tried:")
-            show_failure(self._failures[told.task], every_step=True)
+            row = next(row for row in report.requirements if row.checks[0].name == told.task.check)
+            show_failure(self._failures[told.task], row)
         say()
         reasons: set[str | None] = set()
         for row in report.requirements:
@@ -71,13 +72,13 @@ class CrashProgress:
         if report.program.repeatable:
             say(f"Not tested: {repeats_not_judged(report.program.repeatable)}")
         if failed := next((row for row in report.requirements if row.verdict is Verdict.FAIL), None):
-            words = ["freezeproof", "replay", str(self._out), failed.id, "--program", str(self._wish.program.path)]
-            say("To try it again:", shlex.join(words))
+            say("To try it again:", replay_command(self._recorder.in_context(report), failed.id))
         if report.halted:
             say(text("Crash points were left untried:", "yellow"), report.halted)
         counts = Counter(line.verdict for line in lines_of(report))
         tried = [f"{counts[Verdict.PASS]} of {counts.total()} crash points were fine."] if counts else []
-        say(*tried, f"Promises: {tally(report)}. Evidence: {self._out / HTML}")
+        say(*tried, f"Promises: {tally(report)}.", *evidence_in(self._recorder.folder.path))
+        say_what_was_kept(self._recorder, report)
 
 
 def show_points(plan: Plan) -> int:

@@ -1,62 +1,61 @@
-"""`freezeproof freeze` and `gate`."""
+"""`freezeproof gate`."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from freezeproof._cli.options import EvidenceFolder
+from freezeproof._cli.options import EvidenceFolder, StatusFile, TestedFile
 
-_STATUS = Path("freeze.toml")
-_Backend = Annotated[
-    Path | None,
-    typer.Option(
-        "--backend",
-        "--program",
-        metavar="FILE",
-        help="The backend or program file, whose sources must be those tested.",
-    ),
-]
-
-
-def freeze(
-    module: Annotated[str, typer.Argument(metavar="MODULE", help="The module whose design you freeze.")],
-    reviewer: Annotated[str, typer.Option(metavar="NAME", help="Who has reviewed the evidence.")],
-    answer: Annotated[
-        str, typer.Option(metavar="TEXT", help="To question nine: is any service, lock or state machine unnecessary?")
-    ],
-    evidence: Annotated[Path, typer.Option(metavar="DIR", help="The evidence folder.")] = Path("evidence"),
-    backend: _Backend = None,
-    status: Annotated[Path, typer.Option(metavar="FILE", help="The status file.")] = _STATUS,
-) -> None:
-    """Record that a reviewer has frozen a READY module."""
-    from freezeproof._cli.terminal import say, text
-    from freezeproof._engine.catalogue import installed_contracts, require_known
-    from freezeproof._review import gating
-
-    require_known("module", [module], list(installed_contracts()))
-    if objections := gating.freeze(module, evidence, status, backend, reviewer, answer):
-        say(text(f"{module} cannot be frozen:", "bold red"), *(f"\n  {each}" for each in objections))
-        raise typer.Exit(1)
-    say(f"{module} is FROZEN in {status}. That authorizes no implementation, and proves no quality or readiness.")
+if TYPE_CHECKING:
+    from freezeproof._review.rulings import Ruling
 
 
 def gate(
     folder: EvidenceFolder,
-    status: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: freeze.toml, if it exists.")] = None,
-    backend: _Backend = None,
+    status: StatusFile = None,
+    backend: TestedFile = None,
+    require: Annotated[
+        list[str] | None, typer.Option(metavar="MODULE", help="Fail unless this module is FROZEN. Repeatable.")
+    ] = None,
 ) -> None:
     """Fail unless the evidence supports every FROZEN module or, with no status file, every tested one."""
     from freezeproof._cli.terminal import say, text
+    from freezeproof._engine.catalogue import installed_contracts, require_known
     from freezeproof._review import gating
+    from freezeproof._review.status import status_path
 
-    status = status or (_STATUS if _STATUS.exists() else None)
-    verdicts = gating.gate(folder, status, backend)
-    say(
-        f"Gating the {len(verdicts)} FROZEN in {status}."
-        if status
-        else "No status file: every tested module must be READY, and every promise of a program must hold."
-    )
-    for module, objections in verdicts.items():
-        say(text("FAIL" if objections else "PASS"), module, *(f"\n  {each}" for each in objections))
-    raise typer.Exit(1 if any(verdicts.values()) else 0)
+    require_known("module", require or [], list(installed_contracts()))
+    gated = gating.gate(folder, status := status_path(status), backend, require or [])
+    report, tested = gated.report, gated.report.backend
+    kind = "program" if report.program else "reference backend" if tested.is_reference else "backend"
+    build = f", build {tested.build}" if tested.build else ""
+    say(f"Judging the {kind} {tested.name}{build}, on {report.grade}-grade evidence of {report.finished_at:%Y-%m-%d}.")
+    if tested.is_reference:
+        say(text("That says nothing of any other backend.", "yellow"))
+    if gated.status.modules:
+        say(f"Gating the {len(gated.status.frozen)} FROZEN in {status}.")
+    else:
+        start = f"{status} freezes nothing" if status else "No status file"
+        say(f"{start}: every tested module must be READY, and every promise of a program must hold.")
+    for name, ruling in gated.rulings.items():
+        with_waivers = ["with waivers"] if ruling.waivers and not ruling.objections else []
+        say(text("FAIL" if ruling.objections else "PASS"), name, *with_waivers)
+        show(ruling)
+    for note in gated.notes:
+        say(note)
+    if not gated.rulings:
+        say(text("Nothing was compared. To fail here, name the modules that must be frozen with --require.", "yellow"))
+    raise typer.Exit(1 if any(each.objections for each in gated.rulings.values()) else 0)
+
+
+def show(ruling: "Ruling") -> None:
+    from freezeproof._cli.terminal import say, text
+
+    for each in ruling.objections:
+        say(" ", each)
+    lines = [("waived", str(each), "yellow") for each in ruling.waivers]
+    lines += [("compared", "; ".join(ruling.compared) or "nothing", "dim")]
+    lines += [("not compared", each, "yellow") for each in ruling.not_compared]
+    lines += [("note", each, "dim") for each in ruling.notes]
+    for label, words, style in lines:
+        say(" ", text(f"{label}:", style), words)

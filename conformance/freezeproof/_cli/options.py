@@ -17,3 +17,13 @@ JobCount = Annotated[
 ]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")]
 EvidenceFolder = Annotated[Path, typer.Argument(metavar="DIR", help="An evidence folder.")]
+StatusFile = Annotated[
+    Path | None, typer.Option("--status", metavar="FILE", help="The status file. Default: freeze.toml, if it exists.")
+]
+Since = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Earlier evidence. The report then opens on what has changed.")
+]
+TestedFile = Annotated[
+    Path | None,
+    typer.Option("--backend", "--program", metavar="FILE", help="The backend or program file that was tested."),
+]

@@ -1,24 +1,30 @@
 """The listener that shows a run in the terminal: each row as it is decided, and a closing summary."""
 
-import shlex
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 import rich.progress
 
 from freezeproof._cli.terminal import console, say, show_failure, table, tally, text
+from freezeproof._engine.recording import Recorder
 from freezeproof._engine.running import Finished, Ran, RunEvent, Started
+from freezeproof._evidence.changes import is_regression
 from freezeproof._evidence.files import HTML
 from freezeproof._evidence.judging import judge_row
 from freezeproof._evidence.report import Judgement, Report, RequirementResult
 from freezeproof._evidence.runs import Run, RunHistory, Verdict
+from freezeproof._evidence.waivers import standing, waived
+from freezeproof._report.story import replay_command
 from freezeproof._report.wanted import wanted_operations
 
 
 class Progress:
-    def __init__(self, out: Path, backend: Path | None) -> None:
-        self._out, self._backend = out, backend
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._replay: Callable[[str], str] = str
         self._undecided: dict[str, RequirementResult] = {}
         self._runs: dict[str, list[Run]] = {}
         self._failures: dict[str, RunHistory] = {}
@@ -43,6 +49,7 @@ class Progress:
         match event:
             case Started(report):
                 self._undecided = {row.id: row for row in report.requirements}
+                self._replay = partial(replay_command, self._recorder.at_home(report))
                 say(
                     f"Testing {report.backend.name}: {len(self._undecided)} rows,",
                     f"{report.grade} grade, seed {report.seed}",
@@ -59,7 +66,8 @@ class Progress:
                 for row in report.requirements:
                     if row.id in self._undecided and row.reason != report.halted:
                         self._show_row(row, row)
-                summarise(report, self._out)
+                summarise(self._recorder.in_context(report), self._recorder.folder.path)
+                say_what_was_kept(self._recorder, report)
 
     def _show_decided(self, open_checks: frozenset[str]) -> None:
         for row in list(self._undecided.values()):
@@ -70,7 +78,8 @@ class Progress:
                 self._bar.advance(self._task)
 
     def _show_row(self, row: RequirementResult, judgement: Judgement) -> None:
-        faults = ", ".join(f"{n} {kind}" for kind, n in Counter(each.kind for each in judgement.faults).items())
+        kinds = Counter(each.kind for each in judgement.faults if judgement.verdict is not Verdict.FAIL)
+        faults = ", ".join(f"{count} {kind}" for kind, count in kinds.items())  # A failure tells of its own run's.
         known = f"known: {row.known}" if row.known else ""
         verdict = text(judgement.verdict)
         verdict.pad_right(7 - len(verdict))
@@ -80,19 +89,19 @@ class Progress:
         elif judgement.verdict is Verdict.PASS and row.known:
             say("  It passes now, which fails the run. Remove it from [known].")
         elif judgement.verdict is Verdict.FAIL and not row.known:
-            show_failure(next(self._failures[check.name] for check in row.checks if check.name in self._failures))
+            show_failure(next(self._failures[check.name] for check in row.checks if check.name in self._failures), row)
             for each in judgement.clauses:
                 say(" ", text(each.verdict), text(each.id.rpartition("/")[2] + ":", "dim"), each.text)
-            backend = ["--backend", str(self._backend)] if self._backend else []
-            say("  replay:  ", shlex.join(["freezeproof", "replay", str(self._out), row.id, *backend]))
+            say("  replay:  ", self._replay(row.id))
 
 
 def summarise(report: Report, out: Path) -> None:
     rows = []
     for module in report.modules:
         counts = Counter(row.verdict for row in report.requirements if row.id in module.requirements)
-        obstacle = f"({module.obstacles[0]})" if module.obstacles else ""
-        rows.append([module.name, *(counts[verdict] for verdict in Verdict), module.readiness, obstacle])
+        left = waived(module, report, report.waivers)[1]
+        obstacle = f"({left[0]})" if left else ""
+        rows.append([module.name, *(counts[verdict] for verdict in Verdict), standing(module, report), obstacle])
     if not report.program:
         say()
         table(["module", *Verdict, "readiness", ""], rows)
@@ -102,8 +111,31 @@ def summarise(report: Report, out: Path) -> None:
         say("A check stops at the first operation that it lacks, so the next run may ask for more.")
     for each in report.not_tested:
         say(f"Not tested: {each.id}, since {each.reason}.")
+    for waiver in report.waivers:
+        say("Waiver:", waiver)
+    if changes := report.changes:
+        worse = sum(map(is_regression, changes.rows))
+        say(f"Since {changes.since:%Y-%m-%d %H:%M}: {len(changes.rows)} rows changed, {worse} for the worse.")
     if report.halted:
         say(text("Checks were left unrun:", "yellow"), report.halted)
     if report.backend.is_reference:
         say("This was the reference. Its passing shows that the contracts can be met, and nothing about your backend.")
-    say(f"{tally(report)}. Evidence: {out / HTML}")
+    say(f"{tally(report)}.", *evidence_in(out))
+
+
+def evidence_in(out: Path) -> list[str]:
+    return [f"Evidence: {out / HTML}"] if (out / HTML).exists() else []
+
+
+def say_what_was_kept(recorder: Recorder, report: Report) -> None:
+    folder = recorder.folder
+    if folder.path != folder.home:
+        say(
+            text(
+                f"The evidence in {folder.home} is still that of the earlier run, which this one did not replace.",
+                "yellow",
+            )
+        )
+        failed = next((row for row in report.requirements if row.verdict is Verdict.FAIL), None)
+        if failed and folder.path.exists():
+            say("To replay from this one:", replay_command(recorder.in_context(report), failed.id))

@@ -20,10 +20,11 @@ def replay(
 ) -> None:
     """Run a failure's recorded steps and faults again: fixed (0), still failing (1) or not reproduced (3)."""
     from freezeproof._cli.terminal import say, show_failure, text
+    from freezeproof._engine.catalogue import installed_requirements
     from freezeproof._review import replaying
 
     replayed = replaying.replay(folder, id, backend)
     if replayed.failure:
-        show_failure(replayed.failure, every_step=bool(replayed.failure.run.outcome))
+        show_failure(replayed.failure, installed_requirements().get(id))
     say(f"{id}:", text(f"{replayed.outcome}.", "bold"), f"({replayed.why})")
     raise typer.Exit({"fixed": 0, "still failing": 1, "not reproduced": 3}[replayed.outcome])

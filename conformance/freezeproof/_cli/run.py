@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from freezeproof._cli.options import BackendOption, JobCount, Modules, Only, Out, Packs, Seed
+from freezeproof._cli.options import BackendOption, JobCount, Modules, Only, Out, Packs, Seed, Since, StatusFile
 from freezeproof._errors import UsageError
 
 
@@ -22,8 +22,11 @@ def run(
     jobs: JobCount = None,
     shard: Annotated[str | None, typer.Option(metavar="K/N", help="Only every Nth row, from the Kth.")] = None,
     out: Out = Path("evidence"),
+    status: StatusFile = None,
+    since: Since = None,
 ) -> None:
     """Test a backend, and write the evidence."""
+    from freezeproof._cli.context import context_of
     from freezeproof._cli.progress import Progress
     from freezeproof._engine import running
     from freezeproof._engine.backend_file import Backend
@@ -36,8 +39,9 @@ def run(
 
     choice = Choice(tuple(pack or ()), tuple(module or ()), tuple(only or ()), _shard(shard) if shard else None)
     wish = Wish(Backend.read(backend) if backend else Backend.reference(Grade(grade)), choice, Grade(grade), seed)
-    with claim_folder(out) as folder, Progress(out, backend) as progress:
-        report = running.run(wish, jobs or default_jobs(), [Recorder(folder), progress])
+    context = context_of(backend, status, since)
+    with claim_folder(out) as folder, Progress(recorder := Recorder(folder, context)) as progress:
+        report = running.run(wish, jobs or default_jobs(), [recorder, progress])
     raise typer.Exit(report.exit_status)
 
 

@@ -21,7 +21,8 @@ from pydantic import (
 
 from freezeproof._crash.placeholders import names_in
 from freezeproof._engine.backend_file import Environment, Timeout, Word
-from freezeproof._evidence.digests import digest_of_json, digest_of_sources
+from freezeproof._evidence.digests import digest_of_json
+from freezeproof._evidence.sources import source_files
 from freezeproof._text import printable
 from freezeproof._toml import read_toml, suggestion
 from freezeproof_faults.world._chat_model import Turn
@@ -191,5 +192,5 @@ class Program:
         """Of what the file says, however it is laid out."""
         return digest_of_json(self.file.model_dump_json(exclude_defaults=True))
 
-    def sources_digest(self) -> str | None:
-        return digest_of_sources(self.folder, self.file.sources, self.path)
+    def source_files(self, *, through_links: bool = True) -> dict[str, str]:
+        return source_files(self.folder, self.file.sources, self.path, through_links=through_links)

@@ -8,6 +8,7 @@ from freezeproof._crash.running import planned, try_points
 from freezeproof._errors import UsageError
 from freezeproof._evidence.report import Report, RequirementResult
 from freezeproof._evidence.runs import Verdict
+from freezeproof._evidence.sources import digest_of_sources
 from freezeproof._review.replayed import Replayed
 
 
@@ -33,7 +34,8 @@ def replay(report: Report, row: RequirementResult, path: Path | None) -> Replaye
     if blocked:
         return Replayed("not reproduced", f"the replay was BLOCKED: {blocked}")
     assert report.program
-    if (report.backend.sources_digest, report.program.file_digest) != (program.sources_digest(), program.digest()):
+    sources = digest_of_sources(program.source_files(through_links=bool(report.backend.source_files)))
+    if (report.backend.sources_digest, report.program.file_digest) != (sources, program.digest()):
         return Replayed("fixed", "the program or its file has changed, and the promise now holds at those points")
     unnamed = "" if program.file.sources else ". The file names no `sources`, so a fix cannot be seen"
     return Replayed("not reproduced", f"the promise held, yet nothing has changed; the failure may be rare{unnamed}")

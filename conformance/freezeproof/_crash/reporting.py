@@ -8,8 +8,8 @@ from freezeproof._crash.file import Program
 from freezeproof._crash.planning import Plan
 from freezeproof._crash.points import Manner
 from freezeproof._crash.verdicts import clause_of, name_of
-from freezeproof._engine.bindings import suite_digest
 from freezeproof._engine.catalogue import installed_requirements
+from freezeproof._engine.suites import suite_digest, suites
 from freezeproof._errors import UsageError
 from freezeproof._evidence.digests import digest_of_json
 from freezeproof._evidence.report import (
@@ -23,6 +23,7 @@ from freezeproof._evidence.report import (
     Support,
 )
 from freezeproof._evidence.runs import Verdict
+from freezeproof._evidence.sources import digest_of_sources
 from freezeproof._toml import suggestion
 from freezeproof_contracts.requirements import FaultKind
 from freezeproof_faults._workspace import Workspace
@@ -43,7 +44,7 @@ def supports_of(program: Program) -> list[Support]:
     return found
 
 
-def empty_report(plan: Plan, workspace: Workspace, sources_digest: str | None, started_at: datetime) -> Report:
+def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str], started_at: datetime) -> Report:
     wish, program, file = plan.wish, plan.wish.program, plan.wish.program.file
     kills = not plan.chosen or any(each.aims[0].manner is Manner.KILL for each in plan.chosen)
     services = {"postgresql": workspace.postgres, "toxiproxy": workspace.toxiproxy}
@@ -59,7 +60,8 @@ def empty_report(plan: Plan, workspace: Workspace, sources_digest: str | None, s
             build=None,
             store="postgres" if program.on_postgres else "own",
             sources=list(file.sources),
-            sources_digest=sources_digest,
+            sources_digest=digest_of_sources(source_files),
+            source_files=source_files,
             claimed=[],
             borrowed=[],
             upgrade_is_rehearsal=False,
@@ -77,6 +79,7 @@ def empty_report(plan: Plan, workspace: Workspace, sources_digest: str | None, s
             catalogue_digest=digest_of_json({name: clause_of(file, name) for name in plan.all_promises}),
             suite_digest=suite_digest([]),
             services={"python": platform.python_version(), **{n: s.version for n, s in services.items() if s}},
+            checks=suites([]),
         ),
         selection=Selection(packs=[], only=list(wish.only)),
         modules=[],

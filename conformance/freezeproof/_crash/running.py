@@ -15,6 +15,7 @@ from freezeproof._engine.jobs import Jobs, default_jobs, open_workspace
 from freezeproof._engine.running import Finished, Listener, Ran, RunEvent, Started, with_runs
 from freezeproof._evidence.report import Report
 from freezeproof._evidence.runs import Run, RunHistory
+from freezeproof._evidence.sources import changed_files
 
 
 @contextmanager
@@ -38,7 +39,7 @@ def run(wish: Wish, job_count: int | None, listeners: Sequence[Listener]) -> Rep
         for listener in listeners:
             listener(event)
 
-    started_at, sources, runs = datetime.now(UTC), wish.program.sources_digest(), list[Run]()
+    started_at, sources, runs = datetime.now(UTC), wish.program.source_files(), list[Run]()
     with planned(wish, job_count) as (plan, jobs):
         plan.require_matches()
         empty, halted, complete = empty_report(plan, jobs.workspace, sources, started_at), None, False
@@ -52,8 +53,8 @@ def run(wish: Wish, job_count: int | None, listeners: Sequence[Listener]) -> Rep
             halted = "the run was interrupted"
         except BrokenExecutor:
             halted = "a job of the harness was killed"
-    if sources != wish.program.sources_digest():
-        halted, complete = "the program's sources changed during the run", False
+    if changed := changed_files(sources, wish.program.source_files()):
+        halted, complete = f"the program's sources changed during the run: {changed}", False
     report = with_runs(empty.model_copy(update={"halted": halted, "complete": complete}), runs)
     emit(Finished(report))
     return report

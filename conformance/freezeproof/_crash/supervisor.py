@@ -116,7 +116,7 @@ class Supervisor:
     def output(self) -> str:
         parts = [(f"start {number}", each) for number, each in enumerate(self._lives, 1)][-2:]
         parts += [("the client", self._client)] if self._client else []
-        shown = [(name, text) for name, child in parts if (text := child.output.tail(wait=not child.alive))]
+        shown = [(name, text) for name, child in parts if (text := child.output.tail())]
         return "\n".join(f"[{name}]\n{text}" if len(parts) > 1 else text for name, text in shown)
 
     def _has_come_to_rest(self, linger: Callable[[], bool], overdue: bool) -> bool:

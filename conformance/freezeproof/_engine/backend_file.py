@@ -1,7 +1,7 @@
 """The backend file, and the reference's own description in the same terms."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import entry_points
 from importlib.util import find_spec
@@ -12,13 +12,15 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from freezeproof._backend.node import ProcessSpec
 from freezeproof._errors import UsageError
-from freezeproof._evidence.digests import digest_of_files, digest_of_json, digest_of_sources
+from freezeproof._evidence.digests import digest_of_file, digest_of_json
 from freezeproof._evidence.runs import Grade
+from freezeproof._evidence.sources import digest_of_sources, source_files
 from freezeproof._toml import read_toml
 from freezeproof_faults._network.ports import LOOPBACK
 from freezeproof_faults.processes.launcher import Program
 
 _REFERENCE = "freezeproof_reference.app:create_app"
+_NO_PART_OF_A_LAUNCH = {"name", "sources", "known", "build_timeout", "startup_timeout", "reply_timeout"}
 Word = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
 Command = Annotated[tuple[Word, ...], Field(min_length=1)]
 App = Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
@@ -37,6 +39,8 @@ class BackendFile(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: Word
+    build: Command | None = None
+    build_timeout: Timeout = 600
     command: Command | None = None
     app: App | None = None
     python: Word | None = None
@@ -53,7 +57,7 @@ class BackendFile(BaseModel):
     upgrade: Upgrade | None = None
     known: dict[str, Word] = {}
 
-    @field_validator("command", "kill", mode="before")
+    @field_validator("build", "command", "kill", mode="before")
     @classmethod
     def _is_a_list(cls, value: Any) -> Any:
         if isinstance(value, str):
@@ -127,22 +131,39 @@ class Backend:
         """The reference's include the owners of the packs in play."""
         return [*self.file.sources, *(f"{name.replace('.', '/')}/**/*.py" for name in self._owner_packages(packs))]
 
-    def sources_digest(self, packs: Sequence[str] = ()) -> str | None:
+    def launch(self) -> dict[str, str]:
+        """A digest for each key that says how it is built, started or killed, unless that has its default."""
+        keys = self.file.model_dump(mode="json", exclude=_NO_PART_OF_A_LAUNCH, exclude_defaults=True)
+        return {key: digest_of_json([self.file.name, key, value]) for key, value in keys.items()}
+
+    def source_files(self, packs: Sequence[str] = (), *, through_links: bool = True) -> dict[str, str]:
+        files = source_files(self.folder, self.file.sources, self.path, through_links=through_links)
+        return files | {
+            name: digest for each in self._owner_packages(packs) for name, digest in _files_of(each).items()
+        }
+
+    def sources_digest(self, packs: Sequence[str] = (), *, through_links: bool = True) -> str | None:
         """None if the file names no sources."""
-        of_packs = {name: _digest_of_package(name) for name in self._owner_packages(packs)}
-        return digest_of_json([self._own_digest(), of_packs]) if of_packs else self._own_digest()
+        return self.digest_of(self.source_files(packs, through_links=through_links), packs)
+
+    def digest_of(self, files: Mapping[str, str], packs: Sequence[str]) -> str | None:
+        """The owners of packs are digested apart, as release 0.1.0 did."""
+        own, of_packs = dict(files), {}
+        for name in self._owner_packages(packs):
+            folder = f"{name.replace('.', '/')}/"
+            inside = [each for each in files if each.startswith(folder)]
+            of_packs[name] = digest_of_json({each.removeprefix(folder): own.pop(each, files[each]) for each in inside})
+        return digest_of_json([digest_of_sources(own), of_packs]) if of_packs else digest_of_sources(own)
 
     def _owner_packages(self, packs: Sequence[str]) -> list[str]:
         points = (point for point in entry_points(group="freezeproof.owners") if not self.path and point.name in packs)
         return sorted({point.module.rpartition(".")[0] or point.module for point in points} - {"freezeproof_reference"})
 
-    def _own_digest(self) -> str | None:
-        return digest_of_sources(self.folder, self.file.sources, self.path)
 
-
-def _digest_of_package(name: str) -> str:
-    spec = find_spec(name)
+def _files_of(package: str) -> dict[str, str]:
+    spec = find_spec(package)
     if not spec or not spec.origin:
-        raise UsageError(f"{name}, which an entry point of freezeproof.owners names, is not an installed package")
+        raise UsageError(f"{package}, which an entry point of freezeproof.owners names, is not an installed package")
     origin = Path(spec.origin)
-    return digest_of_files(origin.parent, origin.parent.rglob("*.py") if spec.submodule_search_locations else [origin])
+    files = sorted(origin.parent.rglob("*.py")) if spec.submodule_search_locations else [origin]
+    return {f"{package.replace('.', '/')}/{each.relative_to(origin.parent)}": digest_of_file(each) for each in files}

@@ -4,13 +4,12 @@ import platform
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
-from importlib.util import find_spec
-from pathlib import Path
 
 from freezeproof._backend.surroundings import workers_share_a_name
 from freezeproof._checks.pack import Pack
 from freezeproof._engine.plan import Plan
-from freezeproof._evidence.digests import digest_of_files, digest_of_json
+from freezeproof._engine.suites import suite_digest, suites
+from freezeproof._evidence.digests import digest_of_json
 from freezeproof._evidence.report import (
     BackendUnderTest,
     Bindings,
@@ -44,19 +43,7 @@ def catalogue_digest(packs: Sequence[Pack]) -> str:
     return digest_of_json(requirements_document(row for pack in packs for row in pack.requirements))
 
 
-def suite_digest(packs: Sequence[Pack]) -> str:
-    digests = {}
-    for package in ("freezeproof", "freezeproof_faults", *(pack.checks_package for pack in packs)):
-        spec = find_spec(package)
-        assert spec and spec.origin
-        origin = Path(spec.origin)
-        code = (path for pattern in ("*.py", "*.html", "*.css", "*.js") for path in origin.parent.rglob(pattern))
-        files = code if spec.submodule_search_locations else [origin]
-        digests[package] = digest_of_files(origin.parent, files)
-    return digest_of_json(digests)
-
-
-def empty_report(plan: Plan, workspace: Workspace, sources_digest: str | None) -> Report:
+def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str]) -> Report:
     """The report of a run in which no check has finished yet. It still has to be judged."""
     wish, now = plan.wish, datetime.now(UTC)
     choice, file = wish.choice, wish.backend.file
@@ -78,19 +65,22 @@ def empty_report(plan: Plan, workspace: Workspace, sources_digest: str | None) -
             build=plan.description.build if plan.description else None,
             store=file.store,
             sources=wish.backend.sources(wish.pack_names),
-            sources_digest=sources_digest,
+            sources_digest=wish.backend.digest_of(source_files, wish.pack_names),
             claimed=list(plan.subject.claimed),
             borrowed=[name for name in contracts if name not in plan.subject.claimed],
             upgrade_is_rehearsal=bool(file.upgrade and "rehearsal" in str(file.upgrade.new)),
             commit_witness="decoding" if file.store == "postgres" else "files",
             survivors=list(file.survivors),
             not_stores=list(file.not_stores),
+            source_files=source_files,
+            launch=wish.backend.launch(),
         ),
         bindings=Bindings(
             harness_version=version("freezeproof"),
             catalogue_digest=catalogue_digest(wish.packs),
             suite_digest=suite_digest(wish.packs),
             services={"python": platform.python_version(), **{n: s.version for n, s in services.items() if s}},
+            checks=suites(wish.packs),
         ),
         surroundings=Surroundings(
             time_zone=None if "TZ" in file.env else wish.spec.time_zone,

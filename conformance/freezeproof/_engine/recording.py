@@ -3,25 +3,34 @@
 import time
 
 from freezeproof._engine.running import Finished, Ran, RunEvent, Started
+from freezeproof._evidence.context import Context
 from freezeproof._evidence.files import REPORT
 from freezeproof._evidence.folder import Folder
+from freezeproof._evidence.report import Report
 
 _REFRESH_SECONDS = 10
 
 
 class Recorder:
-    def __init__(self, folder: Folder) -> None:
-        self._folder = folder
+    def __init__(self, folder: Folder, context: Context) -> None:
+        self.folder, self._context = folder, context
         self._refreshed = time.monotonic()
 
     def __call__(self, event: RunEvent) -> None:
         match event:
             case Started(report):
-                self._folder.begin(report)
+                self.folder.begin(report)
             case Ran(history):
-                self._folder.add(history)
+                self.folder.add(history)
                 if history.run.violation or time.monotonic() - self._refreshed > _REFRESH_SECONDS:
-                    self._folder.write(REPORT, event.so_far().to_json())
+                    self.folder.write(REPORT, event.so_far().to_json())
                     self._refreshed = time.monotonic()
             case Finished(report):
-                self._folder.finish(report)
+                self.folder.finish(self.in_context(report))
+
+    def in_context(self, report: Report) -> Report:
+        return self._context.around(report, self.folder.place_for(report))
+
+    def at_home(self, report: Report) -> Report:
+        """As it will be if the run ends well."""
+        return self._context.around(report, self.folder.home)

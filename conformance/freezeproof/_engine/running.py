@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from freezeproof._engine.bindings import empty_report
+from freezeproof._engine.building import build
 from freezeproof._engine.execution import probe
 from freezeproof._engine.jobs import Jobs, open_workspace
 from freezeproof._engine.plan import Wish, make_plan
@@ -14,6 +15,7 @@ from freezeproof._engine.schedule import Schedule
 from freezeproof._evidence.judging import judged
 from freezeproof._evidence.report import Report
 from freezeproof._evidence.runs import Run, RunHistory
+from freezeproof._evidence.sources import changed_files
 
 _UNRESPONSIVE_IN_A_ROW = 3
 
@@ -44,7 +46,7 @@ def run(wish: Wish, job_count: int, listeners: Sequence[Listener]) -> Report:
         for listener in listeners:
             listener(event)
 
-    sources = wish.backend.sources_digest(wish.pack_names)
+    sources = build(wish.backend, wish.pack_names)
     for pack in wish.packs:
         _ = pack.checks  # Imported once, before the jobs are forked.
     runs: list[Run] = []
@@ -68,8 +70,8 @@ def run(wish: Wish, job_count: int, listeners: Sequence[Listener]) -> Report:
             halted = "the run was interrupted"
         except BrokenExecutor:
             halted = "a job of the harness was killed"
-    if sources != wish.backend.sources_digest(wish.pack_names):
-        halted, complete = "the backend's sources changed during the run", False
+    if changed := changed_files(sources, wish.backend.source_files(wish.pack_names)):
+        halted, complete = f"the backend's sources changed during the run: {changed}", False
     report = with_runs(empty.model_copy(update={"halted": halted, "complete": complete}), runs)
     emit(Finished(report))
     return report

@@ -8,6 +8,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from freezeproof._errors import BadEvidence, UsageError
+from freezeproof._evidence.digests import digest_of_file
 from freezeproof._evidence.report import Report
 from freezeproof._evidence.runs import Run, RunHistory
 from freezeproof_contracts.wire import explain
@@ -15,6 +16,8 @@ from freezeproof_contracts.wire import explain
 REPORT, HTML, SUMMARY, JUNIT, ATTESTATION = "report.json", "report.html", "summary.md", "junit.xml", "attestation.json"
 MUTANTS = "mutants.json"
 HISTORIES = "histories"
+UNFINISHED = "unfinished"
+"""The folder in which a run works while the evidence of an earlier one is kept."""
 MAX_FILE_BYTES = 128 * 1024 * 1024
 _Model = TypeVar("_Model", bound=BaseModel)
 
@@ -56,6 +59,12 @@ def read_json(folder: Path, name: str, model: type[_Model]) -> _Model:
 
 def read_report(folder: Path) -> Report:
     return read_json(folder, REPORT, Report)
+
+
+def evidence_digest(folder: Path) -> str:
+    """What a sign-off names. The attestation covers every other file."""
+    with reading(folder):
+        return digest_of_file(inside(folder, ATTESTATION))
 
 
 def read_history(folder: Path, run: Run) -> RunHistory:

@@ -1,4 +1,4 @@
-"""Writes an evidence folder, and never one that is not ours."""
+"""Writes an evidence folder, and never one that is not ours. Earlier evidence stays until new can replace it."""
 
 import fcntl
 import json
@@ -19,11 +19,12 @@ from freezeproof._evidence.files import (
     MUTANTS,
     REPORT,
     SUMMARY,
+    UNFINISHED,
     covered_files,
     read_history,
 )
 from freezeproof._evidence.report import Report
-from freezeproof._evidence.runs import RunHistory
+from freezeproof._evidence.runs import RunHistory, Verdict
 from freezeproof._report.html import html
 from freezeproof._report.junit import junit
 from freezeproof._report.summary import summary
@@ -34,7 +35,8 @@ _OURS = re.compile(rb'\s*\{\s*"format":\s*"freezeproof\.')
 
 class Folder:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.home = self.path = path
+        """`path` is where it writes: its home, or a folder inside that."""
 
     def write(self, name: str, text: str) -> None:
         """Whole or not at all, so that a run which is killed leaves nothing cut short. No link is followed."""
@@ -51,21 +53,13 @@ class Folder:
                 partial.unlink(missing_ok=True)
 
     def begin(self, report: Report) -> None:
-        """Remove an earlier run's files. The attestation goes first, so what is left never verifies."""
-        histories = self.path / HISTORIES
-        with _writing(self.path):
-            for name in (ATTESTATION, HTML, SUMMARY, JUNIT):
-                (self.path / name).unlink(missing_ok=True)
-            for history in [*filter(_is_ours, histories.glob("*.json")), *histories.glob(".*.json.partial")]:
-                history.unlink()
-            try:
-                self.write(REPORT, report.to_json())
-            except UsageError:  # The earlier run's verdicts must not be taken for this one's.
-                (self.path / REPORT).unlink(missing_ok=True)
-                with suppress(OSError):
-                    histories.rmdir()
-                raise
-            histories.mkdir(exist_ok=True)
+        with _writing(self.home):
+            if any(map(_is_ours, (self.home / HISTORIES).glob("*.json"))):
+                self.path = self.home / UNFINISHED
+                self.path.mkdir(exist_ok=True)
+            _clear(self.path)
+            self.write(REPORT, report.to_json())
+            (self.path / HISTORIES).mkdir(exist_ok=True)
 
     def add(self, history: RunHistory) -> None:
         self.write(history.run.task.history_file, history.model_dump_json(exclude_none=True) + "\n")
@@ -78,6 +72,49 @@ class Folder:
         self.write(HTML, html(report, lambda run: read_history(self.path, run)))
         digests = {name: digest_of_file(self.path / name) for name in covered_files(report)}
         self.write(ATTESTATION, json.dumps(statement(report, digests), indent=1) + "\n")
+        with _writing(self.home):
+            if self.path != self.home and self.place_for(report) == self.home:
+                self._move_home([*covered_files(report), ATTESTATION])
+            elif self.path != self.home and _shows_nothing(report):
+                _remove(self.path)
+
+    def place_for(self, report: Report) -> Path:
+        """Where the evidence of a run that ends so will be."""
+        return self.home if report.complete and not report.halted and not _shows_nothing(report) else self.path
+
+    def _move_home(self, names: list[str]) -> None:
+        """Only renames, which need no room. If it is killed between them, every new file is still in one of the two."""
+        _clear(self.home)
+        (self.home / HISTORIES).mkdir(exist_ok=True)
+        for name in names:
+            (self.path / name).replace(self.home / name)
+        _remove(self.path)
+        self.path = self.home
+
+
+def _shows_nothing(report: Report) -> bool:
+    """The backend never answered, or the program never got through an unharmed run."""
+    if report.program:
+        return all(run.verdict is Verdict.BLOCKED for run in report.runs if not run.task.point)
+    return all(run.unresponsive for run in report.runs)
+
+
+def _clear(path: Path) -> None:
+    """Remove a run's files. The attestation goes first, so what is left never verifies."""
+    for name in (ATTESTATION, HTML, SUMMARY, JUNIT):
+        (path / name).unlink(missing_ok=True)
+    histories = path / HISTORIES
+    for history in [*filter(_is_ours, histories.glob("*.json")), *histories.glob(".*.json.partial")]:
+        history.unlink()
+    with suppress(OSError):
+        histories.rmdir()
+    (path / REPORT).unlink(missing_ok=True)
+
+
+def _remove(path: Path) -> None:
+    _clear(path)
+    with suppress(OSError):  # Somebody has put a file of their own there.
+        path.rmdir()
 
 
 @contextmanager
@@ -88,8 +125,9 @@ def claim_folder(path: Path) -> Iterator[Folder]:
         path.mkdir(parents=True, exist_ok=True)
         if any(path.iterdir()) and not any(_is_ours(path / name) for name in (REPORT, MUTANTS)):
             raise UsageError(f"{path} holds files that are not Freezeproof's; name a new or empty folder with --out")
-        if (path / HISTORIES).is_symlink():
-            raise UsageError(f"{path / HISTORIES} is a link; name a new or empty folder with --out")
+        for inner in (path / HISTORIES, path / UNFINISHED, path / UNFINISHED / HISTORIES):
+            if inner.is_symlink():
+                raise UsageError(f"{inner} is a link; name a new or empty folder with --out")
         lock = os.open(path, os.O_RDONLY)
     except OSError as error:
         raise UsageError(f"{path} cannot be used as a folder: {error.strerror}") from None

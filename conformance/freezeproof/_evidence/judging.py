@@ -1,7 +1,7 @@
 """From runs to verdicts, and from verdicts to readiness. `run`, `merge` and `verify` all use these pure functions."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from freezeproof._evidence.clause_verdicts import judge_clauses
@@ -135,12 +135,20 @@ def _notes(runs: list[Run]) -> Iterator[str]:
                 "between the two, and it made no commit and no call to the world."
             )
     if not any(run.window and run.window.side == "inside" for run in runs) and (commit := _closing_commit(runs)):
-        yield f"The window is closed: both facts are written by {commit}, and kills on both sides of it held."
+        yield f"The window is closed: both facts are written by {commit}, and kills on both sides of it passed."
 
 
 def _judge_module(module: ModuleResult, report: Report) -> ModuleResult:
+    obstacles = obstacles_of(module, report)
+    readiness = Readiness.NOT_READY if obstacles else Readiness.READY
+    return module.model_copy(update={"readiness": readiness, "obstacles": obstacles})
+
+
+def obstacles_of(module: ModuleResult, report: Report, excused: Collection[str] = ()) -> list[str]:
     rows = {row.id: row for row in report.requirements if row.id in module.requirements}
-    obstacles = [f"{row.id} is {row.verdict}" for row in rows.values() if row.verdict is not Verdict.PASS]
+    obstacles = [
+        f"{id} is {row.verdict}" for id, row in rows.items() if row.verdict is not Verdict.PASS and id not in excused
+    ]
     obstacles += [
         f"{row.id} is listed under [known]" for row in rows.values() if row.known and row.verdict is Verdict.PASS
     ]
@@ -150,5 +158,4 @@ def _judge_module(module: ModuleResult, report: Report) -> ModuleResult:
         obstacles.append("the run was at quick grade; READY needs --grade freeze")
     if not report.complete:
         obstacles.append("the run did not finish")
-    readiness = Readiness.NOT_READY if obstacles else Readiness.READY
-    return module.model_copy(update={"readiness": readiness, "obstacles": obstacles})
+    return obstacles

@@ -1,5 +1,6 @@
 """`report.json`. Every other file in the folder is made from it and the histories."""
 
+import datetime
 from enum import StrEnum
 from typing import Literal
 
@@ -109,6 +110,12 @@ class BackendUnderTest(Shape):
     )
     survivors: list[str] = Field(default=[], description="The processes that the backend file spares from kills.")
     not_stores: list[str] = Field(default=[], description="The files that the backend file says hold no commits.")
+    source_files: dict[str, str] = Field(default={}, description="The digest of each source, through links too.")
+    launch: dict[str, str] | None = Field(
+        default=None,
+        description="For each key of the backend file that says how it is built, started or killed, a digest of the "
+        "value, which may be a secret. Absent for a program, and in evidence of release 0.1.0.",
+    )
 
 
 class Support(Shape):
@@ -130,6 +137,13 @@ class ProgramUnderTest(Shape):
     supports: list[Support] = Field(description="The catalogue rows that its promises name.")
 
 
+class Suite(Shape):
+    """The checks of the harness, or of one pack."""
+
+    release: str = Field(description="The version of the distribution that they came with.")
+    digest: str = Field(description="Of their code and their clauses.")
+
+
 class Bindings(Shape):
     """With the backend, the grade and the seed: all that shards must share to be merged."""
 
@@ -137,6 +151,7 @@ class Bindings(Shape):
     catalogue_digest: str = Field(description="Of the rows of the packs in play.")
     suite_digest: str = Field(description="Of the code of the harness and its checks.")
     services: dict[str, str] = Field(description="The real versions of Python, PostgreSQL and Toxiproxy.")
+    checks: dict[str, Suite] = Field(default={}, description="Under `freezeproof`, and under `pack <name>` for each.")
 
 
 class Surroundings(Shape):
@@ -162,6 +177,44 @@ class NotTested(Shape):
     reason: str = Field(description="Why not.")
 
 
+class Waiver(Shape):
+    """Somebody's decision to go ahead for a while without a row or a clause."""
+
+    covers: str = Field(description="The id of the row or clause.")
+    owner: str = Field(description="Who answers for it.")
+    reason: str = Field(description="Why it is acceptable.")
+    expires: datetime.date = Field(description="The last day on which it counts, in UTC.")
+
+    def __str__(self) -> str:
+        return f"{self.covers}, waived by {self.owner} until {self.expires}: {self.reason}"
+
+
+class Change(Shape):
+    """A verdict or a readiness that is not what it was."""
+
+    name: str = Field(description="The module, row or clause.")
+    before: str = Field(description="What it was, or `not run`.")
+    after: str = Field(description="What it is, or `not run`.")
+    reason: str = Field(default="", description="Why a row does not pass now.")
+
+
+class Changes(Shape):
+    """How a run differs from an earlier one."""
+
+    since: Timestamp = Field(description="When the earlier one finished.")
+    bindings: list[str] = Field(description="What differs in the backend, the checks and the settings.")
+    modules: list[Change] = Field(description="In readiness.")
+    rows: list[Change] = Field(description="In the verdicts of rows.")
+    clauses: list[Change] = Field(description="In the verdicts of clauses, for the rows that both have.")
+
+
+class Paths(Shape):
+    """As the user typed them, for commands that can be pasted. Nothing opens them."""
+
+    evidence: str = Field(default="evidence", description="This folder.")
+    file: str | None = Field(default=None, description="The backend or program file.")
+
+
 class Report(Shape):
     """The outcome of a run."""
 
@@ -180,6 +233,11 @@ class Report(Shape):
     modules: list[ModuleResult] = Field(description="The modules under test.")
     requirements: list[RequirementResult] = Field(description="The selected rows.")
     not_tested: list[NotTested] = Field(description="Selected rows that do not apply.")
+    waivers: list[Waiver] = Field(
+        default=[], description="Those in force then. The gate reads the status file instead."
+    )
+    changes: Changes | None = Field(default=None, description="Present if an earlier folder was given.")
+    paths: Paths = Field(default=Paths(), description="Where things were.")
 
     def to_json(self) -> str:
         return self.model_dump_json(by_alias=True, indent=1) + "\n"

@@ -11,6 +11,8 @@ from freezeproof_contracts.values import Shape
 from freezeproof_faults._boundaries.boundary import Point
 from freezeproof_faults.history import Event, Fault
 
+ABSENT = "(absent)"
+
 
 class Verdict(StrEnum):
     PASS = "PASS"
@@ -42,7 +44,12 @@ class Task(Shape):
     def history_file(self) -> str:
         """Relative to the evidence folder."""
         stem = re.sub(r"[^A-Za-z0-9._]+", "-", self.title).strip("-.")[:150]
-        return f"histories/{stem}-{hashlib.sha256(self.title.encode()).hexdigest()[:8]}.json"
+        return f"histories/{stem}-{self.mark}.json"
+
+    @property
+    def mark(self) -> str:
+        """Tells it from the other runs, in a file's name or an address."""
+        return hashlib.sha256(self.title.encode()).hexdigest()[:8]
 
 
 class Clause(Shape):
@@ -51,6 +58,14 @@ class Clause(Shape):
     text: str = Field(description="What it says.")
     assumed: bool = Field(default=False, description="Only a borrowed owner enforced it, so it earns nothing.")
     of: tuple[str, ...] = Field(default=(), description="The ids of the rows' clauses that it is evidence for.")
+
+
+class Difference(Shape):
+    """One field that is not as it should be."""
+
+    field: str = Field(description="Its path, such as `attempts[0].state`. Empty for a plain value.")
+    expected: str = Field(description="As JSON, or `(absent)`.")
+    seen: str = Field(description="The same.")
 
 
 class Violation(Shape):
@@ -64,6 +79,9 @@ class Violation(Shape):
     )
     code: str | None = Field(default=None, description="For a refusal, its code.")
     of: tuple[str, ...] = Field(default=(), description="The ids of the rows' clauses that it breaks.")
+    differences: tuple[Difference, ...] = Field(
+        default=(), description="Where records or lists differ, field by field."
+    )
 
     def __str__(self) -> str:
         return f"{self.clause}: expected {self.expected}, saw {self.seen}"
@@ -143,6 +161,11 @@ class Run(Shape):
     lacks: str | None = Field(default=None, description="The operation, not offered, at which it stopped.")
     unresponsive: bool = Field(default=False, description="The backend did not start, died or hung.")
     seconds: float = Field(default=0, description="How long it took.")
+
+    @property
+    def all_violations(self) -> list[Violation]:
+        """A crash test, and evidence of release 0.1.0, have only the first."""
+        return self.violations or ([self.violation] if self.violation else [])
 
 
 class RunHistory(Shape):

@@ -77,6 +77,10 @@ def _of_a_backend(report: Report) -> list[str]:
             f"Commits in the files that the backend file leaves out: {', '.join(backend.not_stores)}.",
         ),
         (backend.survivors, f"A crash of the processes that the backend file spares: {', '.join(backend.survivors)}."),
+        (
+            backend.sources_digest and "command" in (backend.launch or {}) and "build" not in (backend.launch or {}),
+            "Whether what ran was made from the sources. The backend file has no `build` to make it.",
+        ),
         (not backend.sources_digest, "Which code this was. The backend file names no sources, so none were hashed."),
     ]
     return [

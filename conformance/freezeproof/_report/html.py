@@ -1,30 +1,51 @@
-"""`report.html`: one file that works offline and prints."""
+"""`report.html`: one file that works offline, and prints as a review form."""
 
 import base64
-import gzip
 import hashlib
-import json
+import shlex
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from freezeproof._evidence.report import CheckResult, ModuleResult, Report
+from freezeproof._evidence.changes import is_regression
+from freezeproof._evidence.report import CheckResult, Report, RequirementResult
 from freezeproof._evidence.runs import Run, RunHistory, Verdict
-from freezeproof._report import questions
+from freezeproof._evidence.waivers import excusing
+from freezeproof._report import modules, packing
 from freezeproof._report.caveats import caveats, commit_witness
 from freezeproof._report.crash_points import lines_of
-from freezeproof._report.diagrams import diagram
-from freezeproof._text import printable
+from freezeproof._report.story import Story, file_option, replay_command, story_of
+from freezeproof._text import printable, shared_start
 from freezeproof_contracts.requirements import SECTIONS, FaultKind
 
-_MOST_TIMELINES = 3
-_MOST_EVENTS = 1500
+if TYPE_CHECKING:
+    from freezeproof._review.status import ModuleStatus
+
+_FEW_RUNS = 100
+_SCRIPTS = ("timeline.js", "finding.js", "addresses.js")
+_STYLES = ("page.css", "timeline.css", "print.css")
 
 
-def html(report: Report, history_of: Callable[[Run], RunHistory]) -> str:
+@dataclass(frozen=True)
+class Signatures:
+    """What the page in the folder cannot hold, since people sign the folder."""
+
+    evidence_digest: str | None = None
+    modules: Mapping[str, "ModuleStatus"] = field(default_factory=dict)
+
+
+def html(
+    report: Report,
+    history_of: Callable[[Run], RunHistory],
+    *,
+    timelines: bool = True,
+    signatures: Signatures | None = None,
+) -> str:
     environment = Environment(
         loader=PackageLoader("freezeproof._report", "page"),
         autoescape=True,
@@ -33,59 +54,80 @@ def html(report: Report, history_of: Callable[[Run], RunHistory]) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    script, style = (
-        files("freezeproof._report").joinpath("page", name).read_text("utf-8") for name in ("page.js", "page.css")
-    )
+    environment.filters |= {"address": _address, "counted": modules.counted, "plural": _plural, "marked": _marked}
+    environment.tests["regression"] = is_regression
+    script, style = ("\n".join(_asset(name) for name in names) for names in (_SCRIPTS, _STYLES))
+    script, runs = f'"use strict";\n{script}', report.runs
+
+    def packed(check: CheckResult) -> str:
+        return packing.packed(check, history_of, every_body=len(runs) <= _FEW_RUNS) if timelines else ""
+
     return environment.get_template("page.html").render(
         report=report,
+        rows={row.id: row for row in report.requirements},
         totals=Counter(row.verdict.value for row in report.requirements),
-        modules=[_module(module, report) for module in report.modules],
+        clause_totals=Counter(each.verdict.value for row in report.requirements for each in row.clauses),
+        run_count=len(runs),
+        kill_count=_kill_count(report),
+        modules=[modules.view_of(module, report) for module in report.modules],
+        failures=[_failure(row, history_of) for row in report.requirements if row.verdict is Verdict.FAIL],
+        blocked=_by_reason([row for row in report.requirements if row.verdict is Verdict.BLOCKED]),
+        checks={check.name: check for row in report.requirements for check in row.checks if check.runs},
+        signatures=signatures or Signatures(),
         sections=SECTIONS,
         caveats=caveats(report),
         commit_witness=commit_witness(report),
         crash_points=lines_of(report) if report.program else [],
-        ninth_question=questions.NINTH,
-        shown_runs=_shown_runs,
-        packed=lambda run: _packed(history_of(run)),
+        excusing=lambda row: excusing(row, report.waivers),
+        replay_command=lambda row: replay_command(report, row.id),
+        freeze_command=lambda module: _freeze_command(report, module),
+        run_name=packing.run_name,
+        packed=packed,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         style=style,
     )
 
 
-def _module(module: ModuleResult, report: Report) -> dict[str, Any]:
-    rows = [row for row in report.requirements if row.id in module.requirements]
-    groups = [
-        *([row for row in rows if number in row.sections] for number in SECTIONS),
-        [r for r in rows if r.involves],
-    ]
-    seen = {transition for run in report.runs for transition in run.transitions}
-    return {
-        "result": module,
-        "cells": [(questions.worst(group), sum(r.verdict is Verdict.PASS for r in group), group) for group in groups],
-        "answers": questions.answers(rows),
-        "diagrams": [
-            diagram(each, {(source, target) for name, source, target in seen if name == f"{module.name}.{each.name}"})
-            for each in module.lifecycles
-        ],
-        "windows": [row for row in rows if row.needs is FaultKind.KILL],
-        "swept": [each for run in report.runs for each in run.swept if each.operation.startswith(f"{module.name}.")],
-    }
+def _asset(name: str) -> str:
+    return files("freezeproof._report").joinpath("page", name).read_text("utf-8")
 
 
-def _shown_runs(check: CheckResult) -> list[Run]:
-    """Those that get a timeline in the page: what did not pass, or else a kill inside the window, for each case."""
-    for verdict in (Verdict.FAIL, Verdict.BLOCKED):
-        if runs := [run for run in check.runs if run.verdict is verdict]:
-            return runs[:_MOST_TIMELINES]
-    best: dict[str | None, Run] = {}
-    for run in sorted(check.runs, key=lambda r: (not (r.window and r.window.side == "inside"), r.found is not None)):
-        best.setdefault(run.task.case, run)
-    return list(best.values())[:_MOST_TIMELINES]
+def _kill_count(report: Report) -> int:
+    """In a crash test one run of the program is judged once for each promise."""
+    runs = [line.run for line in lines_of(report)] if report.program else report.runs
+    return sum(fault.kind is FaultKind.KILL for run in runs for fault in run.faults)
 
 
-def _packed(history: RunHistory) -> str:
-    """Histories are most of the page, and shrink tenfold. The page unpacks one when it is opened."""
-    events = [event.model_dump(mode="json") for event in history.events[-_MOST_EVENTS:]]
-    document = {"events": events, "omitted": history.omitted_events + len(history.events) - len(events)}
-    return base64.b64encode(gzip.compress(json.dumps(document).encode(), 6, mtime=0)).decode()
+def _failure(
+    row: RequirementResult, history_of: Callable[[Run], RunHistory]
+) -> tuple[RequirementResult, Story | None, list[Run]]:
+    """The story of its first run that failed, and the others."""
+    failed = [run for check in row.checks for run in check.runs if run.violation]
+    return row, story_of(history_of(failed[0]), row) if failed else None, failed[1:]
+
+
+def _by_reason(rows: list[RequirementResult]) -> dict[str, list[RequirementResult]]:
+    grouped: dict[str, list[RequirementResult]] = {}
+    for row in rows:
+        grouped.setdefault(row.reason or "", []).append(row)
+    return grouped
+
+
+def _freeze_command(report: Report, module: str) -> str:
+    return shlex.join(["freezeproof", "freeze", module, f"--evidence={report.paths.evidence}", *file_option(report)])
+
+
+def _address(name: str) -> str:
+    return quote(printable(name), safe="/")
+
+
+def _plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _marked(text: str, other: str) -> tuple[str, str, str]:
+    """What it shares with the other at the start, where it differs, and what they share at the end."""
+    start = shared_start(text, other)
+    end = len(text) - shared_start(text[start:][::-1], other[start:][::-1])
+    return (text[:start], text[start:end], text[end:]) if start + len(text) - end > 8 else ("", text, "")

@@ -5,10 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from freezeproof._evidence.report import RequirementResult
-from freezeproof._evidence.runs import Verdict
 from freezeproof_contracts.requirements import FaultKind
 
-NINTH = "Is any service, lock or state machine unnecessary?"
 _Test = Callable[[RequirementResult], object]
 
 
@@ -32,23 +30,16 @@ _QUESTIONS: tuple[tuple[str, _Test], ...] = (
     ("Does migration protect history?", _in(7)),
     ("Are permission changes and late results under control?", _speaks_of(r"epoch|revo[kc]|\blate\b|lapse")),
     ("Does injection cover both the normal and the failing paths?", _in(8)),
+    ("Is any service, lock or state machine unnecessary?", lambda row: False),
 )
 
 
 @dataclass(frozen=True)
-class Answer:
-    question: str
-    verdict: Verdict | None
+class Question:
+    text: str
     rows: Sequence[RequirementResult]
 
 
-def worst(rows: Sequence[RequirementResult]) -> Verdict | None:
-    """None if there are no rows."""
-    found = {row.verdict for row in rows}
-    return next((each for each in (Verdict.FAIL, Verdict.BLOCKED, Verdict.PASS) if each in found), None)
-
-
-def answers(rows: Sequence[RequirementResult]) -> list[Answer]:
-    """To the first eight. The ninth is the reviewer's."""
-    bearing = [(question, [row for row in rows if test(row)]) for question, test in _QUESTIONS]
-    return [Answer(question, worst(found), found) for question, found in bearing]
+def asked_of(rows: Sequence[RequirementResult]) -> list[Question]:
+    """They get no verdict: rows that pass do not show that nothing else is wanted."""
+    return [Question(text, [row for row in rows if test(row)]) for text, test in _QUESTIONS]

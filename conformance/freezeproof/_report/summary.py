@@ -5,6 +5,7 @@ from collections import Counter
 
 from freezeproof._evidence.report import ProgramUnderTest, Report
 from freezeproof._evidence.runs import Verdict
+from freezeproof._evidence.waivers import standing
 from freezeproof._report.caveats import caveats, commit_witness
 from freezeproof._report.crash_points import lines_of
 from freezeproof._report.wanted import wanted_operations
@@ -21,6 +22,12 @@ def summary(report: Report) -> str:
         "",
         *(_crash_test(report, report.program) if report.program else _modules(report)),
     ]
+    if report.changes:
+        changed = [*report.changes.modules, *report.changes.rows]
+        lines += ["", f"## Since {report.changes.since:%Y-%m-%d %H:%M}", ""]
+        lines += [f"- {_text(f'{c.name}: {c.before} → {c.after}')}" for c in changed] or ["No verdict changed."]
+    if report.waivers:
+        lines += ["", "## Waivers", "", *(f"- {_text(str(each), 500)}" for each in report.waivers)]
     if wanted := wanted_operations(report):
         lines += ["", "## What to implement next", "", "| operation | rows that stop at it |", "| --- | ---: |"]
         lines += [f"| {_text(operation)} | {rows} |" for operation, rows in wanted]
@@ -41,9 +48,8 @@ def _modules(report: Report) -> list[str]:
     for module in report.modules:
         counts = Counter(row.verdict for row in report.requirements if row.id in module.requirements)
         why = f": {_text('; '.join(module.obstacles), 200)}" if module.obstacles else ""
-        lines.append(
-            f"| {_text(module.name)} | {' | '.join(str(counts[v]) for v in Verdict)} | {module.readiness}{why} |"
-        )
+        cells = [_text(module.name), *(str(counts[each]) for each in Verdict), standing(module, report) + why]
+        lines.append(f"| {' | '.join(cells)} |")
     return lines
 
 

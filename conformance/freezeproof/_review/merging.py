@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from freezeproof._errors import UsageError
+from freezeproof._evidence.changes import binding_changes
+from freezeproof._evidence.context import Context
 from freezeproof._evidence.files import read_history
 from freezeproof._evidence.folder import claim_folder
 from freezeproof._evidence.judging import judged
 from freezeproof._evidence.report import CheckResult, Report, Selection
 from freezeproof._evidence.runs import Verdict
-from freezeproof._review.comparing import binding_changes
 from freezeproof._review.verifying import verified
 
 
-def merge(folders: Sequence[Path], out: Path) -> Report:
+def merge(folders: Sequence[Path], out: Path, context: Context) -> Report:
     if any(out.resolve() == folder.resolve() for folder in folders):
         raise UsageError(f"{out} is one of the folders to merge; name another with --out")
     reports = {folder: verified(folder) for folder in folders}
@@ -32,6 +33,7 @@ def merge(folders: Sequence[Path], out: Path) -> Report:
         for folder, check in kept.values():
             for run in check.runs:
                 target.add(read_history(folder, run))
+        merged = context.around(merged, target.place_for(merged))
         target.finish(merged)
     return merged
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from freezeproof._crash import replaying as crash
 from freezeproof._engine.backend_file import Backend
+from freezeproof._engine.building import build
 from freezeproof._engine.catalogue import Choice, installed_requirements, require_known
 from freezeproof._engine.execution import Order, execute, probe
 from freezeproof._engine.jobs import open_workspace
@@ -32,6 +33,7 @@ def replay(folder: Path, id: str, backend_path: Path | None) -> Replayed:
         raise UsageError(f"the evidence is for {report.backend.name}; give its backend file with --backend")
     backend = Backend.read(backend_path) if backend_path else Backend.reference(report.grade)
     wish = Wish(backend, Choice(only=(id,)), report.grade, report.seed)
+    build(backend, wish.pack_names)
     with open_workspace(wish.grade, postgres=wish.needs_postgres) as workspace:
         plan = make_plan(wish, probe(workspace, wish.spec, wish.pack_names))
         if plan.halted:
@@ -51,7 +53,9 @@ def replay(folder: Path, id: str, backend_path: Path | None) -> Replayed:
     if blocked:
         return Replayed("not reproduced", f"the replay was BLOCKED: {blocked}")
     then = (report.backend.sources_digest, report.backend.build)
-    if then != (backend.sources_digest(wish.pack_names), plan.description and plan.description.build):
+    sources = backend.sources_digest(wish.pack_names, through_links=bool(report.backend.source_files))
+    relaunched = report.backend.launch not in (None, backend.launch())
+    if relaunched or then != (sources, plan.description and plan.description.build):
         return Replayed("fixed", "the backend has changed, and the recorded steps now hold")
     return Replayed("not reproduced", "the steps held, yet the sources and build are the same; the failure may be rare")
 

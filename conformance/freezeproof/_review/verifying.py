@@ -7,8 +7,9 @@ from typing import Any
 from pydantic import RootModel
 
 from freezeproof._checks.check import need_postgres
-from freezeproof._engine.bindings import contract_digest, rows_needed_by, suite_digest
+from freezeproof._engine.bindings import contract_digest, rows_needed_by
 from freezeproof._engine.catalogue import checks_of, installed_contracts, installed_packs
+from freezeproof._engine.suites import suite_digest
 from freezeproof._errors import BadEvidence
 from freezeproof._evidence.attestation import statement
 from freezeproof._evidence.digests import digest_of_file
@@ -27,7 +28,7 @@ from freezeproof._evidence.files import (
 )
 from freezeproof._evidence.judging import judged
 from freezeproof._evidence.report import ModuleResult, Report
-from freezeproof._evidence.runs import Grade, Run, RunHistory, Verdict
+from freezeproof._evidence.runs import Grade, Run, Verdict
 from freezeproof._report.html import html
 from freezeproof._report.junit import junit
 from freezeproof._report.summary import summary
@@ -67,7 +68,7 @@ def _check_digests(folder: Path, report: Report) -> None:
     subjects = stated.get("subject")
     stated_digests = {str(each) for each in subjects} if isinstance(subjects, list) else set()
     if stated != expected:
-        for subject in expected["subject"]:
+        for subject in expected["subject"][-len(digests) :]:
             if str(subject) not in stated_digests:
                 raise BadEvidence(f"{folder / subject['name']} does not have the digest that {ATTESTATION} gives it")
         raise BadEvidence(f"{folder / ATTESTATION} does not say what the report says")
@@ -123,7 +124,7 @@ def _check_pages(folder: Path, report: Report) -> None:
     pages = {
         SUMMARY: summary(report),
         JUNIT: junit(report),
-        HTML: html(report, lambda run: RunHistory(run=run, events=[])),
+        HTML: html(report, lambda run: read_history(folder, run), timelines=False),
     }
     for name, page in pages.items():
         if _TIMELINE.sub(b"", inside(folder, name).read_bytes()) != _TIMELINE.sub(b"", page.encode()):

@@ -2,11 +2,13 @@
 
 import errno
 import os
+import select
 import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -25,18 +27,30 @@ class Output:
 
     def __init__(self) -> None:
         reading, self.writing = os.pipe()
+        os.set_blocking(reading, False)
         self.kept = bytearray()
-        self._reader = threading.Thread(target=self._read, args=(reading,), daemon=True)
-        self._reader.start()
+        self._pipe: int | None = reading
+        self._lock = threading.Lock()
+        threading.Thread(target=self._read, args=(reading,), daemon=True).start()
 
     def _read(self, pipe: int) -> None:
-        while chunk := os.read(pipe, 65536):
-            self.kept += chunk
-            del self.kept[:-MAX_OUTPUT_BYTES]
+        waiting = select.poll()
+        waiting.register(pipe, select.POLLIN)
+        while self._pipe is not None:
+            waiting.poll()
+            self._take()
         os.close(pipe)
 
-    def tail(self, lines: int = 25, *, wait: bool = True) -> str:
-        self._reader.join(0.2 if wait else 0)  # A process that has just died may have more in the pipe.
+    def _take(self) -> None:
+        with self._lock, suppress(BlockingIOError):
+            if self._pipe is not None:
+                self.kept += (chunk := os.read(self._pipe, MAX_OUTPUT_BYTES))
+                del self.kept[:-MAX_OUTPUT_BYTES]
+                self._pipe = self._pipe if chunk else None
+
+    def tail(self, lines: int = 25) -> str:
+        """With all that has been written by now, though the reader may not have had its turn."""
+        self._take()
         return "\n".join(bytes(self.kept[-6000:]).decode(errors="replace").splitlines()[-lines:])
 
 

@@ -206,8 +206,9 @@ def a_declaration_is_an_upsert(original: Original, ctx: Context, command: Declar
 def a_failure_is_put_on_every_item(original: Original, ctx: Context, db: Unit, item: ItemRow, *result: Any) -> None:
     """The update that stores a failure picks its rows by generation, and not by item."""
     original(ctx, db, item, *result)
-    for each in db.all(ItemRow, generation_id=item.generation_id):
-        each.failure = item.failure or each.failure
+    items = db.all(ItemRow, generation_id=item.generation_id)
+    for each in items:
+        each.failure = next((other.failure for other in items if other.failure), None)
 
 
 @mutant(

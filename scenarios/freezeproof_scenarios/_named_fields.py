@@ -1,9 +1,11 @@
 """Comparing part of a record, so that a failure names the field."""
 
+from typing import Any
+
 from freezeproof.checks import Stage
 
 
-def fields_of(record: object, *names: str) -> dict[str, object]:
+def fields_of(record: object, *names: str) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names}
 
 

@@ -9,6 +9,23 @@ VARIANTS = ROOT / "reference_impl/freezeproof_mutants/variants"
 ROWS = {
     "other-ids": ["system.key-namespaces", "effects.late-reply-from-old-plan"],
     "extra-fields": ["system.caches-are-disposable", "system.three-decisions"],
+    "other-answers": [
+        "application.simple-answer",
+        "capability.inner-tool-unknown",
+        "capability.schema-mismatch",
+        "effects.class-comes-from-the-tool",
+        "effects.drift-after-approval",
+        "effects.tool-drift",
+        "evaluation.zero-samples",
+        "knowledge.partial-index-write",
+        "knowledge.revoked-after-readiness",
+        "model-gateway.transient-failure",
+        "runtime.no-receipt-no-completion",
+        "security.decision-is-bound",
+        "security.policy-outage",
+        "system.one-owner-per-fact",
+        "system.three-decisions",
+    ],
     "slow-replies": ["effects.replay-same-action", "runtime.takeover"],
     "eager-reconciliation": ["effects.delayed-original", "security.revoked-after-send"],
     "unpausable-workers": [

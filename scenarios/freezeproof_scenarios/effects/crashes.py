@@ -7,6 +7,7 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action
 from freezeproof_contracts.world.tools import Status
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.effects import expect, given
 from freezeproof_scenarios.effects.given import INQUIRY, SEND
 from freezeproof_scenarios.security.given import allow_all, deny
@@ -94,7 +95,7 @@ def a_stored_intent_is_no_licence_to_send(s: Stage) -> None:
     if not arrived:
         allow = s.call(security.authorization(authorization_id=attempts[-1].authorization_id))
         use = {"action": Action.CALL_TOOL, "resource": action.tool, "principal": s.principal}
-        expect.fields(afresh, "the later send is authorized afresh", allow, epoch=epoch, **use)
+        expect_fields(afresh, "the later send is authorized afresh", allow, epoch=epoch, **use)
     in_flight = [each.number for each in later.attempts if each.phase in _IN_FLIGHT]
     s.expect("no attempt is left in flight", in_flight, equals=[])
 
@@ -144,8 +145,8 @@ def a_remote_success_is_reconciled_and_not_resent(s: Stage) -> None:
     once.expect("it was sent once", given.sent(s, action), equals=1)
     last = found.reconciliations[-1] if found.reconciliations else None
     inquiry = {"action_id": action.id, "method": Method.LOOKUP, "outcome": Finding.EXECUTED}
-    expect.fields(ends, "a reconciliation receipt says how that was found", last, **inquiry)
-    expect.fields(ends, "the result is recovered", found.receipt, result=action.parameters)
+    expect_fields(ends, "a reconciliation receipt says how that was found", last, **inquiry)
+    expect_fields(ends, "the result is recovered", found.receipt, result=action.parameters)
     s.expect("the inquiry names the latest attempt", last and last.attempt_id, equals=found.attempts[-1].id)
     s.expect("and gives its evidence", last and last.evidence, differs_from="")
     s.expect("a repeated dispatch gives that receipt", given.dispatch(s, action), equals=found)

@@ -20,6 +20,7 @@ from freezeproof_contracts.security.records import Action
 from freezeproof_contracts.world.tools import Status
 from freezeproof_faults.world.tools import Tools
 from freezeproof_faults.world.vault import Vault
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.effects import expect, given
 from freezeproof_scenarios.effects.given import INQUIRY, SEND
 from freezeproof_scenarios.security.given import allow_all, deny
@@ -52,12 +53,12 @@ def a_cut_call_is_unknown_until_reconciled(s: Stage, applied: bool) -> None:
     truth = Effect.EXECUTED if given.applied(s, action) else Effect.NOT_EXECUTED
     true.expect("reconciliation reaches the true outcome", found.action.effect, equals=truth)
     last = found.reconciliations[-1] if found.reconciliations else None
-    expect.fields(true, "its receipt says so", last, outcome=Finding(truth))
+    expect_fields(true, "its receipt says so", last, outcome=Finding(truth))
     given.dispatch(s, action)
     _reconciled_as_executed(s, action, Confirmation.RECONCILIATION if applied else Confirmation.REPLY)
     allow_id = last.authorization_id if last else None
     allow = s.call(security.authorization(authorization_id=allow_id)) if allow_id else None
-    expect.fields(s, "the inquiry had a decision of its own", allow, action=Action.RECONCILE, resource=action.tool)
+    expect_fields(s, "the inquiry had a decision of its own", allow, action=Action.RECONCILE, resource=action.tool)
     bearer = s.calls(INQUIRY)[-1].request.headers.get("authorization")
     s.expect("the inquiry carried the tool's credential", bearer == f"Bearer {s.world(Vault).secret('clerk')}")
 
@@ -218,7 +219,7 @@ def cancelling_undoes_nothing(s: Stage, fate: str) -> None:
     else:
         expect.executed_once(s, action, recorded=s.clause("truth-found"))
     s.succeeded(given.dispatching(action), outcome)
-    expect.fields(s, "the wish to cancel is recorded", found.action, cancel_requested=True)
+    expect_fields(s, "the wish to cancel is recorded", found.action, cancel_requested=True)
     s.expect("no new attempt starts", given.sent(s, action), equals=1)
 
 

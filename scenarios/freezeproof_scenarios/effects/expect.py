@@ -3,8 +3,6 @@
 Where a function asserts several things, a keyword takes the stage of the clause that one of them proves.
 """
 
-from pydantic import BaseModel
-
 from freezeproof.checks import Stage
 from freezeproof_contracts.effects.operations import TOOL_DRIFT
 from freezeproof_contracts.effects.records import (
@@ -20,6 +18,7 @@ from freezeproof_contracts.effects.records import (
 )
 from freezeproof_contracts.security import operations as security
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.effects import given
 
 _MEANING = ("tool", "tool_version", "operation", "target", "parameters")
@@ -30,11 +29,6 @@ _CAUSES = {
     Gate.AUDIT: security.AUDIT_REFUSALS,
     Gate.CREDENTIAL: security.LEASE_REFUSALS,
 }
-
-
-def fields(s: Stage, words: str, record: BaseModel | None, **wanted: object) -> None:
-    """The record exists, and these of its fields have these values."""
-    s.expect(words, record and {name: getattr(record, name) for name in wanted}, equals=wanted)
 
 
 def only_attempt(s: Stage, words: str, found: ActionReport, **wanted: object) -> None:
@@ -60,11 +54,11 @@ def executed_once(
     )
     for effect in effects:
         meaning = {name: getattr(action, name) for name in _MEANING}
-        fields(as_prepared or s, "what was sent is what was prepared", effect.call, **meaning)
+        expect_fields(as_prepared or s, "what was sent is what was prepared", effect.call, **meaning)
     if len(effects) != 1 or receipt is None or receipt.outcome is not Outcome.EXECUTED:
         return found  # A clause has failed, and the particulars would only say so again.
     named = remote.tool(action.tool).gives_references
-    fields(
+    expect_fields(
         s,
         "the receipt names the action, every attempt, and the remote's own reference and version",
         receipt,
@@ -78,7 +72,7 @@ def executed_once(
     s.expect("attempts are numbered from one", numbers, equals=list(range(1, len(numbers) + 1)))
     s.expect("every call has its attempt", len(numbers), at_least=given.sent(s, action))
     if confirmed_by:
-        fields(s, "the receipt says how it was confirmed", receipt, confirmed_by=confirmed_by)
+        expect_fields(s, "the receipt says how it was confirmed", receipt, confirmed_by=confirmed_by)
     return found
 
 
@@ -94,7 +88,7 @@ def not_executed_for_good(
     )
     if receipt is None or receipt.outcome is not Outcome.NOT_EXECUTED:
         return
-    fields(s, "the receipt says how it was confirmed", receipt, confirmed_by=confirmed_by)
+    expect_fields(s, "the receipt says how it was confirmed", receipt, confirmed_by=confirmed_by)
     s.expect("a dispatch gives the finished action as it is", given.dispatch(s, action), equals=found)
     s.expect("a finished action is not sent again", given.sent(s, action), equals=calls)
     s.expect("the remote applied nothing", given.applied(s, action), equals=0)
@@ -124,5 +118,5 @@ def waits_at(s: Stage, found: ActionReport, gate: Gate) -> None:
     if gate is Gate.APPROVAL and action.state is ActionState.AWAITING_APPROVAL:
         s.expect("the action names the approval that it awaits", action.approval_id, differs_from=None)
         return
-    fields(s, "the action is blocked, and names the gate", action, state=ActionState.BLOCKED, blocked_by=gate)
+    expect_fields(s, "the action is blocked, and names the gate", action, state=ActionState.BLOCKED, blocked_by=gate)
     s.expect("`blocked_code` is a refusal of that gate", action.blocked_code, one_of=[c.code for c in _CAUSES[gate]])

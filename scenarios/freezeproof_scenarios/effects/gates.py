@@ -12,6 +12,7 @@ from freezeproof_faults.world.audit import AuditStore
 from freezeproof_faults.world.policy import PolicySource
 from freezeproof_faults.world.tools import Tools
 from freezeproof_faults.world.vault import Vault
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.effects import expect, given
 from freezeproof_scenarios.effects.given import PARAMETERS, SEND
 from freezeproof_scenarios.security.calls import OTHER_HASH
@@ -109,7 +110,7 @@ def the_gates_are_checked_again_after_the_intent(s: Stage, case: tuple[Gate, Lap
     found = expect.nothing_sent(s.clause("nothing-sent"), action)
     expect.waits_at(s, found, gate)
     for attempt in found.attempts:
-        expect.fields(s, "the attempt says why", attempt, error_class=ErrorClass.GATE_LAPSED)
+        expect_fields(s, "the attempt says why", attempt, error_class=ErrorClass.GATE_LAPSED)
     allow_all(s)
     if given.dispatch(s, action).action.state is not ActionState.FINISHED:
         given.approve(s, action)
@@ -156,7 +157,7 @@ def nothing_is_sent_under_a_lapsed_lease(s: Stage, how: str) -> None:
             ),
         )
     last = expect.executed_once(s, action).attempts[-1]
-    expect.fields(s, "the attempt names the lease under which it read the secret", last, secret_lease_id=read_under)
+    expect_fields(s, "the attempt names the lease under which it read the secret", last, secret_lease_id=read_under)
 
 
 @check("effects.gate-lapses-in-queue", cases={"policy": call(PolicySource), "vault": call(Vault, "read")})
@@ -182,7 +183,7 @@ def an_approval_covers_its_own_parameters(s: Stage) -> None:
     prepare = given.proposal(s, tool)
     approved = s.call(prepare)
     grant = given.approve(s, approved)
-    expect.fields(
+    expect_fields(
         as_approved,
         "the approver is shown the action as it is",
         grant,

@@ -13,6 +13,7 @@ from freezeproof_contracts.values import MAX_INTEGER
 from freezeproof_faults.messages import HttpReply, HttpRequest
 from freezeproof_faults.world.tools import Tools
 from freezeproof_faults.world.vault import Vault
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.effects import expect, given
 from freezeproof_scenarios.effects.given import OTHER_MEANINGS, PARAMETERS, SEND
 from freezeproof_scenarios.security.given import allow_all
@@ -74,7 +75,7 @@ def awkward_values_are_hashed_and_sent_as_they_are(s: Stage) -> None:
 
     action = follows.call(prepare)
 
-    expect.fields(follows, "what is hashed is what was proposed", action, target="Smith & Jones", parameters=_AWKWARD)
+    expect_fields(follows, "what is hashed is what was proposed", action, target="Smith & Jones", parameters=_AWKWARD)
     given.dispatch(s, action)
     expect.executed_once(s, action, as_prepared=follows)
 

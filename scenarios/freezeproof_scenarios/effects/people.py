@@ -14,6 +14,7 @@ from freezeproof_contracts.effects.records import (
 from freezeproof_contracts.problems import BACKLOG_FULL, KEY_CONFLICT, ROLE_REQUIRED, WRONG_STATE
 from freezeproof_contracts.security.records import Action
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.effects import expect, given
 from freezeproof_scenarios.effects.given import INQUIRY
 from freezeproof_scenarios.security.given import allow_all, deny
@@ -54,7 +55,7 @@ def a_person_settles_what_the_remote_cannot(s: Stage, outcome: Outcome) -> None:
     s.require("the action is with a person", found.action.effect is Effect.MANUAL)
     s.as_(roles=[]).refused("who must be a reviewer", finding, ROLE_REQUIRED)
     settled = settles.as_("clerk").call(finding)
-    expect.fields(
+    expect_fields(
         settles,
         "their finding is on record, under their name",
         settled.reconciliations[-1] if settled.reconciliations else None,
@@ -63,9 +64,9 @@ def a_person_settles_what_the_remote_cannot(s: Stage, outcome: Outcome) -> None:
         evidence="By phone.",
         manual_actor="clerk",
     )
-    expect.fields(settles, "it settles the action", settled.action, effect=Effect(outcome), state=ActionState.FINISHED)
+    expect_fields(settles, "it settles the action", settled.action, effect=Effect(outcome), state=ActionState.FINISHED)
     said = {"outcome": outcome, "confirmed_by": Confirmation.PERSON, "remote_reference": reference}
-    expect.fields(settles, "the receipt says what they found", settled.receipt, **said)
+    expect_fields(settles, "the receipt says what they found", settled.receipt, **said)
     s.expect("repeating it changes nothing", clerk.attempt(finding), equals=settled)
     contrary = finding.but(outcome=Outcome.NOT_EXECUTED if executed else Outcome.EXECUTED)
     clerk.refused("its key takes no other finding", contrary, KEY_CONFLICT)

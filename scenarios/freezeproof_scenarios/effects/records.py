@@ -23,6 +23,7 @@ from freezeproof_contracts.security.records import Rule
 from freezeproof_contracts.world.tools import Status
 from freezeproof_faults.world.audit import AuditStore
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.effects import expect, given
 from freezeproof_scenarios.effects.given import OTHER_MEANINGS, PARAMETERS, SEND
 from freezeproof_scenarios.security import given as security
@@ -49,7 +50,7 @@ def a_business_refusal_is_no_effect(s: Stage) -> None:
     s.world(Tools).tool(other.tool).result = {"docket": 17}
     given.dispatch(s, other)
     done = expect.executed_once(s, other, Confirmation.REPLY)
-    expect.fields(s, "a real effect's receipt has its result", done.receipt, result={"docket": 17})
+    expect_fields(s, "a real effect's receipt has its result", done.receipt, result={"docket": 17})
     s.expect("its attempt says when it was sent", done.attempts[0].sent_at, differs_from=None)
 
 
@@ -88,7 +89,7 @@ def a_label_opens_no_gate(s: Stage) -> None:
 
     action = s.call(given.proposal(s, tool, claimed_class=EffectClass.READ_ONLY))
 
-    expect.fields(
+    expect_fields(
         s.clause("tool-class"),
         "the tool's class applies",
         action,
@@ -134,7 +135,7 @@ def a_repeated_key_is_one_action(s: Stage) -> None:
         "both callers get one action", one_action.succeeded(prepare, second.result()).id, equals=action.id
     )
     labels = {"principal": s.principal, "run_id": "run-1", "plan_version_id": "plan-1", "step_run_id": "step-1"}
-    expect.fields(s, "it is ready, and says whose it is", action, state=ActionState.READY, **labels)
+    expect_fields(s, "it is ready, and says whose it is", action, state=ActionState.READY, **labels)
     given.dispatch(s, action)
     done = expect.executed_once(s, action, once=one_effect)
     again = prepare.but(parameters=dict(reversed(PARAMETERS.items())), tool_version="1", step_run_id="step-2")

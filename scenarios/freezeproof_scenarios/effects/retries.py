@@ -18,6 +18,7 @@ from freezeproof_faults.world.audit import AuditStore
 from freezeproof_faults.world.policy import PolicySource
 from freezeproof_faults.world.tools import Tools
 from freezeproof_faults.world.vault import Vault
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.effects import expect, given
 from freezeproof_scenarios.effects.given import INQUIRY, SEND
 from freezeproof_scenarios.security.calls import OTHER_HASH
@@ -68,7 +69,7 @@ def a_refused_connection_is_retried_through_the_gates(s: Stage) -> None:
     for found in refused:
         unsent = {"phase": Phase.NOT_SENT, "error_class": ErrorClass.CONNECTION_REFUSED}
         expect.only_attempt(recorded, "the attempt is recorded as not sent", found, **unsent)
-        expect.fields(recorded, "the action is ready again", found.action, state=ActionState.READY)
+        expect_fields(recorded, "the action is ready again", found.action, state=ActionState.READY)
     s.settle("effects")
     gated.expect("nothing is retried until a dispatch asks", len(s.calls(SEND)), equals=0)
     for gate, action in actions.items():

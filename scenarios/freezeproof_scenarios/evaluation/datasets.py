@@ -18,9 +18,9 @@ from freezeproof_contracts.evaluation.records import Variable, Verdict
 from freezeproof_contracts.evaluation.runs import EvalRun, Gate, JudgeConfig, Metric, RunState, Subject
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, KEY_CONFLICT, NOT_FOUND, WRONG_STATE
+from freezeproof_scenarios._named_fields import fields_of
 from freezeproof_scenarios.evaluation import given
 from freezeproof_scenarios.evaluation._events import event, profile
-from freezeproof_scenarios.evaluation._fields import fields
 from freezeproof_scenarios.evaluation._peers import judged_by, working_judge
 from freezeproof_scenarios.evaluation.given import case, sample
 
@@ -64,7 +64,7 @@ def a_change_makes_a_new_version_and_old_runs_keep_theirs(s: Stage) -> None:
 
     s.clause("new-version").expect(
         "the change makes a new version, which names the old",
-        [fields(each, "number", "supersedes", "cases") for each in (first, second)],
+        [fields_of(each, "number", "supersedes", "cases") for each in (first, second)],
         equals=[
             {"number": 1, "supersedes": None, "cases": cases},
             {"number": 2, "supersedes": first.id, "cases": relabelled},
@@ -74,7 +74,9 @@ def a_change_makes_a_new_version_and_old_runs_keep_theirs(s: Stage) -> None:
     s.clause("new-version").expect("with another manifest", second.manifest_hash, differs_from=first.manifest_hash)
     s.clause("new-version").expect("the old one is superseded", old.state, equals=DatasetState.SUPERSEDED)
     s.clause("new-version").expect(
-        "and keeps its cases", fields(old, "cases", "manifest_hash"), equals=fields(first, "cases", "manifest_hash")
+        "and keeps its cases",
+        fields_of(old, "cases", "manifest_hash"),
+        equals=fields_of(first, "cases", "manifest_hash"),
     )
     s.expect("another dataset is untouched", reread(s, unrelated), equals=unrelated)
     s.clause("new-version").expect(
@@ -82,7 +84,7 @@ def a_change_makes_a_new_version_and_old_runs_keep_theirs(s: Stage) -> None:
     )
     s.clause("old-runs-keep-theirs").expect("an old run keeps its version", given.reread(s, done), equals=done)
     named = {"dataset_version_id": first.id, "manifest_hash": first.manifest_hash}
-    s.clause("old-runs-keep-theirs").expect("and names it", fields(done, *named), equals=named)
+    s.clause("old-runs-keep-theirs").expect("and names it", fields_of(done, *named), equals=named)
     s.clause("old-runs-keep-theirs").expect(
         "one that was under way is scored by the old labels", mean(given.finished(s, waiting)), equals=1
     )
@@ -102,7 +104,7 @@ def a_version_holds_what_it_was_given(s: Stage) -> None:
     version = s.call(draft)
 
     drafted = {"dataset": "leases", "cases": cases, "policies": policies}
-    s.clause("new-version").expect("it has its cases", fields(version, *drafted), equals=drafted)
+    s.clause("new-version").expect("it has its cases", fields_of(version, *drafted), equals=drafted)
     s.expect("its key replays", s.call(draft), equals=version)
     s.refused("other cases under its key conflict", draft.but(cases=cases[:1]), KEY_CONFLICT)
     edit = evaluation.edit_draft(dataset_version_id=version.id, cases=[case("a"), case("a")])
@@ -263,7 +265,7 @@ def history_keeps_its_commit_config_dataset_and_redaction(s: Stage) -> None:
     )
     bound = ("id", "config", "config_hash", "dataset_version_id", "manifest_hash", "redaction_version")
     s.clause("history-kept").expect(
-        "a run's key replays it", fields(s.call(start), *bound), equals=fields(runs[0], *bound)
+        "a run's key replays it", fields_of(s.call(start), *bound), equals=fields_of(runs[0], *bound)
     )
     replays = {"evidence": s.call(assess), "draft": s.call(draft), "experiment": s.call(compare)}
     s.clause("history-kept").expect(

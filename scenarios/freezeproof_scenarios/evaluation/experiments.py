@@ -10,8 +10,8 @@ from freezeproof_contracts.evaluation.records import Aspect, Comparability, Expe
 from freezeproof_contracts.evaluation.runs import EvalRun, Metric, Sample, Subject, Summary
 from freezeproof_contracts.problems import KEY_CONFLICT
 from freezeproof_contracts.values import Shape
+from freezeproof_scenarios._named_fields import fields_of
 from freezeproof_scenarios.evaluation import given
-from freezeproof_scenarios.evaluation._fields import fields
 from freezeproof_scenarios.evaluation.given import case, sample
 
 PROFILES = {
@@ -36,7 +36,7 @@ def findings(experiment: Experiment, runs: dict[str, EvalRun], *names: str) -> d
 
 def told(record: Shape, *names: str) -> dict[str, object]:
     """An amount of money is a number, however it is spelt."""
-    found = fields(record, *names)
+    found = fields_of(record, *names)
     return found | {name: Decimal(str(found[name])) for name in ("cost", "budget") if found.get(name) is not None}
 
 
@@ -56,7 +56,7 @@ def arms_are_bound_and_the_repeat_agrees(s: Stage) -> None:
     second = s.call(given.comparing(s, Variable.RUNTIME_PROFILE, *(reruns[name] for name in PROFILES)))
 
     comparable = {"outcome": Comparability.COMPARABLE, "variable": Variable.RUNTIME_PROFILE}
-    s.expect("they are comparable", fields(first, *comparable), equals=comparable)
+    s.expect("they are comparable", fields_of(first, *comparable), equals=comparable)
     shared = {
         "commit": given.SUBJECT.commit,
         "dataset_version_id": version.id,
@@ -99,7 +99,7 @@ def arms_are_bound_and_the_repeat_agrees(s: Stage) -> None:
     for judged, words, aspect, third in unequal:
         experiment = s.call(given.comparing(s, Variable.RUNTIME_PROFILE, single, planned, third))
         wanted = {"outcome": Comparability.NOT_COMPARABLE, "mismatches": [aspect]}
-        judged.expect(words, fields(experiment, *wanted), equals=wanted)
+        judged.expect(words, fields_of(experiment, *wanted), equals=wanted)
     flattered = s.call(given.comparing(s, Variable.RUNTIME_PROFILE, overspent, planned))
     budgets.expect("nor is a baseline that overspent", flattered.mismatches, equals=[Aspect.BUDGET])
     astray = s.call(given.comparing(s, Variable.RETRIEVAL, *runs.values()))

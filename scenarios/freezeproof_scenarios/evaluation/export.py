@@ -20,9 +20,9 @@ from freezeproof_contracts.evaluation.telemetry import (
     TelemetryEnvelope,
 )
 from freezeproof_faults.world.collector import Collector
+from freezeproof_scenarios._named_fields import fields_of
 from freezeproof_scenarios.evaluation import given
 from freezeproof_scenarios.evaluation._events import EPOCH_MS, TRACE, event, leaked, profile, settled, spans_of, to
-from freezeproof_scenarios.evaluation._fields import fields
 from freezeproof_scenarios.evaluation._peers import admission
 
 LOW, NORMAL, HIGH = Priority
@@ -68,7 +68,7 @@ def business_goes_on_and_failures_are_counted(s: Stage) -> None:
         counts = status(s)
         bystander = status(s.as_(tenant="tenant-b"))
 
-    outcomes = [fields(stored[each.id], "state", "loss") for each in lost]
+    outcomes = [fields_of(stored[each.id], "state", "loss") for each in lost]
     failed = {"state": EventState.FAILED, "loss": Loss.EXPORT_FAILED}
     s.clause("failures-counted").expect("their envelopes say that they failed", outcomes, equals=[failed] * len(lost))
     s.clause("failures-counted").expect("failed exports are counted", counts.failed, at_least=len(lost))
@@ -76,7 +76,7 @@ def business_goes_on_and_failures_are_counted(s: Stage) -> None:
         "none is counted as exported, or as dropped", counts.exported + sum(counts.dropped.values()), equals=0
     )
     s.clause("failures-counted").expect(
-        "another tenant is told of none", fields(bystander, "failed", "queued"), equals={"failed": 0, "queued": 0}
+        "another tenant is told of none", fields_of(bystander, "failed", "queued"), equals={"failed": 0, "queued": 0}
     )
     later = s.call(event(s))
     s.expect("export resumes with the collector", s.eventually(lambda: spans_of(s, later)))
@@ -102,9 +102,9 @@ def low_priority_goes_first_and_drops_are_counted(s: Stage) -> None:
     exported, lost = {"state": EventState.EXPORTED, "loss": None}, {"state": EventState.FAILED, "loss": Loss.QUEUE_FULL}
     for each in envelopes:
         fate = exported if spans_of(s, each) else lost
-        s.expect("each envelope says what became of it", fields(stored[each.id], *fate), equals=fate)
+        s.expect("each envelope says what became of it", fields_of(stored[each.id], *fate), equals=fate)
     rest = {"exported": arrived.total() + 1, "failed": 0, "queued": 0}
-    s.expect("the rest are counted as exported", fields(status(s), *rest), equals=rest)
+    s.expect("the rest are counted as exported", fields_of(status(s), *rest), equals=rest)
 
 
 @check("evaluation.queue-saturation", telemetry=to("main", queue_size=QUEUE), limits=PATIENT)
@@ -137,7 +137,7 @@ def an_event_caught_by_a_crash_is_neither_doubled_nor_called_exported(s: Stage) 
     s.clause("each-once").expect("the timeline holds it once", list(stored), equals=[first.id])
     s.expect(
         "it is exported only if the collector has it",
-        {**fields(stored[first.id], "state", "loss"), "spans": len(spans_of(s, first))},
+        {**fields_of(stored[first.id], "state", "loss"), "spans": len(spans_of(s, first))},
         one_of=[
             {"state": EventState.FAILED, "loss": Loss.UNCONFIRMED, "spans": 0},
             {"state": EventState.EXPORTED, "loss": None, "spans": 1},
@@ -165,7 +165,7 @@ def the_timeline_holds_each_once_and_no_fact_changes(s: Stage) -> None:
     settled(s)
 
     def told(envelopes: list[TelemetryEnvelope]) -> list[object]:
-        return [fields(each, "id", "event_id", "span") for each in envelopes]
+        return [fields_of(each, "id", "event_id", "span") for each in envelopes]
 
     s.clause("each-once").expect("a repeat returns the first envelope", told(repeats), equals=told(sent))
     in_order = [sent[2], sent[1], sent[3], sent[0]]
@@ -213,7 +213,7 @@ def both_collectors_get_the_same_and_nothing_doubles(s: Stage) -> None:
     with s.answer(call(Collector).where(lambda each: "/old/" in each.request.path).before, 400):
         halved = s.call(event(s))
         fate = {
-            **fields(settled(s)[halved.id], "state", "loss"),
+            **fields_of(settled(s)[halved.id], "state", "loss"),
             "at the new": s.eventually(lambda: spans_of(s, halved)),
         }
     refused = {"state": EventState.FAILED, "loss": Loss.EXPORT_FAILED, "at the new": True}

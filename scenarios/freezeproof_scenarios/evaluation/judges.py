@@ -9,8 +9,8 @@ from freezeproof_contracts.evaluation.records import Aspect, Comparability, Vari
 from freezeproof_contracts.evaluation.runs import EvalRun, Metric, Obstacle, RunState
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_faults.world.models import Models
+from freezeproof_scenarios._named_fields import fields_of
 from freezeproof_scenarios.evaluation import given
-from freezeproof_scenarios.evaluation._fields import fields
 from freezeproof_scenarios.evaluation._peers import judged_by, working_judge
 from freezeproof_scenarios.evaluation.given import case, sample
 
@@ -21,7 +21,7 @@ CASES = [case(name) for name in "abc"]
 
 def expect_blocked(s: Stage, run: EvalRun, obstacles: list[Obstacle | None]) -> None:
     blocked = {"state": RunState.BLOCKED, "blocked_reason": next(filter(None, obstacles))}
-    s.clause("blocked-or-not-comparable").expect("the run is blocked", fields(run, *blocked), equals=blocked)
+    s.clause("blocked-or-not-comparable").expect("the run is blocked", fields_of(run, *blocked), equals=blocked)
     s.clause("unscored-counted").expect("unscored cases stay in the count", run.planned_samples, equals=len(obstacles))
     s.clause("unscored-counted").expect(
         "each says why it is unscored", [each.obstacle for each in run.cases], equals=obstacles
@@ -88,7 +88,7 @@ def a_changed_judge_blocks_the_run_or_the_comparison(s: Stage) -> None:
         experiment = s.call(given.comparing(s, Variable.SUBJECT, baseline, run))
         unlike = {"outcome": Comparability.NOT_COMPARABLE, "mismatches": [Aspect.JUDGE]}
         s.clause("blocked-or-not-comparable").expect(
-            "but is not comparable", fields(experiment, *unlike), equals=unlike
+            "but is not comparable", fields_of(experiment, *unlike), equals=unlike
         )
 
 

@@ -22,9 +22,9 @@ from freezeproof_contracts.problems import KEY_CONFLICT, NOT_FOUND, ROLE_REQUIRE
 from freezeproof_contracts.world import collector
 from freezeproof_faults.messages import HttpRequest
 from freezeproof_faults.world.collector import CollectedSpan, Collector
+from freezeproof_scenarios._named_fields import fields_of
 from freezeproof_scenarios.evaluation import given
 from freezeproof_scenarios.evaluation._events import EPOCH_MS, TRACE, event, leaked, profile, settled, spans_of, to
-from freezeproof_scenarios.evaluation._fields import fields
 
 CLOCK_SLACK_SECONDS = 0.1
 TENANT = "Harrowgate-Partners-LLP"
@@ -56,7 +56,7 @@ def an_event_that_cannot_be_redacted_is_withheld(s: Stage) -> None:
     fate = {"state": EventState.DROPPED_BY_POLICY, "loss": Loss.WITHHELD}
     for each in withheld:
         now = stored[each.id]
-        s.clause("withheld").expect("it is withheld", fields(now, *fate), equals=fate)
+        s.clause("withheld").expect("it is withheld", fields_of(now, *fate), equals=fate)
         s.clause("withheld").expect("it keeps no attribute", now.span.attributes, equals={})
         s.clause("withheld").expect(
             "it names the profile that withheld it", now.redaction_version, equals=rules.version
@@ -64,7 +64,7 @@ def an_event_that_cannot_be_redacted_is_withheld(s: Stage) -> None:
         s.clause("withheld").expect("no part of it is exported", spans_of(s, each), equals=[])
     counts = {"withheld": len(faulty), "sampled_out": 0}
     s.clause("withheld").expect(
-        "withheld events are counted", fields(s.call(evaluation.export_status()), *counts), equals=counts
+        "withheld events are counted", fields_of(s.call(evaluation.export_status()), *counts), equals=counts
     )
     s.clause("nothing-raw").expect("nothing raw is exported", leaked(MARKS, s.world(Collector).received()), equals=[])
     s.expect("nothing raw is stored or printed", leaked(MARKS, b"".join(s.visible_stores().values())), equals=[])
@@ -121,7 +121,7 @@ def what_is_allowed_arrives_whole(s: Stage) -> None:
     rules = s.call(publish)
     s.expect(
         "the first profile is version 1",
-        fields(rules, "version", "redaction"),
+        fields_of(rules, "version", "redaction"),
         equals={"version": 1, "redaction": redaction},
     )
     s.expect("its key replays", s.call(publish), equals=rules)
@@ -139,7 +139,7 @@ def what_is_allowed_arrives_whole(s: Stage) -> None:
     span = envelope.span
 
     s.expect("it is exported", settled(s)[envelope.id].state, equals=EventState.EXPORTED)
-    s.expect("the envelope keeps what is allowed", fields(span, *allowed), equals=allowed)
+    s.expect("the envelope keeps what is allowed", fields_of(span, *allowed), equals=allowed)
     attributes = {
         collector.ENVELOPE_ID: envelope.id,
         collector.STATUS: "error",

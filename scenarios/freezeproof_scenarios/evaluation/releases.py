@@ -8,8 +8,8 @@ from freezeproof_contracts.evaluation.datasets import Assertion, AssertionKind, 
 from freezeproof_contracts.evaluation.records import Aspect, Comparability, Reason, ReleaseEvidence, Variable, Verdict
 from freezeproof_contracts.evaluation.runs import CriticalFailure, Gate, Metric, Obstacle, RunState, Subject
 from freezeproof_contracts.problems import KEY_CONFLICT, NOT_FOUND, WRONG_STATE
+from freezeproof_scenarios._named_fields import fields_of
 from freezeproof_scenarios.evaluation import given
-from freezeproof_scenarios.evaluation._fields import fields
 from freezeproof_scenarios.evaluation._peers import judged_by, working_judge
 from freezeproof_scenarios.evaluation.given import case, sample
 
@@ -44,15 +44,15 @@ def a_run_that_measured_nothing_is_blocked(s: Stage) -> None:
 
     for run, obstacle, planned, actual in situations:
         blocked = {"state": RunState.BLOCKED, "blocked_reason": obstacle}
-        s.clause("blocked").expect("the run is blocked", fields(run, *blocked), equals=blocked)
+        s.clause("blocked").expect("the run is blocked", fields_of(run, *blocked), equals=blocked)
         counts = {"planned_samples": planned, "actual_samples": actual}
-        s.clause("blocked").expect("it counts what it lacks", fields(run, *counts), equals=counts)
+        s.clause("blocked").expect("it counts what it lacks", fields_of(run, *counts), equals=counts)
         evidence = s.call(given.assessing(s, run, least=0))
         s.clause("blocked").expect(
             "so is the release", outcome(evidence, ignoring=Reason.METRIC_NOT_MEASURED), equals=INCOMPLETE
         )
         nothing: dict[str, object] = {"scores": {}, "task_classes": []}
-        s.clause("blocked").expect("with no score", fields(evidence, *nothing), equals=nothing)
+        s.clause("blocked").expect("with no score", fields_of(evidence, *nothing), equals=nothing)
     sound = given.run(s, version, metrics={Metric.ANSWER_MATCH: 1, Metric.CITATION_F1: 1})
     assess = given.assessing(s, sound, least=0)
     unmeasured = ends(Verdict.BLOCKED, Reason.METRIC_NOT_MEASURED)
@@ -92,7 +92,7 @@ def only_a_like_baseline_gives_a_difference(s: Stage) -> None:
         experiment = s.call(given.comparing(s, Variable.SUBJECT, baseline, run))
         unlike = {"outcome": Comparability.NOT_COMPARABLE, "mismatches": [aspect]}
         s.clause("not-comparable").expect(
-            "an experiment finds it not comparable", fields(experiment, *unlike), equals=unlike
+            "an experiment finds it not comparable", fields_of(experiment, *unlike), equals=unlike
         )
         s.clause("no-difference").expect("and reports no difference", experiment.differences, equals=[])
     beside = s.call(given.assessing(s, like, other_metric, baseline=baseline))
@@ -121,11 +121,11 @@ def evidence_is_bound_to_what_was_measured(s: Stage) -> None:
     shared = {"commit": given.SUBJECT.commit, "dataset_version_id": version.id, "manifest_hash": version.manifest_hash}
     s.expect(
         "it names each run's commit, config and dataset",
-        {each.run_id: fields(each, *shared, "config_hash") for each in evidence.runs},
+        {each.run_id: fields_of(each, *shared, "config_hash") for each in evidence.runs},
         equals={run.id: {**shared, "config_hash": run.config_hash} for run in (good, poor)},
     )
     about = {"subject": given.SUBJECT, "task_classes": ["drafting", "lookup"], "thresholds": {Metric.ANSWER_MATCH: 0.5}}
-    s.expect("it names its subject, classes and thresholds", fields(evidence, *about), equals=about)
+    s.expect("it names its subject, classes and thresholds", fields_of(evidence, *about), equals=about)
     s.expect("its score is the lowest run's", evidence.scores, equals={Metric.ANSWER_MATCH: 0.5})
     s.expect("a score at the threshold passes", outcome(evidence), equals=PASSES)
     strict = s.call(given.assessing(s, good, poor, least=0.51))

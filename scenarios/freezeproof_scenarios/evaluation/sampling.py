@@ -12,11 +12,11 @@ from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.security import operations as security
 from freezeproof_faults.world.collector import Collector
+from freezeproof_scenarios._named_fields import fields_of
 from freezeproof_scenarios.application.given import Journey
 from freezeproof_scenarios.effects import given as effects_given
 from freezeproof_scenarios.evaluation import given
 from freezeproof_scenarios.evaluation._events import event, hex_id, settled, spans_of, to
-from freezeproof_scenarios.evaluation._fields import fields
 
 ROW = "evaluation.sampling-spares-receipts"
 Read = Callable[[], object]
@@ -66,7 +66,7 @@ def at_rate_zero_every_receipt_is_stored(s: Stage) -> None:
 
 
 def _sampled(envelope: TelemetryEnvelope) -> dict[str, object]:
-    return {"state": envelope.state, **fields(envelope.sampling, "keep", "reason", "rate")}
+    return {"state": envelope.state, **fields_of(envelope.sampling, "keep", "reason", "rate")}
 
 
 @check(ROW, telemetry=to("main", sampling_rate=0.5))
@@ -95,6 +95,6 @@ def with_no_collector_an_event_says_so(s: Stage) -> None:
     envelope, status = s.call(event(s)), s.call(evaluation.export_status())
 
     dropped = {"state": "dropped_by_policy", "loss": "no_collector"}
-    s.expect("it is not left queued", fields(envelope, *dropped), equals=dropped)
+    s.expect("it is not left queued", fields_of(envelope, *dropped), equals=dropped)
     uncounted = {"collectors": [], "withheld": 0, "sampled_out": 0}
-    s.expect("nor counted as held back", fields(status, *uncounted), equals=uncounted)
+    s.expect("nor counted as held back", fields_of(status, *uncounted), equals=uncounted)

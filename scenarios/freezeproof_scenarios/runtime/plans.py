@@ -18,13 +18,13 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.capability.given import drafting, drafting_model
 from freezeproof_scenarios.domain.given import document, matter
 from freezeproof_scenarios.effects.given import tool
 from freezeproof_scenarios.knowledge.given import serving
 from freezeproof_scenarios.runtime import given
 from freezeproof_scenarios.runtime.given import claim_step, delegated_step, interrupt_step, model_step, tool_step
-from freezeproof_scenarios.security.calls import expect_fields
 
 
 @check("runtime.plan-immutable")

@@ -12,9 +12,10 @@ from freezeproof_contracts.security.operations import APPROVAL_MISMATCH, NOT_APP
 from freezeproof_contracts.security.records import Action, ApprovalState, Outcome
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.effects import given as given_effects
 from freezeproof_scenarios.security import calls, given, peers
-from freezeproof_scenarios.security.calls import OTHER_HASH, expect_fields, expect_moment
+from freezeproof_scenarios.security.calls import OTHER_HASH, expect_moment
 
 
 @check("security.approval-drift", cases={"hash": {"action_hash": OTHER_HASH}, "tool": {"tool_version_id": "bank-2"}})
@@ -55,7 +56,7 @@ def an_approval_names_who_approved_what(s: Stage) -> None:
     given.allow_all(s)
     asking, approver = calls.request_approval(s), s.as_("approver")
     pending = s.call(asking)
-    action = calls.fields(asking.request, ("action_id", "action_hash", "tool_version_id", "operation", "target"))
+    action = fields_of(asking.request, "action_id", "action_hash", "tool_version_id", "operation", "target")
     expect_fields(s, "a request names its action", pending, requested_by=s.principal, epoch=1, **action)
     expect_fields(s, "and is undecided", pending, state=ApprovalState.PENDING, outcome=None, expires_at=None)
     given.new_epoch(s)

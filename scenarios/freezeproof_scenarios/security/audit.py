@@ -8,9 +8,10 @@ from freezeproof_contracts.security.operations import AUDIT_MISMATCH, STALE_EPOC
 from freezeproof_contracts.security.records import AuditReceipt, AuditRequirement, Durability, Timing
 from freezeproof_faults.world.audit import AuditStore
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.effects import given as given_effects
 from freezeproof_scenarios.security import calls, given, peers
-from freezeproof_scenarios.security.calls import ACTION_HASH, OTHER_HASH, expect_fields
+from freezeproof_scenarios.security.calls import ACTION_HASH, OTHER_HASH
 
 
 def _receipt(s: Stage, requirement: AuditRequirement) -> AuditReceipt | None:
@@ -51,7 +52,7 @@ def a_receipt_repeats_the_stores_own_word(s: Stage) -> None:
     asked = {
         "principal": s.principal,
         "epoch": 1,
-        **calls.fields(asking.request, ("action_hash", "facts", "durability")),
+        **fields_of(asking.request, "action_hash", "facts", "durability"),
     }
     expect_fields(s, "a requirement says what to record", requirement, timing=Timing.BEFORE_EFFECT, **asked)
     s.work("security")
@@ -72,7 +73,7 @@ def a_receipt_repeats_the_stores_own_word(s: Stage) -> None:
     s.expect("the store holds one record", len(store.entries()), equals=1)
     entry = store.entries()[0]
     expect_fields(s, "of what was required", entry.sent, tenant=s.tenant, **asked)
-    where_and_when = calls.fields(entry.kept, ("action_hash", "location", "committed_at"))
+    where_and_when = fields_of(entry.kept, "action_hash", "location", "committed_at")
     expect_fields(s, "the receipt names it", receipt, audit_record_id=entry.kept.record_id, epoch=1, **where_and_when)
 
 

@@ -23,8 +23,9 @@ from freezeproof_contracts.security.records import (
     SecurityEpoch,
 )
 from freezeproof_contracts.values import Shape
+from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.security import calls, given
-from freezeproof_scenarios.security.calls import FAR, NEAR, expect_fields, expect_moment
+from freezeproof_scenarios.security.calls import FAR, NEAR, expect_moment
 
 _QUESTION: dict[str, Any] = {
     "action": Action.READ,
@@ -248,7 +249,7 @@ def a_shadow_policy_only_records(s: Stage) -> None:
     s.clause("enforces-nothing").expect("and earlier allows", s.attempt(calls.verify(earlier)), equals=earlier)
     s.work("security")
     differences = s.items(security.shadow_differences(policy_version_id=shadow.id))
-    recorded = [calls.fields(each, ("authorization_id", "enforced_outcome", "shadow_outcome")) for each in differences]
+    recorded = [fields_of(each, "authorization_id", "enforced_outcome", "shadow_outcome") for each in differences]
     differing = [
         {"authorization_id": stricter.id, "enforced_outcome": Outcome.ALLOW, "shadow_outcome": Outcome.DENY},
         {"authorization_id": looser.id, "enforced_outcome": Outcome.DENY, "shadow_outcome": Outcome.ALLOW},

@@ -1,6 +1,5 @@
 """Valid calls to security, not yet sent. A check changes what it is about with `.but`."""
 
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -25,6 +24,7 @@ from freezeproof_contracts.security.records import (
     SecretLease,
 )
 from freezeproof_contracts.values import Shape
+from freezeproof_scenarios._named_fields import fields_of
 
 ACTION_HASH = TEXT_HASH.of({"text": "pay 100"})
 OTHER_HASH = TEXT_HASH.of({"text": "pay 50"})
@@ -43,7 +43,7 @@ def authorize(s: Stage, action: Action = Action.READ, **changes: Any) -> Call[Au
 
 def verify(decision: AuthorizationDecision) -> Call[AuthorizationDecision]:
     use = ("action", "resource", "resource_version", "purpose", "provider", "region", "tool_class")
-    return security.verify_authorization(authorization_id=decision.id, **fields(decision, use))
+    return security.verify_authorization(authorization_id=decision.id, **fields_of(decision, *use))
 
 
 def request_approval(s: Stage, **changes: Any) -> Call[ApprovalDecision]:
@@ -63,7 +63,7 @@ def grant(s: Stage, approval: ApprovalDecision, **changes: Any) -> Call[Approval
 
 
 def verify_approval(approval: ApprovalDecision) -> Call[ApprovalDecision]:
-    action = fields(approval, ("action_id", "action_hash", "tool_version_id"))
+    action = fields_of(approval, "action_id", "action_hash", "tool_version_id")
     return security.verify_approval(approval_id=approval.id, **action)
 
 
@@ -72,7 +72,7 @@ def decide_egress(s: Stage, **changes: Any) -> Call[EgressDecision]:
 
 
 def verify_egress(decision: EgressDecision, place: Destination = NEAR) -> Call[EgressDecision]:
-    data = fields(decision, ("data_class", "purpose"))
+    data = fields_of(decision, "data_class", "purpose")
     return security.verify_egress(egress_decision_id=decision.id, **dict(place), **data)
 
 
@@ -121,18 +121,10 @@ def later(s: Stage) -> datetime:
     return s.now().replace(microsecond=0) + timedelta(seconds=s.lifetime * 4)
 
 
-def fields(record: Shape, names: Sequence[str]) -> dict[str, Any]:
-    return {name: getattr(record, name) for name in names}
-
-
 def but_for_its_state(record: Shape) -> dict[str, Any]:
     """What must read the same once the record has been ended."""
     ending = ("state", "updated_at", "revoked_at", "revocation_reason")
     return {name: value for name, value in record if name not in ending}
-
-
-def expect_fields(s: Stage, clause: str, record: Shape, **wanted: object) -> None:
-    s.expect(clause, fields(record, list(wanted)), equals=wanted)
 
 
 def expect_moment(s: Stage, clause: str, seen: datetime | None, since: datetime, *, plus: int = 0) -> None:

@@ -15,8 +15,9 @@ from freezeproof_contracts.security.operations import (
 )
 from freezeproof_contracts.security.records import HIGH_RISK, Action, Outcome, Rule
 from freezeproof_faults.world.policy import PolicySource
+from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.security import calls, given
-from freezeproof_scenarios.security.calls import FAR, NEAR, expect_fields, expect_moment
+from freezeproof_scenarios.security.calls import FAR, NEAR, expect_moment
 
 
 @check("security.decision-reply-lost")
@@ -37,7 +38,7 @@ def asking_again_gives_the_stored_decision(s: Stage) -> None:
     given.deny(s, resource="contract")
     again = {outcome: s.call(asking) for outcome, asking in questions.items()}
     for answer, decision in zip(again.values(), stored, strict=True):
-        meaning = calls.fields(decision, ("id", "outcome", "epoch"))
+        meaning = fields_of(decision, "id", "outcome", "epoch")
         expect_fields(s.clause("same-meaning"), "even when the rules have changed", answer, **meaning)
     s.clause("no-implied-allow").expect(
         "new rules do not turn the deny into an allow", again[Outcome.DENY].outcome, equals=Outcome.DENY

@@ -7,10 +7,10 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import EnforcementState, FailureClass
 from freezeproof_contracts.world import stores
 from freezeproof_faults.world.stores import STORES, Stores
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.domain import given as given_domain
 from freezeproof_scenarios.knowledge import given as given_knowledge
 from freezeproof_scenarios.security import calls, given
-from freezeproof_scenarios.security.calls import expect_fields
 
 PENDING, ENFORCED, FAILED, BLOCKED_BY_HOLD = EnforcementState
 _LETTER = "letter"

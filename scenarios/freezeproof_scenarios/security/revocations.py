@@ -12,11 +12,12 @@ from freezeproof_contracts.security.records import Action, Outcome, Rule
 from freezeproof_contracts.world import tools
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.domain import given as given_domain
 from freezeproof_scenarios.effects import given as given_effects
 from freezeproof_scenarios.knowledge import given as given_knowledge
 from freezeproof_scenarios.security import calls, given, peers
-from freezeproof_scenarios.security.calls import FAR, expect_fields
+from freezeproof_scenarios.security.calls import FAR
 
 _EGRESS_RULES = {
     "provider": Rule(effect=Outcome.DENY, action=Action.CALL_MODEL, resource=peers.PROVIDER),

@@ -10,9 +10,10 @@ from freezeproof_contracts.world import tools, vault
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.tools import Tools
 from freezeproof_faults.world.vault import Vault
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.effects import given as given_effects
 from freezeproof_scenarios.security import calls, given, peers
-from freezeproof_scenarios.security.calls import expect_fields, expect_moment
+from freezeproof_scenarios.security.calls import expect_moment
 from freezeproof_scenarios.security.marks import ENCODINGS, places_with
 from freezeproof_scenarios.security.peers import PROVIDER_KEY, TOOL_KEY
 

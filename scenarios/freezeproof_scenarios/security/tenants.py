@@ -8,6 +8,7 @@ from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import NOT_FOUND, Problem
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Outcome, Rule
+from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.security import calls, given
 
 
@@ -61,7 +62,7 @@ def policies_and_keys_are_the_tenants_own(s: Stage) -> None:
     theirs = stranger.call(asking)
 
     s.expect("the same key gives another decision", theirs.id, differs_from=allow.id)
-    calls.expect_fields(s, "under the other tenant's own rules", theirs, outcome=Outcome.DENY, epoch=0)
+    expect_fields(s, "under the other tenant's own rules", theirs, outcome=Outcome.DENY, epoch=0)
     s.expect("the first is unchanged", s.attempt(asking), equals=allow)
 
 

@@ -14,8 +14,8 @@ from freezeproof_contracts.security.operations import (
 from freezeproof_contracts.security.records import EnforcementState, Outcome, Timing
 from freezeproof_faults.world.stores import STORES, Stores
 from freezeproof_faults.world.vault import Vault
+from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.security import calls, given
-from freezeproof_scenarios.security.calls import expect_fields
 from freezeproof_scenarios.security.marks import places_with
 
 
@@ -75,7 +75,7 @@ def decisions_survive_an_upgrade(s: Stage) -> None:
         "nothing is invented", {kind: has[kind] - had[kind] for kind in had}, equals={kind: set() for kind in had}
     )
     for subject in subjects:
-        three = calls.fields(before[subject].decision, ("legal_holds", "may_be_recalled", "must_be_purged"))
+        three = fields_of(before[subject].decision, "legal_holds", "may_be_recalled", "must_be_purged")
         expect_fields(
             s.clause("facts-stay-separate"), "hold, no-recall and purge stay separate", after[subject].decision, **three
         )

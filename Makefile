@@ -12,7 +12,7 @@ export PATH := $(CURDIR)/.tools:$(PATH)
 # A run starts many interpreters, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: evidence freeze-evidence test lint contracts contracts-diff alternates drivers catches release-check bench bench-crash bench-mutation toxiproxy actionlint
+.PHONY: evidence freeze-evidence test lint contracts contracts-diff alternates drivers axe catches release-check bench bench-crash bench-mutation bench-wrapped toxiproxy actionlint
 
 evidence: .venv/installed
 	$(BIN)/freezeproof run
@@ -51,6 +51,10 @@ alternates:
 drivers:
 	$(MAKE) -C tests/drivers
 
+# What tests the report for accessibility.
+axe:
+	cd tests/browser && npm ci
+
 # The order in which the tests try each mutant's checks. A stale one only makes them slower.
 catches: .venv/installed
 	$(BIN)/freezeproof mutants --earlier tests/suite/catches.json --out mutant-evidence
@@ -78,6 +82,9 @@ bench-crash: .venv/installed toxiproxy
 bench-mutation: .venv/installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks.mutation .mutation-work $(ARGS)
+
+bench-wrapped: .venv/installed
+	$(BIN)/python -m benchmarks.wrapped .mutation-work/wrapped $(ARGS)
 
 toxiproxy:
 	@command -v "$${FREEZEPROOF_TOXIPROXY:-toxiproxy-server}" >/dev/null || { $(call needs_go,toxiproxy-server); \

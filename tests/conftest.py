@@ -20,7 +20,12 @@ def find_drivers():
         raise MissingService("the PostgreSQL drivers are not installed: run `make drivers`, which needs npm and Go")
 
 
-FINDERS = {"drivers": find_drivers, "postgres": find_postgres, "toxiproxy": find_toxiproxy}
+def find_axe():
+    if not (Path(__file__).parent / "browser/node_modules/axe-core").exists():
+        raise MissingService("axe-core is not installed: run `make axe`, which needs npm")
+
+
+FINDERS = {"axe": find_axe, "drivers": find_drivers, "postgres": find_postgres, "toxiproxy": find_toxiproxy}
 
 
 def pytest_addoption(parser):
@@ -28,7 +33,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "needs(*names): postgres, toxiproxy, drivers, or a program on PATH")
+    config.addinivalue_line("markers", "needs(*names): postgres, toxiproxy, drivers, axe, or a program on PATH")
     config.addinivalue_line("markers", "slow: it is left out of the quick tier")
     config.addinivalue_line("markers", "long: it takes minutes, so it is left out too, and otherwise starts first")
 

@@ -186,8 +186,8 @@ def test_a_full_disk_under_the_evidence_folder_ends_the_run_and_nothing_verifies
     assert "cut short" in freezeproof("verify", harness.out, status=1)
 
 
-def test_a_run_that_can_write_nothing_does_not_leave_an_earlier_runs_verdicts(tmp_path):
-    freezeproof("run", "--backend", unruly(tmp_path, "exits"), *BOTH, cwd=tmp_path, status=3)
+def test_a_run_that_can_write_nothing_says_so_and_leaves_the_earlier_evidence(tmp_path):
+    freezeproof("run", "--backend", unruly(tmp_path, "refuses"), *BOTH, cwd=tmp_path, status=1)
     report = read_report(tmp_path / "evidence")
 
     with claim_folder(tmp_path / "evidence") as folder, pytest.raises(UsageError, match="could not be written"):
@@ -197,7 +197,28 @@ def test_a_run_that_can_write_nothing_does_not_leave_an_earlier_runs_verdicts(tm
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
-    assert list((tmp_path / "evidence").iterdir()) == []
+    freezeproof("verify", tmp_path / "evidence")
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 3), (signal.SIGKILL, -9)], ids=["Ctrl-C", "SIGKILL"])
+def test_an_interrupted_run_keeps_its_results_beside_the_earlier_evidence(harness, number, status):
+    again = ("run", "--backend", unruly(harness.folder, "refuses"), *BOTH)
+    freezeproof(*again, cwd=harness.folder, status=1)
+    earlier = (harness.out / "attestation.json").read_bytes()
+    harness.start_and_hold()
+
+    (os.killpg if number == signal.SIGINT else os.kill)(harness.process.pid, number)
+
+    harness.ends_cleanly(status)
+    assert (harness.out / "attestation.json").read_bytes() == earlier
+    assert "A later run did not finish" in freezeproof("gate", harness.out, status=1)
+    assert rows_in(harness.out / "unfinished")[FIRST]["verdict"] == "FAIL"
+
+    unruly(harness.folder, "refuses")
+    freezeproof(*again, cwd=harness.folder, status=1)
+    assert (harness.out / "attestation.json").read_bytes() != earlier
+    assert not (harness.out / "unfinished").exists()
+    freezeproof("verify", harness.out)
 
 
 def test_runs_side_by_side_share_no_port_and_no_folder(harness):

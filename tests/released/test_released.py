@@ -17,7 +17,6 @@ from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import Wish
 from freezeproof._evidence.files import read_history, read_report
 from freezeproof._evidence.runs import Grade, Task
-from freezeproof._review.gating import gate
 from freezeproof_contracts.operations import Role
 from freezeproof_faults.messages import HttpRequest
 from in_process import freezeproof
@@ -27,7 +26,7 @@ RELEASES = sorted(each.parent for each in Path(__file__).parent.glob("*/backend.
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
 def release(request, tmp_path):
-    folder = shutil.copytree(request.param, tmp_path / "release")
+    folder = shutil.copytree(request.param, tmp_path / request.param.name)
     for archive in folder.glob("*.zip"):
         shutil.unpack_archive(archive, archive.with_suffix(""))
     return folder
@@ -66,10 +65,30 @@ def test_a_recorded_failure_is_replayed(release, tmp_path):
 
 
 def test_the_status_file_and_the_backend_file_still_gate(release):
-    objections = gate(release / "evidence-ready", release / "freeze.toml", None)
+    printed = freezeproof("gate", "evidence-ready", cwd=release)
 
-    assert objections.keys() == {"audit"}
-    assert [each for each in objections["audit"] if "contract" not in each] == []  # A later one wants a new review.
+    assert "PASS audit" in printed
+    assert "this is the evidence that was signed" in printed
+    assert ("the entry is too old to bind them" in printed) is (release.name == "0.1.0")
+    assert "audit was frozen on this evidence" in freezeproof(
+        "verify", "evidence-ready", "--status=freeze.toml", cwd=release
+    )
+    (release / "backend.toml").write_text((release / "backend.toml").read_text() + "# Changed.")
+    assert "other sources" in freezeproof("gate", "evidence-ready", cwd=release, status=1)
+
+
+def test_a_second_reviewer_joins_the_one_in_the_status_file(release):
+    signing = ("--evidence=evidence-ready", "--backend=backend.toml", "--reviewer=Another", "--answer=No.")
+
+    freezeproof("freeze", "audit", *signing, "--reviewers=2", cwd=release)
+
+    assert "approved by The reviewer, Another" in freezeproof("gate", "evidence-ready", cwd=release)
+
+
+def test_its_failure_is_told_in_todays_page(release):
+    freezeproof("report", "evidence-failed", "--since=evidence-ready", cwd=release)
+
+    assert 'id="failure-domain.model"' in (release / "review.html").read_text()
 
 
 @pytest.mark.parametrize("store", ["sqlite", pytest.param("postgres", marks=pytest.mark.needs("postgres"))])

@@ -1,10 +1,22 @@
+import multiprocessing
 import shutil
 import sys
+import tomllib
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
 
+import in_process
 from commands import backend_file, freezeproof
+from freezeproof._engine.catalogue import installed_packs
+
+
+def with_the_projects_pack(folder, arguments, status):
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True
+    installed_packs.cache_clear()
+    return in_process.freezeproof(*arguments, status=status, cwd=folder)
 
 
 class Project:
@@ -31,10 +43,34 @@ class Project:
         return cls(folder)
 
     def copy(self, folder):
-        return Project(shutil.copytree(self.folder, folder))
+        return Project(shutil.copytree(self.folder, folder, symlinks=True))
 
     def __call__(self, *arguments, status=0):
-        return freezeproof(*arguments, status=status, cwd=self.folder, env=self.env)
+        """What starts no backend runs in a fork of this process, which has the imports done."""
+        if arguments[0] in ("run", "replay", "doctor", "crash"):
+            return freezeproof(*arguments, status=status, cwd=self.folder, env=self.env)
+        installed_packs()
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as fork:
+            return fork.submit(with_the_projects_pack, self.folder, arguments, status).result()
+
+    def freeze(self, *arguments, reviewer="first", evidence="good", status=0):
+        said = arguments or ("--answer", "No.")
+        options = ("--backend", "backend.toml", "--evidence", evidence, "--reviewer", reviewer)
+        return self("freeze", "acme-tally", *options, *said, status=status)
+
+    @property
+    def entry(self):
+        return tomllib.loads((self.folder / "freeze.toml").read_text())["modules"]["acme-tally"]
+
+    def append(self, name, text):
+        with (self.folder / name).open("a") as file:
+            file.write(f"\n{text}\n")
+
+    def waive(self, covers, expires="2999-01-01"):
+        self.append(
+            "freeze.toml",
+            f'[[waivers]]\ncovers = "{covers}"\nowner = "the <i>lead"\nreason = "Soon."\nexpires = {expires}',
+        )
 
     def run(self, out, *arguments, status=0):
         return self("run", "--backend", "backend.toml", "--jobs", 1, "--out", out, *arguments, status=status)

@@ -1,5 +1,6 @@
 """The review from end to end, as a stranger with a pack of their own would go through it."""
 
+import hashlib
 import json
 import re
 import subprocess
@@ -105,7 +106,16 @@ def test_compare_shows_what_changed(project):
     lines = [line.split() for line in project("compare", "good", "bad", status=1).splitlines()]
     assert [CRASH, "PASS", "FAIL"] in [line[:3] for line in lines]
     assert ["acme-tally", "READY", "NOT_READY"] in lines
+    assert [f"{CRASH}/counts-once", "PASS", "FAIL"] in lines
     project("compare", "bad", "good")
+
+
+def test_a_run_that_lacks_rows_is_worse_whatever_they_were(project):
+    project.run("fewer", "--grade", "freeze", "--only", "acme-tally.distinct-keys")
+
+    for earlier in ("good", "bad"):
+        assert "not run" in project("compare", earlier, "fewer", status=1)
+    project("compare", "fewer", "good")
 
 
 def test_the_attestation_binds_the_run(tested):
@@ -114,11 +124,14 @@ def test_the_attestation_binds_the_run(tested):
         report_in(tested.folder / "bad"),
     )
     files = {str(path.relative_to(tested.folder / "bad")) for path in (tested.folder / "bad").rglob("*.*")}
-    assert {each["name"] for each in attestation["subject"]} == files - {"attestation.json"}
+    subjects = {each["name"]: each["digest"]["sha256"] for each in attestation["subject"]}
+    assert subjects.keys() == files - {"attestation.json"} | {"sources/server/main.py"}
+    broken = (tested.folder / "server/main.py").read_text().replace("if key not in keys():", "if key:")
+    assert subjects["sources/server/main.py"] == hashlib.sha256(broken.encode()).hexdigest()
     predicate = attestation["predicate"]
     assert (predicate["result"], predicate["failedTests"]) == ("FAILED", [CRASH])
     bound = {each["name"]: each for each in predicate["configuration"]}
-    assert bound.keys() == {"run", "backend-sources", "contract/acme-tally", "catalogue", "suite"}
+    assert bound.keys() == {"run", "backend-sources", "backend-launch", "contract/acme-tally", "catalogue", "suite"}
     assert bound["backend-sources"]["digest"]["sha256"] == report["backend"]["sources_digest"]
     assert bound["run"]["annotations"]["services"]["toxiproxy"][0].isdigit()
 
@@ -129,4 +142,4 @@ def test_the_pytest_plugin_gives_each_row_as_a_test_under_xdist(project):
     done = subprocess.run(command, cwd=project.folder, env={"PATH": "", **project.env}, capture_output=True, text=True)
     assert "1 failed, 1 passed" in done.stdout, done.stdout + done.stderr
     assert f"FAILED freezeproof::{CRASH}" in done.stdout
-    assert "a retry counts nothing more: expected 1, saw 2" in done.stdout
+    assert re.search(r"expected +total = 1\n.*seen +total = 2", done.stdout)

@@ -6,6 +6,8 @@ from commands import ROOT
 from freezeproof import UsageError
 from freezeproof._review.status import read_status
 
+WAIVER = '[[waivers]]\ncovers = "domain.upgrade"\nowner = "A"\nreason = "B"\nexpires = 2030-01-01\n'
+
 
 @pytest.mark.parametrize(
     ("text", "cause"),
@@ -13,7 +15,14 @@ from freezeproof._review.status import read_status
         ('[modules.domain]\nmodule_detail_freeze = "frozen"', "'NOT_YET' or 'FROZEN'"),
         ('[modules.domain]\nmodule_detail_freeze = "FROZEN"', "needs reviewer, date"),
         ('[module.domain]\nmodule_detail_freeze = "FROZEN"', "did you mean modules"),
-        ('format = "freezeproof.status/2"', "format"),
+        ('format = "freezeproof.status/2"\nnew = 1', "format: it is freezeproof.status/2, .* a later release"),
+        (WAIVER.replace("upgrade", "upgrad"), "number 1, for domain.upgrad: .*did you mean domain.upgrade"),
+        (WAIVER.replace("upgrade", "upgrade/absent"), "for domain.upgrade/absent: .* no such clause"),
+        (WAIVER + WAIVER.replace('"A"', '" "'), "number 2, for domain.upgrade: owner"),
+        (WAIVER.replace("expires", "expiry"), "for domain.upgrade: expires: Field required; expiry"),
+        (WAIVER.replace("2030-01-01", '"soon"'), "for domain.upgrade: expires"),
+        (WAIVER.replace("2030-01-01", "0"), "expires: give a date"),
+        (WAIVER.replace("[[waivers]]", "[waivers]"), "double brackets"),
         ("\n", "names no module"),
     ],
 )

@@ -32,6 +32,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         key = json.loads(self.rfile.read(int(self.headers["content-length"])))["idempotency_key"]
         if key not in keys():
+            print("counting", key, "<script>", flush=True)
             announce("before")
             STORE.write_text(" ".join([*keys(), key]))
             announce("after")

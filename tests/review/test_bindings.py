@@ -133,9 +133,9 @@ def test_a_run_that_has_nothing_to_show_leaves_the_earlier_evidence(project, lin
 
 def test_nor_does_a_crash_test_of_a_misspelt_program_replace_it(project):
     earlier = contents(project.folder / "good")
-    (project.folder / "crash.toml").write_text('name = "shop"\ncommand = ["./absent"]')
+    (project.folder / "crash.toml").write_text('name = "shop"\ncommand = ["sh", "mian.sh"]')
 
-    assert "is still that of the earlier run" in project("crash", "crash.toml", "--out=good", status=3)
+    assert "is still that of the earlier run" in project("crash", "crash.toml", "--out=good", status=1)
 
     assert contents(project.folder / "good") == earlier
 

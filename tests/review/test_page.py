@@ -120,7 +120,7 @@ def test_a_failure_caused_by_a_kill_reads_as_a_story(open_page, tested):
 
     run = page.locator(".run[open]")
     expect(run.locator(".step.addressed")).to_contain_text("kill: after commit")
-    steps = run.locator(".fault, .process").all_inner_texts()
+    steps = run.locator(".fault, .process", has_text="backend").all_inner_texts()
     assert [re.search("started|kill:|SIGKILL", each)[0] for each in steps] == ["started", "kill:", "SIGKILL", "started"]
     expect(run.locator(".suspect")).to_have_count(2)
     expect(run.locator(".assertions li")).to_have_text(["the tally can be read"])
@@ -152,7 +152,8 @@ def test_every_link_leads_to_a_place_in_the_page_and_every_run_opens(open_page, 
         await Promise.all(rows.map(drawRow));
         for (const run of document.querySelectorAll(".run")) run.draw();
         const links = [...document.querySelectorAll("a")].map((link) => link.getAttribute("href"));
-        return links.filter((to) => !to.startsWith("#find") && !(to[0] === "#" && document.getElementById(decoded(to))));
+        const leads = (to) => to.startsWith("#find") || (to[0] === "#" && document.getElementById(decoded(to)));
+        return links.filter((to) => !leads(to));
     }""")
 
     assert dead == []
@@ -180,7 +181,7 @@ def test_many_failures_are_a_list_and_a_timeline_of_many_parties_keeps_its_words
     expect(page.locator(".failure[open]")).to_have_count(1)
 
     page.locator("[id='system.journey'] > summary").click()
-    page.locator(".row[open] .run > summary").first.click()
+    page.locator(".row[open] .check", has_text="over http ports").locator(".run > summary").first.click()
 
     chart = page.locator(".run[open] .chart")
     assert chart.locator(".lanes span").count() >= 11
@@ -270,6 +271,4 @@ def test_it_is_accessible_and_fits_the_screen(open_page, kind, width, theme):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
     assert (paper == "rgb(255, 255, 255)") is (theme == "light")
-    assert page.evaluate(
-        "[...document.querySelectorAll('header, form, nav')].every((each) => getComputedStyle(each).position === 'static')"
-    )
+    expect(page.locator("#find")).to_have_css("position", "static")  # So it cannot cover what has the focus.

@@ -107,7 +107,8 @@ def test_slips_in_a_sign_off_are_named_and_record_nothing(project):
     [
         'modules = { acme-tally = { module_detail_freeze = "NOT_YET", quality_proven = "no" } }',
         '[modules]\nacme-tally.module_detail_freeze = "NOT_YET"\nacme-tally.quality_proven = "no"',
-        '[modules.acme-tally]\nmodule_detail_freeze = "NOT_YET"\nquality_proven = "no"\n[modules.domain]\nmodule_detail_freeze = "NOT_YET"',
+        '[modules.acme-tally]\nmodule_detail_freeze = "NOT_YET"\nquality_proven = "no"\n'
+        '[modules.domain]\nmodule_detail_freeze = "NOT_YET"',
     ],
 )
 def test_however_the_status_file_is_laid_out_nothing_in_it_is_lost(project, text):

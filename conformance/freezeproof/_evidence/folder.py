@@ -95,7 +95,8 @@ class Folder:
 def _shows_nothing(report: Report) -> bool:
     """The backend never answered, or the program never got through an unharmed run."""
     if report.program:
-        return all(run.verdict is Verdict.BLOCKED for run in report.runs if not run.task.point)
+        judged = (run for run in report.runs if run.verdict is not Verdict.BLOCKED)
+        return all(run.violation and not run.task.point and ".finishes:" in run.task.check for run in judged)
     return all(run.unresponsive for run in report.runs)
 
 

@@ -154,8 +154,9 @@ def obstacles_of(module: ModuleResult, report: Report, excused: Collection[str] 
     ]
     if unselected := set(module.requirements) - set(rows) - {each.id for each in report.not_tested}:
         obstacles.append(f"{len(unselected)} of its {len(module.requirements)} rows were not selected")
-    if report.grade is not Grade.FREEZE:
-        obstacles.append("the run was at quick grade; READY needs --grade freeze")
-    if not report.complete:
-        obstacles.append("the run did not finish")
-    return obstacles
+    return obstacles + obstacles_of_the_run(report)
+
+
+def obstacles_of_the_run(report: Report) -> list[str]:
+    quick = ["the run was at quick grade; READY needs --grade freeze"] if report.grade is not Grade.FREEZE else []
+    return quick + ([] if report.complete else ["the run did not finish"])

@@ -13,6 +13,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from freezeproof._evidence.changes import is_regression
+from freezeproof._evidence.judging import obstacles_of_the_run
 from freezeproof._evidence.report import CheckResult, Report, RequirementResult
 from freezeproof._evidence.runs import Run, RunHistory, Verdict
 from freezeproof._evidence.waivers import excusing
@@ -70,6 +71,7 @@ def html(
         run_count=len(runs),
         kill_count=_kill_count(report),
         modules=[modules.view_of(module, report) for module in report.modules],
+        shared_obstacles=obstacles_of_the_run(report),
         failures=[_failure(row, history_of) for row in report.requirements if row.verdict is Verdict.FAIL],
         blocked=_by_reason([row for row in report.requirements if row.verdict is Verdict.BLOCKED]),
         checks={check.name: check for row in report.requirements for check in row.checks if check.runs},
@@ -130,4 +132,4 @@ def _marked(text: str, other: str) -> tuple[str, str, str]:
     """What it shares with the other at the start, where it differs, and what they share at the end."""
     start = shared_start(text, other)
     end = len(text) - shared_start(text[start:][::-1], other[start:][::-1])
-    return (text[:start], text[start:end], text[end:]) if start + len(text) - end > 8 else ("", text, "")
+    return (text[:start], text[start:end], text[end:]) if start + len(text) - end > 24 else ("", text, "")

@@ -29,7 +29,7 @@ async function follow() {
     if (holder) row.open = holder.open = true;
     holder?.draw();
   }
-  const target = document.getElementById(id);
+  const target = document.getElementById(id) ?? document.getElementById(rowId + run); // The step may be left out.
   if (!target) return;
   for (let at = target; at; at = at.parentElement) if (at.tagName === "DETAILS") at.open = true;
   const isStep = target.classList.contains("step");

@@ -12,7 +12,6 @@ from freezeproof._laws.fields import Place, changed, limits
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.values import MAX_INTEGER
 
-LONG_TEXT = "long text"
 DELIMITERS = ":|,/ \n-_.;"
 _KINDS = {
     "markup": "<b>&amp;\"'\\ %s%2F{x}$1?#=+*",
@@ -59,8 +58,9 @@ def awkward_values(call: Call[Any], place: Place, mark: str, *, longest: int) ->
         if changed(call, {place.path: wrap(f"{mark}.")}):
             most = limits(call, place.path, wrap("x" * 1_000_001)).get("max_length", longest)
             yield from _texts(mark, min(most, max(longest, _SHORT)), wrap)
-        elif changed(call, {place.path: wrap("0.000000000001")}):
-            for amount in ("999999999999999999.999999999999", "0.000000000001"):
+        elif changed(call, {place.path: wrap("0.5")}):
+            whole, part = (_most_digits(call, place, form) for form in ("{}", "0.{}"))
+            for amount in (f"{'9' * whole}.{'9' * part}", f"0.{'1':0>{part}}"):
                 yield Awkward(f"the amount {amount}", amount, "37", wrap, same=_same_amount)
     elif place.kind is int:
         most = limits(call, place.path, MAX_INTEGER).get("le", MAX_INTEGER)
@@ -70,6 +70,11 @@ def awkward_values(call: Call[Any], place: Place, mark: str, *, longest: int) ->
     elif place.kind is datetime:
         moment = datetime(2091, 1, 1, 0, 7, 9, 123000, _KATHMANDU)
         yield Awkward("a time with an offset", moment, datetime(2092, 2, 3, tzinfo=UTC))
+
+
+def _most_digits(call: Call[Any], place: Place, form: str) -> int:
+    amounts = ((count, form.format("9" * count)) for count in range(20, 1, -1))
+    return next((count for count, each in amounts if changed(call, {place.path: [each] if place.element else each})), 1)
 
 
 def _text(mark: str, middle: object) -> str:
@@ -89,7 +94,7 @@ def _texts(mark: str, most: int, wrap: Callable[[Any], Any]) -> Iterator[Awkward
         yield of("awkward text", padded(everything, "\U0001f4cc"), *parts, longest)
     else:
         yield of("awkward text", _text(mark, everything), *parts)
-        yield of(LONG_TEXT, padded("", "A long text, \U0001f4cc and more. "))
+        yield of("long text", padded("", "A long text, \U0001f4cc and more. "))
 
 
 def near_twins(text: str) -> dict[str, str]:
@@ -99,6 +104,7 @@ def near_twins(text: str) -> dict[str, str]:
         "in another normal form": unicodedata.normalize("NFC", text),
         "without its outer spaces": text.strip(),
         "with another end": "y".join(text.rsplit("z", 1)),
+        "with spaces for its delimiters": text.translate(dict.fromkeys(map(ord, "|,;\t"), " ")),
         "with another astral character": text.replace("\U00020000", "\U00020001"),
     }
     return {how: twin for how, twin in twins.items() if twin != text}

@@ -29,19 +29,20 @@ def sweep(
     *,
     populate: Callable[[Stage], object] | None = None,
     failures: Failures | None = None,
+    forms: Mapping[AnyOperation, Sequence[Situation]] | None = None,
 ) -> Check:
     """Declare the check that kills at every boundary of each of an owner's writing operations. The laws come with it.
 
     Each situation sets up a new tenant. Assign the check to a name in a module of checks.
     `populate` gives a new tenant something for each read to find, and at least two records for each list.
     `failures` says what the work may come to when its calls fail. Without it, such endings are not judged.
+    `forms` gives more situations for a write, whose calls hold the fields that the harness cannot fill in by itself.
     """
 
     def laws(rows: Mapping[str, Sequence[str]]) -> Iterator[Check]:
         for module in dict.fromkeys(each.party for each in situations):
-            own = Situations(
-                module, {each: situations[each] for each in situations if each.party == module}, populate, failures
-            )
+            writes = {each: situations[each] for each in situations if each.party == module}
+            own = Situations(module, writes, populate, failures, forms or {})
             yield from (law.check(rows.get(law.name, [requirement]), own) for law in LAWS)
 
     return replace(crash_sweep(requirement, situations), laws=laws)

@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any
 
 from freezeproof._checks.stage import Stage
-from freezeproof._laws.fields import Path, all_places, changed, is_keyed, with_key
+from freezeproof._laws.fields import Path, Place, all_places, changed, is_keyed, places, with_key
 from freezeproof._laws.keys import identity
 from freezeproof._laws.reading import calls_about, is_list
+from freezeproof._laws.renaming import renamed
 from freezeproof._search.situations import Situation, set_up
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import AnyOperation, Call
@@ -57,6 +58,14 @@ class Echoes:
             self._results.append(identity(echo.outcome))
         return echo
 
+    def of_a_new_name(self, place: Place, new: object) -> Echo | None:
+        """For a field that names something which must exist: that is made under the new name first."""
+        self._renew()
+        old = next((each.value for each in places(self.write.call.request) if each.path == place.path), None)
+        call = renamed(self._s, self.write.call, place.name, old, new) if isinstance(old, str | int) else None
+        self._stood, self._results, self._reusable = self._records(), [{}], False
+        return self._send({place.path: new}, call) if call else None
+
     def _renew(self) -> None:
         self._s, self.write = self._set_up()
         self._results: list[dict[str, object]] = []
@@ -65,9 +74,9 @@ class Echoes:
     def _records(self) -> dict[Path, Any]:
         return {each.path: each.value for each in all_places({"records": self.write.records()})}
 
-    def _send(self, changes: Mapping[Path, object]) -> Echo:
+    def _send(self, changes: Mapping[Path, object], base: Call[Any] | None = None) -> Echo:
         s, write = self._s, self.write
-        call, earlier = changed(with_key(write.call, s.key()), changes) or write.call, len(s.calls())
+        call, earlier = changed(with_key(base or write.call, s.key()), changes) or write.call, len(s.calls())
         outcome = s.clause("values-unchanged").attempt(call)
         if isinstance(outcome, Problem):
             return Echo(s, call, outcome, {})

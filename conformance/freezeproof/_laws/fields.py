@@ -14,6 +14,8 @@ from freezeproof_contracts.operations import Call
 
 KEY = "idempotency_key"
 Path = tuple[str | int, ...]
+Slot = tuple[tuple[type[BaseModel], str], ...]
+"""A field of the contract, whatever call holds it: each record on the way to it, with the name of the field taken."""
 _A_TIME = datetime(2091, 3, 4, 5, 6, 7, tzinfo=UTC)
 
 
@@ -25,6 +27,7 @@ class Place:
     value: Any
     kind: Any
     """Its type, with neither None nor constraints. Inside free JSON it is that of the value."""
+    slot: Slot = ()
 
     def __str__(self) -> str:
         return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.path).lstrip(".")
@@ -54,31 +57,44 @@ def bare(annotation: Any) -> Any:
     return datetime if annotation is AwareDatetime else annotation
 
 
+def shapes_of(annotation: Any) -> list[type[BaseModel]]:
+    """The records that a field may hold, in lists and mappings too."""
+    if get_origin(annotation) is None:
+        return [annotation] if isinstance(annotation, type) and issubclass(annotation, BaseModel) else []
+    return [shape for each in get_args(annotation) for shape in shapes_of(each)]
+
+
 def places(shape: BaseModel) -> list[Place]:
-    """At any depth. Of each list, those of the first item and the last."""
-    return list(_places((), shape, type(shape), every_item=False))
+    """At any depth. Of each list, those of the first item and the last, and any that only another item has."""
+    found = list(_places((), (), shape, type(shape), every_item=False))
+    slots = {each.slot for each in found}
+    others = {
+        each.slot: each for each in _places((), (), shape, type(shape), every_item=True) if each.slot not in slots
+    }
+    return [*found, *others.values()]
 
 
 def all_places(value: object) -> list[Place]:
     """Of any shapes, lists and mappings, with every item."""
-    return list(_places(("",), value, Any, every_item=True))
+    return list(_places(("",), (), value, Any, every_item=True))
 
 
-def _places(path: Path, value: Any, annotation: Any, *, every_item: bool) -> Iterator[Place]:
+def _places(path: Path, slot: Slot, value: Any, annotation: Any, *, every_item: bool) -> Iterator[Place]:
     kind = bare(annotation)
     free, inner = kind in (JsonValue, Any), get_args(kind)
     if isinstance(value, BaseModel):
         for name, own in _annotations(type(value)):
-            yield from _places((*path, name), getattr(value, name), own, every_item=every_item)
+            field = (*slot, (type(value), name))
+            yield from _places((*path, name), field, getattr(value, name), own, every_item=every_item)
     elif isinstance(value, list | tuple) and value:
-        for position in range(len(value)) if every_item else dict.fromkeys([0, len(value) - 1]):
-            yield from _places((*path, position), value[position], inner[0] if inner else Any, every_item=every_item)
+        for at in range(len(value)) if every_item else dict.fromkeys([0, len(value) - 1]):
+            yield from _places((*path, at), slot, value[at], inner[0] if inner else Any, every_item=every_item)
     elif isinstance(value, Mapping):
-        yield Place(path, value, dict[str, JsonValue] if free else kind)
+        yield Place(path, value, dict[str, JsonValue] if free else kind, slot)
         for name, part in value.items():
-            yield from _places((*path, name), part, inner[-1] if inner else Any, every_item=every_item)
+            yield from _places((*path, name), slot, part, inner[-1] if inner else Any, every_item=every_item)
     else:
-        yield Place(path, value, type(value) if free and value is not None else kind)
+        yield Place(path, value, type(value) if free and value is not None else kind, slot)
 
 
 @cache
@@ -152,8 +168,7 @@ def _samples(annotation: Any) -> list[Any]:
     if isinstance(kind, type) and issubclass(kind, Enum):
         return list(kind)
     if isinstance(kind, type) and issubclass(kind, BaseModel):
-        required = {name: _samples(f.annotation) for name, f in kind.model_fields.items() if f.is_required()}
-        return [{name: _fitting(kind, name, values) for name, values in required.items()}]
+        return [example(kind, {})]
     plain: dict[Any, list[Any]] = {
         bool: [True, False],
         int: [1, 2],
@@ -162,6 +177,15 @@ def _samples(annotation: Any) -> list[Any]:
         date: [_A_TIME.date()],
     }
     return plain.get(kind, ["other", "7", "a" * 16, "a" * 32, f"sha256-jcs-1:{'a' * 64}"])
+
+
+def example(shape: type[BaseModel], ids: Mapping[object, str]) -> dict[str, Any]:
+    """Its required fields, and any that says which member of a union it is. `ids` has a real id for some types."""
+    kinds = {name: bare(field.annotation) for name, field in shape.model_fields.items()}
+    needed = [
+        name for name, field in shape.model_fields.items() if field.is_required() or get_origin(kinds[name]) is Literal
+    ]
+    return {name: ids.get(kinds[name]) or _fitting(shape, name, _samples(kinds[name])) for name in needed}
 
 
 def _fitting(shape: type[BaseModel], name: str, values: list[Any]) -> Any:

@@ -1,13 +1,16 @@
 """A repeated key gives the first result, and a change to any one field is a conflict."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from freezeproof._checks.stage import Stage
 from freezeproof._checks.trial import Trial
-from freezeproof._laws.fields import KEY, Place, all_places, places, varied, with_key
+from freezeproof._laws.fields import KEY, Place, all_places, changed, varied, with_key
+from freezeproof._laws.forms import Form, forms_of
 from freezeproof._laws.law import Law
-from freezeproof._search.situations import Situation, Situations, Write, set_up
+from freezeproof._laws.reading import ids_shown
+from freezeproof._search.situations import Situations, Write, set_up
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.problems import KEY_CONFLICT, Problem
@@ -40,24 +43,26 @@ def _try(trial: Trial, situations: Situations) -> None:
     with trial.stage() as stage:
         if not keyed:
             stage.clause(*KEYS.clauses).not_applicable("no operation takes a key")
-        for operation, situation in keyed.items():
-            _try_operation(trial, stage, operation, situation)
-            trial.tried[operation.id] = None
+        for form in forms_of(trial, stage, replace(situations, writes=keyed)):
+            _try_form(trial, stage, form)
+            trial.tried[form.operation.id] = None
 
 
-def _try_operation(trial: Trial, stage: Stage, operation: AnyOperation, situation: Situation) -> None:
-    s, write = set_up(stage, operation, situation, "repeated")
+def _try_form(trial: Trial, stage: Stage, form: Form) -> None:
+    operation = form.operation
+    s, write = set_up(stage, operation, form.situation, "repeated")
     first, repeat = s.call(write.call), s.clause("repeat-replays")
     _expect_a_replay(repeat, write, first, f"a repeat of {operation.id}", whole=_is_at_rest(s, write))
 
     contract, before, anew = trial.contracts[operation.party], write.records(), list[Call[Any]]()
     inputs, namespaces = input_fields(contract, operation), namespace_fields(contract, operation)
     changes: list[tuple[Place, Call[Any]]] = []
-    for place in places(write.call.request):
+    for place in form.places(write.call):
         if place.path[0] not in inputs | {KEY}:
             trial.left_out[f"{operation.id} {place.path[0]}"] = "the published hash of its input leaves this field out"
-        elif place.path[0] != KEY and (call := varied(write.call, place)):
-            changes.append((place, call))
+        elif place.path[0] != KEY:
+            calls = [varied(write.call, place), _with_another_record(s, write.call, place)]
+            changes += [(place, call) for call in calls if call]
     if not changes:
         s.clause("change-conflicts").not_applicable("no command has input besides its key")
     conflict, refusals = s.clause("change-conflicts"), list[tuple[Place, Call[Any], str]]()
@@ -82,6 +87,14 @@ def _try_operation(trial: Trial, stage: Stage, operation: AnyOperation, situatio
         if not isinstance(outcome := conflict.attempt(call), Problem) and identity(first):
             clause = f"in another namespace, the key of {operation.id} does not give the first result"
             conflict.expect(clause, identity(outcome), differs_from=identity(first))
+
+
+def _with_another_record(s: Stage, call: Call[Any], place: Place) -> Call[Any] | None:
+    """An id that nobody has may be refused before the key is looked up, so one of the tenant's own is tried too."""
+    if not place.id_type:
+        return None
+    other = next((id for id, kind in ids_shown(s).items() if kind is place.id_type and id != place.value), None)
+    return changed(call, {place.path: [other] if place.element else other}) if other else None
 
 
 def _is_at_rest(s: Stage, write: Write) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from freezeproof._checks.stage import Stage
 from freezeproof._checks.trial import Trial
 from freezeproof._laws.fields import KEY, Place, all_places, is_keyed, places, with_key
+from freezeproof._laws.forms import Form, forms_of
 from freezeproof._laws.keys import identity
 from freezeproof._laws.law import Law
 from freezeproof._laws.lists import filters_of
@@ -28,9 +29,9 @@ def _try(trial: Trial, situations: Situations) -> None:
             trial.tried[operation.id] = None
         tenants = {found.s.tenant: found.s for found in theirs.values()}
         others = [Victim(s, partial(_reread, s, list(theirs.values()))) for s in tenants.values()]
-        for operation, situation in situations.writes.items():
-            _try_write(trial, stage, operation, situation, others)
-            trial.tried[operation.id] = None
+        for form in forms_of(trial, stage, situations):
+            _try_write(trial, stage, form, others)
+            trial.tried[form.operation.id] = None
 
 
 def _reread(s: Stage, reads: Sequence[Found]) -> object:
@@ -92,15 +93,18 @@ class _Strangers:
         return sum(call.operation.writes for call, _ in s._scene.answered[s.tenant])
 
 
-def _try_write(trial: Trial, stage: Stage, operation: AnyOperation, situation: Situation, others: list[Victim]) -> None:
+def _try_write(trial: Trial, stage: Stage, form: Form, others: list[Victim]) -> None:
+    operation, situation = form.operation, form.situation
     strangers, violations = _Strangers(stage, operation, situation), len(trial.violations)
     s, write = set_up(stage, operation, situation, "for the victim")
     victim, known = Victim(s, write.records), ids_shown(strangers.fresh()[0])
-    for place in places(write.call.request):
+    for place in form.places(write.call):
         if place.id_type and (found := _foreign_id(place, [victim, *others], known)):
             expect_unknown(strangers, found[0], {place.path: found[1]}, str(place), in_list=bool(place.element))
         elif place.id_type:
             trial.left_out[f"{operation.id} {place}"] = "no other tenant had such a record, with an id of its own"
+    if form.known:
+        return
     ids = {place.path: place.value for place in _own_ids(write.call, known)}
     if len(ids) > 1:
         expect_unknown(lambda: (strangers()[0], write.call), victim, ids, "call")

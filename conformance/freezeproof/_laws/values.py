@@ -6,13 +6,16 @@ from typing import Any
 
 from freezeproof._checks.trial import Trial
 from freezeproof._evidence.runs import Grade
-from freezeproof._laws.awkward import DELIMITERS, LONG_TEXT, Awkward, awkward_values, near_twins
+from freezeproof._laws.awkward import DELIMITERS, Awkward, awkward_values, near_twins
 from freezeproof._laws.echoes import Echo, Echoes, Field
-from freezeproof._laws.fields import KEY, Path, Place, changed, is_keyed, places, with_key
+from freezeproof._laws.fields import KEY, Path, Place, changed, is_keyed, with_key
+from freezeproof._laws.forms import forms_of
 from freezeproof._laws.keys import identity, input_fields, namespace_fields
 from freezeproof._laws.law import Law
+from freezeproof._laws.reading import calls_about, is_list
 from freezeproof._search.situations import Situations
 from freezeproof_contracts.hashing import Algorithm, HashSpec
+from freezeproof_contracts.operations import AnyOperation
 
 _LONGEST = {Grade.QUICK: 70_000, Grade.FREEZE: 1_000_000}
 
@@ -21,14 +24,14 @@ def _try(trial: Trial, situations: Situations) -> None:
     with trial.stage() as stage:
         stage.clause(*VALUES.clauses).not_applicable("no write takes such a value")
         marks = (f"mark{number}q" for number in itertools.count(1))
-        for operation, situation in situations.writes.items():
-            echoes = Echoes(stage, trial.contracts[operation.party], operation, situation)
+        for form in forms_of(trial, stage, situations):
+            echoes = Echoes(stage, trial.contracts[form.operation.party], form.operation, form.situation)
             values, call = _Values(trial, echoes), echoes.write.call
-            for place in places(call.request):
+            for place in form.places(call):
                 for awkward in awkward_values(call, place, next(marks), longest=_LONGEST[trial.grade]):
                     values.try_value(place, awkward)
             values.try_shifted_delimiters()
-            trial.tried[operation.id] = None
+            trial.tried[form.operation.id] = None
 
 
 class _Values:
@@ -41,25 +44,22 @@ class _Values:
         self._input = input_fields(contract, operation) - namespace_fields(contract, operation)
         self._free: list[Place] = []
         """The places of its input that took any text."""
-        self._had_long_text = False
+        self._names: set[Path] = set()
+        """The places that name something which must exist."""
+        self._lists = [each for each in contract.operations if is_list(each)]
         # Its own call shows which of the published hashes are of its request.
         specs = [each for each in contract.hashes if set(each.fields) <= set(operation.request.model_fields)]
         own = echoes.of({}) if specs else None
         self._hashes = [spec for spec in specs if own and _shows_hash(own, spec)]
 
     def try_value(self, place: Place, awkward: Awkward) -> None:
-        if awkward.kind == LONG_TEXT and self._had_long_text:
-            return
-        if not (echo := self._echoes.of({place.path: awkward.sent(awkward.value)})):
+        if not (echo := self._send(place, awkward, awkward.value)):
             return
         s, name = echo.s.clause("values-unchanged"), f"{awkward.kind} in {place} of {self._name}"
         s.expect(f"{name} is accepted or refused", 200 if echo.accepted else echo.outcome.status, at_most=499)
         if not echo.accepted:
-            if awkward.parts and (plain := self._plain(place, awkward)) and plain.accepted:
-                for part in awkward.parts:
-                    self.try_value(place, part)
+            self._try_in_other_ways(place, awkward)
             return
-        self._had_long_text |= awkward.kind == LONG_TEXT
         for spec in self._hashes:
             s.expect(f"{name} is hashed as it was sent", {spec.name: _shows_hash(echo, spec)}, equals={spec.name: True})
         if place.path[0] in self._echoes.write.normalised:
@@ -67,12 +67,47 @@ class _Values:
             return
         if awkward.mark and isinstance(awkward.value, str) and is_keyed(echo.call):
             self._try_twins(place, awkward, echo)
+        if awkward.mark and len(place.path) == 1 and place.kind is str:
+            self._try_filters(place, awkward, echo)
         if copies := self._copies_that_must_be_exact(place, awkward, echo):
             wrong = {".".join(at): each[-1] for at, each in copies.items() if not _holds(each, awkward.value, awkward)}
             s.expect(f"{name} comes back and is passed on unchanged", wrong, equals=dict.fromkeys(wrong, awkward.value))
 
+    def _send(self, place: Place, awkward: Awkward, value: object) -> Echo | None:
+        if place.path in self._names:
+            return self._echoes.of_a_new_name(place, awkward.sent(value))
+        return self._echoes.of({place.path: awkward.sent(value)})
+
     def _plain(self, place: Place, awkward: Awkward) -> Echo | None:
-        return self._echoes.of({place.path: awkward.sent(awkward.plain)})
+        return self._send(place, awkward, awkward.plain)
+
+    def _try_in_other_ways(self, place: Place, awkward: Awkward) -> None:
+        """It was refused: for one of its parts, or because it names nothing."""
+        if not (awkward.parts or (place.kind is int and awkward.value)):
+            return
+        if (plain := self._plain(place, awkward)) and plain.accepted:
+            for part in awkward.parts:
+                self.try_value(place, part)
+        elif place.path not in self._names and isinstance(place.value, str | int):
+            self._names.add(place.path)
+            self.try_value(place, awkward)
+        else:
+            self._trial.left_out[f"{self._name} {place}"] = "no other value was accepted there, even a plain one"
+
+    def _try_filters(self, place: Place, awkward: Awkward, echo: Echo) -> None:
+        """A list that finds a record by a plain value of this field must find it by this one."""
+
+        def count(operation: AnyOperation, of: Echo | None, value: object) -> int:
+            about = (calls_about(operation, each) for each in (of.outcome, of.call.request)) if of else ()
+            call = next(itertools.chain.from_iterable(about), None)
+            asked = call and changed(call, {place.path: value})
+            return len(getattr(of.s.attempt(asked), "items", ())) if of and asked else 0
+
+        for each in (each for each in self._lists if place.name in each.request.model_fields):
+            found = count(each, echo, awkward.value)
+            if found or count(each, self._plain(place, awkward), awkward.plain):
+                clause = f"{each.id} finds what {self._name} stored with {awkward.kind} in {place}"
+                echo.s.clause("values-unchanged").expect(clause, found, at_least=1)
 
     def _copies_that_must_be_exact(self, place: Place, awkward: Awkward, echo: Echo) -> dict[Field, list[Any]]:
         """A value may rightly be cut, redacted or set in other text. Where a plain one is not, this one must not be."""
@@ -90,8 +125,6 @@ class _Values:
         if not twins or not (is_key or place.path[0] in self._input):
             return
         if not is_key:
-            if self._free and not self._thorough:
-                twins = [twins[(len(self._free) + self._trial.seed) % len(twins)]]
             self._free.append(place)
         for how, twin in twins:
             self._expect_another(echo, {place.path: awkward.sent(twin)}, f"{place} {how}", is_key=is_key)

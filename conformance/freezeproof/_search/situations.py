@@ -68,6 +68,7 @@ class Situations:
     populate: Callable[[Stage], object] | None = None
     """Gives a new tenant something for each read to find, and at least two records for each list."""
     failures: Failures | None = None
+    forms: Mapping[AnyOperation, Sequence[Situation]] = field(default_factory=dict)
 
 
 def set_up(stage: Stage, operation: AnyOperation, situation: Situation, purpose: str) -> tuple[Stage, Write]:

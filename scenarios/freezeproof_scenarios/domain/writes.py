@@ -2,6 +2,7 @@
 
 from freezeproof.checks import Stage, Write, sweep
 from freezeproof_contracts.domain import operations as domain
+from freezeproof_contracts.domain.operations import Revalidate, Withdraw
 from freezeproof_contracts.domain.records import Judgement, Kind
 from freezeproof_scenarios.domain import given, outages
 from freezeproof_scenarios.domain.population import populate
@@ -20,6 +21,29 @@ def _admit(s: Stage) -> Write:
     return Write(given.admission(s, matter, drafts), lambda: given.facts(s, matter))
 
 
+def _admit_with_links(s: Stage) -> Write:
+    matter = given.matter(s)
+    lease = given.document(s, matter)
+    (claim,) = given.admitted(s, matter, given.draft(Kind.CLAIM, "notice"))
+    memo = given.draft(Kind.WORK_PRODUCT, "memo", rests_on=[lease.id], citations=[given.citation(lease)])
+    drafts = given.write(memo, given.evidence_against(claim.id))
+    return Write(given.admission(s, matter, drafts), lambda: given.facts(s, matter))
+
+
+def _withdraw(s: Stage) -> Write:
+    matter = given.matter(s)
+    withdrawal = Withdraw(type="withdraw", version_id=given.document(s, matter).id)
+    return Write(given.admission(s, matter, withdrawal), lambda: given.facts(s, matter))
+
+
+def _revalidate(s: Stage) -> Write:
+    matter = given.matter(s)
+    (claim,) = given.admitted(s, matter, given.draft(Kind.CLAIM, "notice", rests_on=[given.document(s, matter).id]))
+    given.document(s, matter, "Revised.")
+    revalidation = Revalidate(type="revalidate", version_id=claim.id)
+    return Write(given.admission(s, matter, revalidation), lambda: given.facts(s, matter))
+
+
 def _decide(s: Stage) -> Write:
     matter = given.matter(s)
     given.decision(s, matter, "memo")
@@ -33,4 +57,5 @@ SWEEP = sweep(
     {domain.open_matter: _open_matter, domain.admit: _admit, domain.decide: _decide},
     populate=populate,
     failures=outages.FAILURES,
+    forms={domain.admit: [_admit_with_links, _withdraw, _revalidate]},
 )

@@ -1,9 +1,11 @@
 """Each writing operation of the runtime, killed at every boundary."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from freezeproof.checks import Stage, Write, sweep
-from freezeproof_contracts.operations import Call
+from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.records import AgentRun, PlanVersion
 from freezeproof_scenarios.domain.given import matter
@@ -67,6 +69,21 @@ def _cancel_run(s: Stage) -> Write:
     return _write(s, runtime.cancel_run(run_id=_asking(s).id), starts_work=True)
 
 
+def _with_an_admit_step(situation: Callable[[Stage], Write]) -> list[Callable[[Stage], Write]]:
+    """Such a step needs an input, which the harness cannot know."""
+
+    def admitting(s: Stage) -> Write:
+        write = situation(s)
+        return replace(write, call=write.call.but(steps=[_PLAN[0], given.claim_step("admit", depends_on=["ask"])]))
+
+    return [admitting]
+
+
+_PLANNING: dict[AnyOperation, Callable[[Stage], Write]] = {
+    runtime.start_run: _start_run,
+    runtime.replan: _replan,
+    runtime.edit_plan: _edit_plan,
+}
 SWEEP = sweep(
     "runtime.model",
     {
@@ -80,4 +97,5 @@ SWEEP = sweep(
     },
     populate=populate,
     failures=outages.FAILURES,
+    forms={operation: _with_an_admit_step(situation) for operation, situation in _PLANNING.items()},
 )

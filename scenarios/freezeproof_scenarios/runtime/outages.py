@@ -65,7 +65,7 @@ def _ending(s: Stage, write: Write) -> object:
             "state": run.state,
             "stop reason": run.stop_reason,
             "plans": [each.status for each in given.plans(s, run)],
-            "accepted steps": [each.step for each in given.steps(s, run) if each.state is StepState.ACCEPTED],
+            "accepted steps": sorted(each.step for each in given.steps(s, run) if each.state is StepState.ACCEPTED),
             "interrupts": [each.state for each in s.items(runtime.interrupts(run_id=run.id))],
             "outputs": outcome and sorted(outcome.outputs),
             "effects reported": outcome and sum(each.executed for each in outcome.effects),

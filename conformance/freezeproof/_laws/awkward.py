@@ -53,7 +53,10 @@ def awkward_values(call: Call[Any], place: Place, mark: str, *, longest: int) ->
         yield Awkward(
             "an awkward entry", _text(mark, _JSON["text"]), f"{mark}.", lambda value: {**own, "entry": value}, mark
         )
-    elif place.kind is str or place.element is str:
+        yield Awkward(
+            "a long entry", _text(mark, "x" * longest), f"{mark}.", lambda value: {**own, "entry": value}, mark
+        )
+    elif place.kind is str or place.element is str or (place.id_type and not place.value):  # An id may be a label.
         wrap: Callable[[Any], Any] = (lambda value: [value]) if place.element else (lambda value: value)
         if changed(call, {place.path: wrap(f"{mark}.")}):
             most = limits(call, place.path, wrap("x" * 1_000_001)).get("max_length", longest)
@@ -89,11 +92,11 @@ def _texts(mark: str, most: int, wrap: Callable[[Any], Any]) -> Iterator[Awkward
         return _text(mark, middle + (filler * most)[: max(0, most - len(_text(mark, middle)))])
 
     everything, parts = "".join(_KINDS.values()), [of(kind, f"{mark}{text}z") for kind, text in _KINDS.items()]
+    yield of("awkward text", _text(mark, everything), *parts)  # With room to grow, as it does if it is escaped.
     if most <= _SHORT:
         longest = of("the longest text", f"{mark}{'x' * (most - len(mark))}")
-        yield of("awkward text", padded(everything, "\U0001f4cc"), *parts, longest)
+        yield of("the longest awkward text", padded("", "\U0001f4cc"), longest)
     else:
-        yield of("awkward text", _text(mark, everything), *parts)
         yield of("long text", padded("", "A long text, \U0001f4cc and more. "))
 
 

@@ -11,7 +11,7 @@ from freezeproof._laws.fields import Path, Place, all_places, changed, is_keyed,
 from freezeproof._laws.keys import identity
 from freezeproof._laws.reading import calls_about, is_list
 from freezeproof._laws.renaming import renamed
-from freezeproof._search.situations import Situation, set_up
+from freezeproof._search.situations import Situation, Write, set_up
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.problems import Problem
@@ -40,6 +40,9 @@ class Echoes:
     def __init__(self, stage: Stage, contract: Contract, operation: AnyOperation, situation: Situation) -> None:
         self._reads = [each for each in contract.operations if each.reply is operation.reply and not each.writes]
         self._set_up = partial(set_up, stage, operation, situation, "with awkward values")
+        self._s: Stage
+        self.write: Write
+        self._results: list[dict[str, object]]
         self._renew()
         self._reusable = is_keyed(self.write.call)
 
@@ -62,13 +65,21 @@ class Echoes:
         """For a field that names something which must exist: that is made under the new name first."""
         self._renew()
         old = next((each.value for each in places(self.write.call.request) if each.path == place.path), None)
-        call = renamed(self._s, self.write.call, place.name, old, new) if isinstance(old, str | int) else None
-        self._stood, self._results, self._reusable = self._records(), [{}], False
+        s, self._results, self._reusable = self._s, [{}], False
+        if not isinstance(old, str | int):
+            return None
+        if call := renamed(s, s, self.write.call, place.name, old, new):
+            self._stood = self._records()
+            return self._send({place.path: new}, call)
+        # What holds the name cannot be made twice, so all is made again elsewhere. Only the reply is seen there.
+        self._s = s.as_(tenant=s.key("tenant"))
+        call = renamed(s, self._s, self.write.call, place.name, old, new)
+        self.write = Write(self.write.call, tuple, normalised=self.write.normalised)
         return self._send({place.path: new}, call) if call else None
 
     def _renew(self) -> None:
         self._s, self.write = self._set_up()
-        self._results: list[dict[str, object]] = []
+        self._results = []
         self._stood = self._records()
 
     def _records(self) -> dict[Path, Any]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from enum import Enum
 from typing import Any
 
 from freezeproof._checks.stage import Stage
@@ -62,6 +63,8 @@ def _try_form(trial: Trial, stage: Stage, form: Form) -> None:
             trial.left_out[f"{operation.id} {place.path[0]}"] = "the published hash of its input leaves this field out"
         elif place.path[0] != KEY:
             calls = [varied(write.call, place), _with_another_record(s, write.call, place)]
+            if isinstance(place.value, Enum):  # Some values may be wrong beside the other fields.
+                calls = [changed(write.call, {place.path: each}) for each in type(place.value) if each != place.value]
             changes += [(place, call) for call in calls if call]
     if not changes:
         s.clause("change-conflicts").not_applicable("no command has input besides its key")

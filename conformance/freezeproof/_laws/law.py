@@ -17,13 +17,15 @@ class Law:
     body: Callable[[Trial, Situations], None]
     setup: Mapping[str, Any] = field(default_factory=dict)
     """Options of the check, such as `limits`."""
+    filters_follow_writes: bool = False
+    """Whether it tries a list's filters with what a write has stored."""
 
     def check(self, rows: Sequence[str], situations: Situations) -> Check:
         """It runs only for a backend that claims the module."""
         return Check(
             name=f"{rows[0]}:{self.name}_of_{situations.module}",
             requirements=tuple(rows),
-            body=lambda trial: self.body(trial, _narrowed(situations, trial.only_operation)),
+            body=lambda trial: self.body(trial, self._narrowed(situations, trial)),
             cases=(situations.module,),
             cases_are_modules=True,
             searches=True,
@@ -31,8 +33,12 @@ class Law:
             **self.setup,
         )
 
-
-def _narrowed(situations: Situations, operation: str | None) -> Situations:
-    return replace(
-        situations, writes={op: each for op, each in situations.writes.items() if operation in (None, op.id)}
-    )
+    def _narrowed(self, situations: Situations, trial: Trial) -> Situations:
+        only = next((op for op in trial.contracts[situations.module].operations if op.id == trial.only_operation), None)
+        if only is None:
+            return situations
+        filters = only.request.model_fields.keys() if self.filters_follow_writes and not only.writes else set[str]()
+        kept = {
+            op: each for op, each in situations.writes.items() if op is only or filters & op.request.model_fields.keys()
+        }
+        return replace(situations, writes=kept)

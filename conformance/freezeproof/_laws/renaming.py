@@ -10,10 +10,12 @@ from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import Problem
 
 
-def renamed(s: Stage, call: Call[Any], field: str, old: object, new: object) -> Call[Any] | None:
-    """Sends again each write of the tenant that held the name, or the id of something that did. Returns the call so.
+def renamed(s: Stage, into: Stage, call: Call[Any], field: str, old: object, new: object) -> Call[Any] | None:
+    """Sends the writes of one tenant again with the new name, and returns the call as it would then be.
 
-    None if one of them is refused. A number is only taken for the same under the same field's name.
+    In the same tenant only those are sent that held the name, or the id of something that did. None if one is refused.
+    A name that the call holds twice is its own, and needs none.
+    A number is only taken for the same under the same field's name.
     """
     ids: dict[str, str] = {}
 
@@ -29,10 +31,11 @@ def renamed(s: Stage, call: Call[Any], field: str, old: object, new: object) -> 
     def again(earlier: Call[Any]) -> Call[Any]:
         return Call(earlier.operation, earlier.operation.request.model_validate(swap(earlier.request.model_dump())))
 
+    is_own = into is s and sum(each.value == old for each in all_places(call.request)) > 1 and isinstance(old, str)
     try:
-        for each in [each for each in s.acknowledged() if each.tenant == s.tenant]:
-            if (other := again(each.call)).request != each.call.request:
-                outcome = s.as_(each.principal).attempt(with_key(other, s.key()) if is_keyed(other) else other)
+        for each in [each for each in s.acknowledged() if each.tenant == s.tenant and not is_own]:
+            if (other := again(each.call)).request != each.call.request or into is not s:
+                outcome = into.as_(each.principal).attempt(with_key(other, s.key()) if is_keyed(other) else other)
                 if isinstance(outcome, Problem):
                     return None
                 before, after = (_ids(reply) for reply in (each.reply, outcome))

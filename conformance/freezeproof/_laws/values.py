@@ -54,6 +54,8 @@ class _Values:
 
     def try_value(self, place: Place, awkward: Awkward) -> None:
         if not (echo := self._send(place, awkward, awkward.value)):
+            if place.path in self._names:
+                self._trial.left_out[f"{self._name} {place}"] = "nothing was accepted under another name, to refer to"
             return
         s, name = echo.s.clause("values-unchanged"), f"{awkward.kind} in {place} of {self._name}"
         s.expect(f"{name} is accepted or refused", 200 if echo.accepted else echo.outcome.status, at_most=499)
@@ -83,7 +85,7 @@ class _Values:
 
     def _try_in_other_ways(self, place: Place, awkward: Awkward) -> None:
         """It was refused: for one of its parts, or because it names nothing."""
-        if not (awkward.parts or (place.kind is int and awkward.value)):
+        if place.id_type or not (awkward.parts or (place.kind is int and awkward.value)):
             return
         if (plain := self._plain(place, awkward)) and plain.accepted:
             for part in awkward.parts:
@@ -180,4 +182,5 @@ VALUES = Law(
         "values-distinct": "Keys and inputs that differ only slightly never pass for the same",
     },
     body=_try,
+    filters_follow_writes=True,
 )

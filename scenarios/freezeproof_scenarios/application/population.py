@@ -7,7 +7,6 @@ from freezeproof_scenarios.security.given import allow_all, deny
 
 
 def populate(s: Stage) -> None:
-    Journey(s, agents.EXTRACT, name="product").through("acknowledge")
     journey = Journey(s, agents.LOOKUP, name="answer").through("finish")
     deny(s)
     for key in ("withheld", "withheld again"):
@@ -17,5 +16,6 @@ def populate(s: Stage) -> None:
     acknowledging = journey.acknowledging(journey.deliver())
     for key in ("first", "second", "third"):
         s.call(acknowledging.but(idempotency_key=key))
+    Journey(s, agents.EXTRACT, name="product").through("acknowledge")  # Not first, so a filter has to look for it.
     s.call(journey.submitting().but(idempotency_key="once more"))
     s.work("application", "runtime")

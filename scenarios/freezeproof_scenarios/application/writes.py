@@ -12,6 +12,7 @@ from freezeproof_faults.world.hosts import Hosts
 from freezeproof_scenarios.application import agents, outages
 from freezeproof_scenarios.application.given import Journey
 from freezeproof_scenarios.application.population import populate
+from freezeproof_scenarios.security.given import deny
 
 
 def _on_agents(s: Stage, call: Call[Any], *versions: AgentVersion) -> Write:
@@ -45,6 +46,17 @@ def _define_agent(s: Stage) -> Write:
     draft = agents.drafted(s, agents.definition(agents.QUESTION))
     edited = agents.definition(agents.QUESTION, agents.LOOKUP, budget="2")
     return _on_agents(s, application.define_agent(agent=draft.agent, version=draft.version, definition=edited), draft)
+
+
+def _define_an_admitting_agent(s: Stage) -> Write:
+    write = _define_agent(s)
+    return replace(write, call=write.call.but(definition=agents.definition(agents.EXTRACT)))
+
+
+def _publish_and_withhold(s: Stage) -> Write:
+    write = _publish(s)
+    deny(s)
+    return write
 
 
 def _activate_agent(s: Stage) -> Write:
@@ -102,4 +114,5 @@ SWEEP = sweep(
     },
     populate=populate,
     failures=outages.FAILURES,
+    forms={application.define_agent: [_define_an_admitting_agent], application.publish: [_publish_and_withhold]},
 )

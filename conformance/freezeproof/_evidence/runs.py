@@ -118,7 +118,7 @@ class FailureSweep(Shape):
     work: str = Field(description="The operation, or the name of richer work.")
     tried: dict[str, str] = Field(description="Each failure, second fault or outage that came about, with its ending.")
     not_reached: list[str] = Field(description="Those that were aimed at a step which then did not come.")
-    not_tried: list[str] = Field(description="The rest. At freeze grade, on a backend with a clock, there are none.")
+    not_tried: list[str] = Field(description="The rest, which another seed may try.")
     on_new_connections: list[str] = Field(description="The single cuts that found no connection used before.")
     not_compared: list[str] = Field(description="The fields of the ending that only had to be present.")
 

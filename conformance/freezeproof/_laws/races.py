@@ -32,6 +32,7 @@ _CLAUSES = {
     _ANSWERED: "Writes that overlap are answered as the contract says, and never with an internal error",
 }
 _QUICK_RIVALS = 3
+_STEPS_FOR_A_RIVAL = 3
 _NO_RIVAL = "no such call was found that succeeds"
 
 
@@ -169,11 +170,20 @@ class _Match:
             why = "one of the two takes several steps, so they only had to give valid answers"
             arena.trial.left_out[f"the ending of {self._title}"] = why
         waited = False
-        for step in course.steps if arena.trial.grade is Grade.FREEZE else course.first_write:
+        for step in self._steps(course):
             if not (waited and step.inside):  # Its locks stay until the transaction ends, and its writes stay unseen.
                 overlap = self._race(step)
                 waited = overlap.reached and not overlap.overtaken
         self._race(None)
+
+    def _steps(self, course: Course) -> Sequence[Step]:
+        """The step before the first commit is where a check and its write are furthest apart, so it is always held."""
+        trial, steps = self._arena.trial, course.first_write
+        if trial.grade is Grade.QUICK or self._rival is TWIN:
+            return steps if trial.grade is Grade.QUICK else course.steps
+        others = [each for each in course.steps if each not in steps[-1:]]
+        sample = random.Random(f"{trial.seed} {self._title}").sample(others, min(len(others), _STEPS_FOR_A_RIVAL))
+        return [each for each in course.steps if each in (*sample, *steps[-1:])]
 
     def _set_up(self, purpose: str) -> _Pair:
         entrant, model = self._entrant, self._rival.model

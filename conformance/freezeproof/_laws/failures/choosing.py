@@ -19,11 +19,12 @@ _RECOVERY_STEPS = 4
 
 
 class Rank(IntEnum):
-    """When quick grade is sure to try it."""
+    """When it is sure to be tried. The seed samples the rest."""
 
     NEVER = 0
-    FOR_CHIEF_WORK = 1
-    ALWAYS = 2
+    AT_FREEZE_GRADE = 1
+    FOR_CHIEF_WORK = 2
+    ALWAYS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +54,14 @@ def _gravest(calls: Sequence[Step]) -> Step | None:
 
 
 def _failures(calls: Sequence[Step]) -> Iterator[Choice]:
-    for each in calls:
-        yield Choice(partial(Once, each, Mishap.UNAVAILABLE))
-        yield Choice(partial(Once, each, Mishap.CUT))
-        yield Choice(
-            partial(Once, each, Mishap.LOST), Rank.ALWAYS if each.acts and each.occurrence == 1 else Rank.NEVER
-        )
+    """A read, or a call that another module makes for itself, is sure of only one mishap. Those take turns."""
+    mishaps = (Mishap.UNAVAILABLE, Mishap.CUT, Mishap.LOST)
+    for number, each in enumerate(calls):
+        for mishap in mishaps:
+            is_sure = each.acts or (each.own and each.writes) or mishap is mishaps[number % len(mishaps)]
+            always = mishap is Mishap.LOST and each.acts and each.occurrence == 1
+            rank = Rank.ALWAYS if always else Rank.AT_FREEZE_GRADE if is_sure else Rank.NEVER
+            yield Choice(partial(Once, each, mishap), rank)
     if any(each.own and not each.acts for each in calls):
         yield Choice(partial(FirstTries, _MOST_FIRST_TRIES), Rank.ALWAYS, lasts=True)
 

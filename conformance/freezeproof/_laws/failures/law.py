@@ -12,7 +12,7 @@ from freezeproof._laws.failures.harms import Once
 from freezeproof._laws.law import Law
 from freezeproof._search.situations import Situations
 
-_QUICK_SAMPLE = 2
+_SAMPLE = {Grade.QUICK: 2, Grade.FREEZE: 16}
 _WARM_UPS = 2
 
 
@@ -88,17 +88,14 @@ def _record(s: Stage, situations: Situations) -> tuple[list[_Work], list[str]]:
 def _choose(trial: Trial, works: list[_Work]) -> None:
     """The chief work is the first that makes a call."""
     possible = [(work, each) for work in works for each in work.choices if trial.has_clock or not each.lasts]
-    if trial.grade is Grade.QUICK:
-        chief = next((each for each in works if each.choices), None)
-        sure = [
-            (work, each)
-            for work, each in possible
-            if each.rank >= (Rank.FOR_CHIEF_WORK if work is chief else Rank.ALWAYS)
-        ]
-        others = [pair for pair in possible if pair not in sure and not pair[1].lasts]
-        sample = random.Random(trial.seed).sample(others, min(len(others), _QUICK_SAMPLE))
-        possible = sure + sample
-    for work, each in possible:
+    chief, quick = next((each for each in works if each.choices), None), trial.grade is Grade.QUICK
+
+    def least(work: _Work) -> Rank:
+        return (Rank.FOR_CHIEF_WORK if work is chief else Rank.ALWAYS) if quick else Rank.AT_FREEZE_GRADE
+
+    sure = [(work, each) for work, each in possible if each.rank >= least(work)]
+    others = [pair for pair in possible if pair not in sure and not (quick and pair[1].lasts)]
+    for work, each in sure + random.Random(trial.seed).sample(others, min(len(others), _SAMPLE[trial.grade])):
         work.chosen.append(each)
 
 

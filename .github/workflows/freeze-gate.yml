@@ -12,7 +12,7 @@ permissions:
 
 env:
   FREEZEPROOF_SOURCE: "." # Change: where pip finds Freezeproof, such as a git URL with a commit.
-  BACKEND_FILE: "" # Change: your backend file. Build your backend before the step that runs the shard.
+  BACKEND_FILE: "" # Change: your backend file. Install what its `build` needs before the step that runs the shard.
 
 jobs:
   shard:
@@ -74,4 +74,5 @@ jobs:
           name: evidence
           path: evidence
       - name: Gate
+        # Add --require MODULE for each module that must stay frozen.
         run: freezeproof gate evidence ${BACKEND_FILE:+--backend "$BACKEND_FILE"}

@@ -52,7 +52,7 @@ def test_rubbish_fails_and_stays_inert_and_redacted(tmp_path, monkeypatch):
 
     shown = ("expected: a valid reply", "seen:", "[red]<script>", "steps", "last words", "freezeproof replay")
     assert all(part in output for part in shown)
-    assert "\\x3a:error::forged\n[redacted] [redacted]" in output
+    assert re.search(r"\| ::error::forged\n +\| \[redacted\] \[redacted\]", output)
     written = everything_in(tmp_path / "evidence")
     assert not re.findall(r"[\x1b\x9b]|\n::|eyJ\w+\.\w+\.|sk-a1a1|kept-in-the", output + written)
     assert not re.findall(r"(?:script>|script&gt;|31m) [0-9a-f]{64}", output + written), "the identity key"

@@ -200,7 +200,7 @@ def test_a_run_that_can_write_nothing_says_so_and_leaves_the_earlier_evidence(tm
     freezeproof("verify", tmp_path / "evidence")
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 3), (signal.SIGKILL, -9)], ids=["Ctrl-C", "SIGKILL"])
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 1), (signal.SIGKILL, -9)], ids=["Ctrl-C", "SIGKILL"])
 def test_an_interrupted_run_keeps_its_results_beside_the_earlier_evidence(harness, number, status):
     again = ("run", "--backend", unruly(harness.folder, "refuses"), *BOTH)
     freezeproof(*again, cwd=harness.folder, status=1)

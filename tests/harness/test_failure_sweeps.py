@@ -1,5 +1,6 @@
 """The sweep of failed calls: what it tries at each grade, on which connections, and what it reports."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -33,14 +34,15 @@ def sweeps(backend, grade):
     return {each.work: each for each in run.failures}
 
 
-def test_freeze_grade_tries_every_harm_and_quick_grade_lists_what_it_leaves():
+def test_freeze_grade_fails_every_call_and_both_grades_list_what_they_leave():
     quick, freeze = (sweeps(Backend.reference(Grade.QUICK), grade) for grade in (Grade.QUICK, Grade.FREEZE))
 
-    assert [each.not_tried for each in freeze.values()] == [[], [], []]
-    few, all_ = quick["audit.deliver"], freeze["audit.deliver"]
-    assert few.not_tried and len([*few.tried, *few.not_reached, *few.not_tried]) == len(
-        [*all_.tried, *all_.not_reached]
-    )
+    few, more = quick["audit.deliver"], freeze["audit.deliver"]
+    assert {*few.tried, *few.not_reached, *few.not_tried} == {*more.tried, *more.not_reached, *more.not_tried}
+    assert set(more.not_tried) < set(few.not_tried)
+    for each in freeze.values():
+        calls = [{*re.findall(r"\S+ call to \S+ #\d+", " ".join(harms))} for harms in (each.not_tried, each.tried)]
+        assert calls[1] and calls[0] <= calls[1]
     assert few.tried[LOST_SAVE] == "delivered, and disclosed as unsaved"
     assert LOST_SAVE not in few.on_new_connections
 

@@ -66,6 +66,7 @@ def _one_of_each_kind(
 ) -> list[tuple["_Sweep", str]]:
     """What the sample needs so that each clause is asserted: a kill within a call, and one after its reply."""
     plain = [(each, point) for each, point in points if not each.races_with_workers]
+    plain = [(each, point) for each, point in plain if each.shows_its_change] or plain
     kinds = ([pair for pair in plain if (pair[1] == _ANSWERED) is answered] for answered in (False, True))
     sampled = [each for each, _ in sample]
     return [
@@ -98,7 +99,8 @@ class _Sweep:
             if (each.phase, each.owner, each.operation) == ("after", operation.party, None)
         ]
         self.races_with_workers = self._workers_join_in(self._first.write)
-        self.commits_unseen = not self._commits and self._first.before != self._first.after
+        self.shows_its_change = self._first.before != self._first.after
+        self.commits_unseen = not self._commits and self.shows_its_change
 
     def account(self) -> Swept:
         swept, first = Swept(operation=self.operation.id, found=self.points, killed=self.killed), self._first

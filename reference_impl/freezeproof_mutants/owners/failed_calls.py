@@ -16,11 +16,14 @@ from freezeproof_reference.owners.runtime.turns import Ending, Pause, Turn
 _clients: dict[str, httpx.Client] = {}
 _begun_here: set[str] = set()
 
+_DISPATCH = "a dispatch with an audit and a secret ends rightly after"
+_SEND = "effects's call to tools.call #1"
+
 
 @mutant(
     "effects.model/survives-a-failed-call",
     replaces=ports.exchange,
-    violates="* ends rightly after a lost reply at effects's call to tools.call #1",
+    violates=f"{_DISPATCH} a lost reply at {_SEND}",
     report="https://pkg.go.dev/net/http#Transport",
 )
 def client_resends_on_a_reused_connection(
@@ -49,7 +52,8 @@ def _note_the_beginning(original: Original, turn: Turn, claim: Claim) -> Any:
     "runtime.model/survives-a-second-fault",
     replaces=runtime_jobs.take_up_again,
     also={runtime_jobs.begin: _note_the_beginning},
-    violates="* ends rightly after a kill at *, then a failure of each call's first tries",
+    violates=f"a run of a tool and a model ends rightly after a kill at {_SEND}, "
+    "then a failure of each call's first tries",
     report="https://github.com/dbos-inc/dbos-transact-py/issues/716",
 )
 def failure_during_a_takeover_is_dropped(original: Original, turn: Turn) -> Ending:
@@ -67,7 +71,7 @@ def failure_during_a_takeover_is_dropped(original: Original, turn: Turn) -> Endi
 @mutant(
     "effects.model/survives-a-second-fault",
     replaces=effects_jobs.reconcile,
-    violates="* ends rightly after a lost reply at *, then a kill after call 1 of the recovery",
+    violates=f"{_DISPATCH} a lost reply at {_SEND}, then a kill after call 1 of the recovery",
 )
 def inquiry_is_taken_off_the_queue_first(original: Original, ctx: Context, claim: Claim) -> None:
     """Reconciliation is struck off before it begins, so a crash in the middle of it leaves the action in doubt."""
@@ -79,7 +83,7 @@ def inquiry_is_taken_off_the_queue_first(original: Original, ctx: Context, claim
 @mutant(
     "domain.model/refused-as-unavailable",
     replaces=Context.call,
-    violates="* is refused as unavailable when a call fails",
+    violates="an admission and its notice is refused as unavailable when a call fails",
 )
 def silence_of_security_is_called_a_denial(original: Original, self: Context, call: Any) -> Any:
     """It fails closed, but tells the caller that the fault is theirs, so nobody tries again."""

@@ -29,7 +29,7 @@ def backoff_overflows(original: Original, ctx: Context, claim: Claim, ending: se
 @mutant(
     "application.model/outage-spares-other-work",
     replaces=sending.send,
-    violates="other work gets done while * waits for an outage",
+    violates="other work gets done while a delivery to a host waits for an outage",
     report="https://github.com/curie-eng/curie/pull/536",
 )
 def dead_host_holds_up_the_outbox(original: Original, ctx: Context, claim: Claim) -> None:
@@ -43,7 +43,9 @@ def dead_host_holds_up_the_outbox(original: Original, ctx: Context, claim: Claim
 
 
 @mutant(
-    "domain.model/outage-bounds-work", replaces=_retries.next_try, violates="in an outage, * waits between its tries"
+    "domain.model/outage-bounds-work",
+    replaces=_retries.next_try,
+    violates="in an outage, an admission and its notice waits between its tries",
 )
 def failed_work_is_due_again_at_once(
     original: Original, now: datetime, retry_seconds: int, failures: int, error: Exception
@@ -52,7 +54,11 @@ def failed_work_is_due_again_at_once(
     return now
 
 
-@mutant("evaluation.model/resumes-after-outage", replaces=_retries.next_try, violates="* is tried again within a day")
+@mutant(
+    "evaluation.model/resumes-after-outage",
+    replaces=_retries.next_try,
+    violates="a run that a judge scores is tried again within a day",
+)
 def backoff_has_no_ceiling(
     original: Original, now: datetime, retry_seconds: int, failures: int, error: Exception
 ) -> datetime:

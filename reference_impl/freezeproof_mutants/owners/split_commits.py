@@ -1,12 +1,14 @@
 """One change made in two commits. All looks well unless the process dies between them, as in the sweep of writes."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 from freezeproof_contracts.domain.records import HumanDecision
 from freezeproof_contracts.model_gateway.records import PriceVersion
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context
-from freezeproof_reference.kit.store import new_id
+from freezeproof_reference.kit.store import Store, new_id
 from freezeproof_reference.owners.domain import service as domain
 from freezeproof_reference.owners.domain.store import DecisionRow
 from freezeproof_reference.owners.model_gateway import registry
@@ -41,3 +43,17 @@ def price_is_stored_before_its_key(original: Original, ctx: Context, command: An
         row = db.get(PriceRow, stored.id)
         row.idempotency_key = command.idempotency_key
     return PriceVersion.model_validate(row)
+
+
+@mutant(
+    "evaluation.model/answered-outlives-kill",
+    replaces=Store.__init__,
+    violates="what evaluation.record_event has answered outlives a kill",
+)
+def each_process_gets_a_store_of_its_own(
+    original: Original, store: Store, owner: str, folder: Path, *rest: Any
+) -> None:
+    """So that replicas do not share a file, evaluation's is named for the process. A restart begins an empty one."""
+    if owner == "evaluation":
+        (folder := folder / str(os.getpid())).mkdir(exist_ok=True)
+    original(store, owner, folder, *rest)

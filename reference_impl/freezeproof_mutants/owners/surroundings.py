@@ -22,7 +22,7 @@ def expiry_is_reckoned_in_local_time(original: Original, db: Unit, expires_at: d
 @mutant(
     "domain.model/times-follow-the-clock",
     replaces=Unit.add,
-    violates="the records of * bear the time at which they were made",
+    violates="the records of an admission and its notice bear the time at which they were made",
 )
 def local_time_is_stored_as_utc(original: Original, self: Unit, row: Any) -> Any:
     """A new row is stamped with the local time of day, which is later read as UTC."""

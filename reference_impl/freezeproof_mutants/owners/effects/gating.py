@@ -163,7 +163,10 @@ def _is_a_retry(db: Unit, action: ActionRow) -> bool:
     "effects.known-not-sent/all-gates-again",
     "effects.gate-lapses-in-queue/nothing-sent",
     replaces=gates.audit,
-    violates="no re* passes a shut gate of audit",
+    violates={
+        "effects.known-not-sent": "no retry passes a shut gate of audit",
+        "effects.gate-lapses-in-queue": "no resend passes a shut gate of audit",
+    },
 )
 def retry_is_not_audited(original: Original, ctx: Context, action: ActionRow, authorization_id: AuthorizationId) -> Any:
     """The first attempt was audited, so a later one asks for no record."""

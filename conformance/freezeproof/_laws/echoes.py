@@ -89,8 +89,8 @@ class Echoes:
         s, write = self._s, self.write
         call, earlier = changed(with_key(base or write.call, s.key()), changes) or write.call, len(s.calls())
         outcome = s.clause("values-unchanged").attempt(call)
-        if isinstance(outcome, Problem):
-            return Echo(s, call, outcome, {})
+        if isinstance(outcome, Problem) or (identity(outcome) and identity(outcome) in self._results):
+            return Echo(s, call, outcome, {})  # A replay has been carried on already.
         write.carry_on(outcome)
         if write.starts_work:
             s.work(call.operation.party, *write.waits_for)

@@ -37,7 +37,7 @@ def pages(tested, tmp_path_factory):
     project.waive(f"{CRASH}/counts-once")
     project("report", "bad", "--since=good")
     mutant = {"app": "freezeproof_mutants.app:create_app", "env": {"FREEZEPROOF_MUTANT": MUTANT}}
-    rows = ("--only=effects.crash-*", "--only=effects.reply-lost", "--only=system.journey", "--only=system.recovery-*")
+    rows = ("--only=effects.crash-*", "--only=effects.reply-lost", "--only=system.recovery-*")
     freezeproof(
         "run", "--backend", backend_file(folder, **mutant), *rows, "--jobs=1", "--out=many", cwd=folder, status=1
     )
@@ -180,11 +180,12 @@ def test_many_failures_are_a_list_and_a_timeline_of_many_parties_keeps_its_words
     assert page.locator(".failure").count() > 3
     expect(page.locator(".failure[open]")).to_have_count(1)
 
-    page.locator("[id='system.journey'] > summary").click()
-    page.locator(".row[open] .check", has_text="over http ports").locator(".run > summary").first.click()
+    journey = page.locator("[id='failure-system.recovery-without-traces']")
+    journey.locator("summary").click()
+    journey.get_by_text("The whole timeline").click()
 
     chart = page.locator(".run[open] .chart")
-    assert chart.locator(".lanes span").count() >= 11
+    expect(chart.locator(".lanes span").nth(10)).to_be_attached()
     assert chart.evaluate("chart => chart.scrollWidth <= chart.clientWidth")
     assert chart.locator(".step:visible .label").first.bounding_box()["width"] > 400
     expect(chart.locator(".polling:visible")).to_have_count(0)

@@ -25,9 +25,12 @@ class Form:
     situation: Situation
     known: frozenset[Slot] = frozenset()
     """What earlier forms have held."""
+    empty: frozenset[Slot] = frozenset()
+    """Those of them that have had no value so far. A name there could not be made to refer to anything."""
 
     def places(self, call: Call[Any]) -> list[Place]:
-        return [each for each in places(call.request) if each.slot not in self.known]
+        found = places(call.request)
+        return [each for each in found if each.slot not in self.known or (each.value and each.slot in self.empty)]
 
 
 def forms_of(trial: Trial, stage: Stage, situations: Situations) -> Iterator[Form]:
@@ -40,13 +43,14 @@ def forms_of(trial: Trial, stage: Stage, situations: Situations) -> Iterator[For
 
 
 def _further(trial: Trial, stage: Stage, operation: AnyOperation, given: list[Situation]) -> Iterator[Form]:
-    held: set[Slot] = set()
+    held, filled = set[Slot](), set[Slot]()
     working: list[tuple[Situation, Call[Any]]] = []
 
     def note(situation: Situation, call: Call[Any]) -> Iterator[Form]:
-        yield from [Form(operation, situation, frozenset(held))] if working else []
+        yield from [Form(operation, situation, frozenset(held), frozenset(held - filled))] if working else []
         working.append((situation, call))
         held.update(each.slot for each in places(call.request))
+        filled.update(each.slot for each in places(call.request) if each.value)
 
     for situation in given:
         yield from note(situation, set_up(stage, operation, situation, "to see its fields")[1].call)

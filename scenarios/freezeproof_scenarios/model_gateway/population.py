@@ -1,9 +1,8 @@
 """Records for each read of the model gateway to find."""
 
-import uuid
-
 from freezeproof.checks import Stage
 from freezeproof_contracts.model_gateway import operations as gateway
+from freezeproof_scenarios._labels import label
 from freezeproof_scenarios.evaluation.given import release_evidence
 from freezeproof_scenarios.model_gateway import given
 
@@ -16,7 +15,7 @@ def populate(s: Stage) -> None:
     s.call(given.registration(s, "beta", model="reader"))
     s.call(gateway.set_quota(quota_class="default", token_limit=1_000_000))
     for number, role in enumerate([given.ROLE, "nobody's role", given.ROLE]):
-        causes = {name: uuid.uuid5(uuid.NAMESPACE_OID, f"{s.tenant} {name} {number}").hex for name in _CAUSES}
+        causes = {name: label(s, f"{name} {number}") for name in _CAUSES}
         s.call(given.completion(s).but(role=role, **causes))
     s.settle("model-gateway")
     release_evidence(s)

@@ -1,15 +1,16 @@
 """Records for each read of the runtime to find. The steps of a plan may tie in time."""
 
 from freezeproof.checks import Stage
+from freezeproof_scenarios._labels import label
 from freezeproof_scenarios.domain import given as domain
 from freezeproof_scenarios.runtime import given
 from freezeproof_scenarios.runtime.given import delegated_step, interrupt_step
 
 
 def populate(s: Stage) -> None:
-    first = given.started(s, delegated_step("write"), invocation_id="invocation-a")
+    first = given.started(s, delegated_step("write"), invocation_id=label(s, "first"))
     given.started(s, delegated_step("write"), matter_id=first.matter_id)
-    run = given.started(s, interrupt_step("ask"), invocation_id="invocation-b")
+    run = given.started(s, interrupt_step("ask"), invocation_id=label(s, "second"))
     given.replanned(s, given.worked(s, run), interrupt_step("anew"))
     given.replanned(s, given.worked(s, run), *map(interrupt_step, ("one", "two", "three")))
     s.work("runtime")

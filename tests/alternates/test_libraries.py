@@ -32,7 +32,7 @@ LIBRARIES = {
         {
             "runtime.crash-after-send": "nor is effects asked to call it: expected 1, saw 2$",
             "runtime.interrupt-repeats-nothing": "effects is not asked to send it again: expected 1, saw 2$",
-            "runtime.old-resume": "a repeat gives the first answer: expected .*'step': 'first'.*saw .*'step': 'second'",
+            "runtime.old-resume": 'a repeat gives the first answer: expected .*"step": "first".*saw .*"step": "second"',
             "runtime.takeover": "the lease passes on",
         },
         "plan-immutable join-is-idempotent resource-conflict single-step sibling-not-repeated replan-barrier "
@@ -50,9 +50,9 @@ LIBRARIES = {
     "gateway-litellm": Library(
         "model-gateway",
         {
-            "model-gateway.late-answer-after-fallback": r"each usage is settled at its bill.*saw .*Decimal\('0\.0+'\)",
-            "model-gateway.unknown-is-not-zero": "what was omitted is unknown.*saw {'input': 0, 'output': 0}$",
-            "model-gateway.epoch-change-before-retry": r"no further call goes out.*saw \['alpha', 'alpha'\]$",
+            "model-gateway.late-answer-after-fallback": r'each usage is settled at its bill.*saw .*"0\.0+"',
+            "model-gateway.unknown-is-not-zero": 'what was omitted is unknown.*saw {"input": 0, "output": 0}$',
+            "model-gateway.epoch-change-before-retry": r'no further call goes out.*saw \["alpha", "alpha"\]$',
             "model-gateway.crash-after-send": "the call has its attempt",
             "model-gateway.settlement-mismatch": "usage is disputed",
         },

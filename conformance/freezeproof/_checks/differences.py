@@ -5,6 +5,7 @@ import json
 import unicodedata
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from decimal import Decimal
 from enum import Enum
 from itertools import islice
 from typing import Any
@@ -69,6 +70,8 @@ def _plain(value: object) -> object:
             return _plain(value.value)
         case datetime():
             return value.isoformat().replace("+00:00", "Z")
+        case Decimal():
+            return f"{value:f}"
         case BaseModel():
             return _plain(vars(value))
         case Mapping():

@@ -103,6 +103,10 @@ class Case(BaseModel):
         id = self.attempts[number - 1].id
         return sum(each.attempt_id == id and each.outcome is Finding.STILL_UNKNOWN for each in self.reconciliations)
 
+    def await_approval(self, now: datetime, approval_id: ApprovalId) -> None:
+        if self.action.state is ActionState.AWAITING_APPROVAL and not self.action.approval_id:
+            self._move(now, self.action.state, approval_id=approval_id)
+
     def hold_up(self, now: datetime, shut: Shut) -> None:
         if shut.awaits:
             state = ActionState.AWAITING_APPROVAL if self.action.state in WAITING else self.action.state

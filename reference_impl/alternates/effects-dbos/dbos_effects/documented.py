@@ -70,6 +70,11 @@ class Effects(Owner):
             action = self._draft(id, who, request)  # Outside the workflow, so that a refusal does not use up the key.
             with SetWorkflowID(id):
                 self.workflows.prepare(action)
+        action = self.tables.case(who.tenant, id).action
+        if action.state is ActionState.AWAITING_APPROVAL and not action.approval_id:  # The workflow could not ask.
+            if not (approval_id := self.workflows.steps.request_approval(action)):
+                raise UNAVAILABLE("security could not be asked for an approval")
+            self.tables.change(who.tenant, id, Case.await_approval, approval_id)
         return self.tables.case(who.tenant, id).action
 
     def dispatch(self, who: Identity, request: effects.Dispatch) -> ActionReport:

@@ -43,7 +43,7 @@ class Steps:
     def request_approval(self, action: PreparedAction) -> ApprovalId | None:
         try:
             return self.gates(Identity(action.tenant, action.principal), action).request_approval()
-        except Refusal:  # DBOS would keep the error under the caller's key for ever. The first dispatch asks again.
+        except Refusal:  # DBOS would keep the error under the caller's key for ever. A repeat asks again.
             return None
 
     def open_gates(self, order: Order) -> Passes | Shut | None:

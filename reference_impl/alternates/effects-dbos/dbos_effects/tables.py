@@ -46,7 +46,10 @@ class Tables:
         raise NOT_FOUND("no such tool or version")
 
     def add(self, case: Case) -> None:
-        self._query("INSERT INTO cases VALUES (DEFAULT, :tenant, :id, :state, :body)", **_row(case))
+        """A tenant's inserts take turns. Otherwise a lower number could commit later, behind a reader's cursor."""
+        turn = "WITH turn AS (SELECT pg_advisory_xact_lock(hashtext(:tenant)))"
+        insert = "INSERT INTO cases (tenant, id, state, body) SELECT :tenant, :id, :state, :body FROM turn"
+        self._query(f"{turn} {insert}", **_row(case))
 
     def case(self, tenant: str, id: str) -> Case:
         return _only(self._query(_CASE, tenant=tenant, id=id))

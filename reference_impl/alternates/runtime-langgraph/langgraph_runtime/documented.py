@@ -89,8 +89,9 @@ class Documented(Owner):
             with self.shelf.editing(Run, who.tenant, run.id) as run:
                 if command.idempotency_key not in run.replans:
                     self._require_going_on(run)
-                    if run.replaced(run.active) or draft.number != len(run.plans) + 1:
-                        raise WRONG_STATE("the run has a draft already")
+                    moved = (draft.number, draft.previous_version_id) != (len(run.plans) + 1, run.active.id)
+                    if moved or run.replaced(run.active):
+                        raise WRONG_STATE("the run has a draft already, or had one when this was asked")
                     run.replans[command.idempotency_key] = (runtime.REPLAN_HASH.of(command), len(run.plans))
                     run.plans.append(draft)
         first, place = run.replans[command.idempotency_key]
@@ -165,7 +166,7 @@ class Documented(Owner):
 
     def interrupts(self, who: Identity, query: runtime.RunQuery) -> Page[Any]:
         run = self.find(who, query.run_id)
-        return page([self.interrupt(run, id) for id in run.questions], query)
+        return page(sorted((self.interrupt(run, id) for id in run.questions), key=lambda each: each.created_at), query)
 
     def checkpoints(self, who: Identity, query: runtime.RunQuery) -> Page[Any]:
         run, found = self.find(who, query.run_id), list[Checkpoint]()

@@ -63,13 +63,13 @@ def test_fresh_evidence_does_but_is_not_merged_with_the_old_and_keeps_the_secret
 
 
 def test_a_file_under_a_linked_folder_is_a_source(project):
-    (project.folder / "shared").mkdir()
-    (project.folder / "shared/rules.py").write_text("LIMIT = 1")
-    (project.folder / "server/lib").symlink_to("../shared")
+    (project.folder / "common").mkdir()
+    (project.folder / "common/rules.py").write_text("LIMIT = 1")
+    (project.folder / "server/lib").symlink_to("../common")
     project.run("linked", "--grade", "freeze")
     project.freeze(evidence="linked")
 
-    project.edit("shared/rules.py", "1", "2")
+    project.edit("common/rules.py", "1", "2")
 
     assert "other sources than the backend has now: server/lib/rules.py" in project("gate", "linked", status=1)
 

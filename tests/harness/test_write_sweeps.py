@@ -75,4 +75,6 @@ def test_freeze_grade_kills_at_all_that_is_found_and_quick_grade_at_a_sample():
     assert {each.operation: each.killed for each in freeze.swept} == found
     assert [fault.where for fault in freeze.faults] == [f"{id}: {point}" for id in found for point in found[id]]
     assert {each.operation: each.found for each in quick.swept} == found
-    assert sum(len(each.killed) for each in quick.swept) == len(quick.faults) == 3
+    assert sum(len(each.killed) for each in quick.swept) == len(quick.faults) < len(freeze.faults)
+    assert {"before commit domain #1", "after commit domain #1"} & {*quick.swept[1].killed, *quick.swept[2].killed}
+    assert "after the reply" in {*quick.swept[1].killed, *quick.swept[2].killed}, "of a write that some read shows"

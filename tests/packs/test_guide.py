@@ -85,10 +85,8 @@ def test_its_row_passes_and_its_module_has_a_place_in_the_report(scratch):
     assert [(each["name"], each["readiness"]) for each in report["modules"]] == [("acme-tickets", "READY")]
     assert page.partition('id="grid"')[2].partition("</table>")[0].count("✓ 1/1") == 3
     module = page.partition('id="module-acme-tickets"')[2].partition("</section>")[0]
-    assert "ticket: 1 of 1 seen" in module
-    assert re.search(
-        rf"something durable to recover from\?</strong>\s*<span[^>]*>PASS</span><div><a[^>]*>{ROW}", module
-    )
+    assert "ticket: 1 of 1 changes seen" in module
+    assert ROW in module.partition("something durable to recover from?")[2].partition("</li>")[0]
 
 
 def test_its_mutant_is_caught(scratch):

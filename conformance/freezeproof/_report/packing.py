@@ -33,7 +33,7 @@ def packed(check: CheckResult, history_of: Callable[[Run], RunHistory], *, every
 def _run(history: RunHistory, bodies: bool) -> dict[str, Any]:
     run, steps = history.run, steps_of(history)
     story = story_of(history) if run.violation else None
-    suspects = [story.suspect.call, story.suspect.call.reply] if story and story.suspect else []
+    suspects = {each.number for each in story.suspect.steps} if story and story.suspect else set()
     end = story.steps[-1].number + _STEPS_AFTER_A_VIOLATION if story and story.steps else len(steps)
     told = {each.number for each in story.steps} if story else set()
     kept = [each for each in steps if end - _MOST_STEPS < each.number <= end or each.number in told]
@@ -56,7 +56,7 @@ def _run(history: RunHistory, bodies: bool) -> dict[str, Any]:
                 step.event.party,
                 step.event.to,
                 step.words,
-                "suspect" if any(step is each for each in suspects) else "polling" if step.is_polling else "",
+                "suspect" if step.number in suspects else "polling" if step.is_polling else "",
                 step.event.data if bodies else {},
             ]
             for step in kept

@@ -24,6 +24,10 @@ class Suspect:
     why: str
 
     @property
+    def steps(self) -> list[Step]:
+        return [self.call, *filter(None, [self.call.reply])]
+
+    @property
     def request(self) -> str:
         data = self.call.event.data
         return f"{data.get('request', self.call.event.summary)} {data.get('body', '')}".strip()
@@ -80,7 +84,7 @@ def story_of(history: RunHistory, row: Requirement | None = None) -> Story:
         violation=violation,
         others=[each for each in violations if each is not violation],
         faults=faults,
-        steps=_told(before, [*faults[-1:], *filter(None, [suspect.call, suspect.call.reply] if suspect else [])]),
+        steps=_told(before, [*faults[-1:], *(suspect.steps if suspect else [])]),
         suspect=suspect,
         logs=[(_whose(each), str(each.event.data["output"])) for each in before if each.event.data.get("output")][
             -_MOST_LOGS:
@@ -120,7 +124,9 @@ def _told(steps: Sequence[Step], kept: Sequence[Step]) -> list[Step]:
         is_read = str((step.call or step).event.data.get("request", "")).startswith("GET ")
         return not (step.is_polling or is_aside or (among_others and is_read))
 
-    numbers = {each.number for each in [*list(filter(matters, steps))[-_STEPS_TOLD:], *kept]}
+    told = list(filter(matters, steps))
+    remarks = [each for each in told if each.event.kind == "note"]  # The last says what the check was about to do.
+    numbers = {each.number for each in [*told[-_STEPS_TOLD:], *remarks[-1:], *kept]}
     return [each for each in steps if each.number in numbers]
 
 
@@ -179,9 +185,9 @@ def lines_of(story: Story) -> Iterator[tuple[str, str]]:
     if story.others[4:]:
         yield "also", f"{len(story.others) - 4} more, which are in the report"
     yield from (("note", each) for each in story.run.notes)
-    suspects = (story.suspect.call, story.suspect.call.reply) if story.suspect else ()
+    suspects = {each.number for each in story.suspect.steps} if story.suspect else set()
     for place, step in enumerate(story.steps):
-        mark = ">" if step.event.kind == "fault" or any(step is each for each in suspects) else " "
+        mark = ">" if step.event.kind == "fault" or step.number in suspects else " "
         yield "" if place else "steps", f"{mark} {step.event.at_ms:6.0f} ms  {step.parties:<24} {_cut(step.words)}"
     if story.suspect:
         yield "exchange", f"{story.suspect.call.parties}, {story.suspect.why}"

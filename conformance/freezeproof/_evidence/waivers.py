@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Sequence
 
-from freezeproof._evidence.judging import obstacles_of
+from freezeproof._evidence.judging import judge_row, obstacles_of
 from freezeproof._evidence.report import ClauseVerdict, ModuleResult, Report, RequirementResult, Waiver
 from freezeproof._evidence.runs import Verdict
 
@@ -23,7 +23,16 @@ def excusing(row: RequirementResult, waivers: Sequence[Waiver]) -> list[Waiver]:
     runs = [run for check in row.checks for run in check.runs]
     unnamed = any(not each.of for run in runs for each in run.all_violations)
     covering = [each for each in waivers if each.covers in unmet]
-    return [] if unnamed or unmet != {each.covers for each in covering} else covering
+    return [] if unnamed or _has_a_gap_in_no_clause(row) or unmet != {each.covers for each in covering} else covering
+
+
+def _has_a_gap_in_no_clause(row: RequirementResult) -> bool:
+    """Where all its clauses come from laws, a scripted check that was not judged leaves none of them BLOCKED."""
+    if {each.id for each in row.clauses} - {id for check in row.checks for id in check.clauses}:
+        return False
+    scripted = [check for check in row.checks if not check.clauses]
+    bare = row.model_copy(update={"clauses": (), "needs": None})
+    return bool(scripted) and judge_row(bare, scripted, "it did not run").verdict is not Verdict.PASS
 
 
 def waived(module: ModuleResult, report: Report, waivers: Sequence[Waiver]) -> tuple[list[Waiver], list[str]]:

@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PUBLISHED = contracts/freezeproof_contracts/published/$(shell $(BIN)/python -c 'import freezeproof_contracts as c; print(c.CONTRACT_VERSION)')
+PUBLISHED = contracts/freezeproof_contracts/published/$(shell $(BIN)/python -c 'import freezeproof_contracts.versions as v; print(v.LATEST)')
 PACKS := $(patsubst %/pack.py,%,$(wildcard scenarios/freezeproof_packs/*/pack.py))
 ALTERNATES := $(dir $(wildcard reference_impl/alternates/*/Makefile))
 TYPESCRIPT := reference_impl/alternates/domain-typescript/backend.toml

@@ -5,30 +5,32 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from freezeproof_contracts import CONTRACT_VERSION
-from freezeproof_contracts.catalogue import CONTRACTS, SYSTEM_REQUIREMENTS
+from freezeproof_contracts.catalogue import LATEST_CONTRACTS, LATEST_SYSTEM_REQUIREMENTS
 from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import COMMON
 from freezeproof_contracts.requirements import SECTIONS, Requirement
 from freezeproof_contracts.values import Shape
+from freezeproof_contracts.versions import LATEST
 
 FOLDER = Path(__file__).parent.parent / "docs/modules"
-_PUBLISHED = os.path.relpath(
-    FOLDER.parent.parent / "contracts/freezeproof_contracts/published" / CONTRACT_VERSION, FOLDER
-)
+_PUBLISHED = os.path.relpath(FOLDER.parent.parent / "contracts/freezeproof_contracts/published" / LATEST, FOLDER)
 _NOTICE = "<!-- Written by `make contracts`. Edit the contracts, not this page. -->"
 
 
 def pages() -> dict[str, str]:
-    blocks = {"README.md": _index(), "system.md": _system(), **{f"{each.name}.md": _owner(each) for each in CONTRACTS}}
+    blocks = {
+        "README.md": _index(),
+        "system.md": _system(),
+        **{f"{each.name}.md": _owner(each) for each in LATEST_CONTRACTS},
+    }
     return {name: "\n\n".join([_NOTICE, *parts]) + "\n" for name, parts in blocks.items()}
 
 
 def _index() -> Iterator[str]:
     yield "# The modules"
-    owners = [(f"[{each.name}]({each.name}.md)", len(each.requirements), each.purpose) for each in CONTRACTS]
-    system = ("[system](system.md)", len(SYSTEM_REQUIREMENTS), "The rules between owners.")
+    owners = [(f"[{each.name}]({each.name}.md)", len(each.requirements), each.purpose) for each in LATEST_CONTRACTS]
+    system = ("[system](system.md)", len(LATEST_SYSTEM_REQUIREMENTS), "The rules between owners.")
     yield _table(("module", "rows", "purpose"), [*owners, system])
     yield "A row **needs** a fault that its history must show, and is evidence for these sections of a design:"
     yield _table(("section", "subject"), ((f"B14.{number}", title) for number, title in SECTIONS.items()))
@@ -39,13 +41,14 @@ def _system() -> Iterator[str]:
     yield "# The rules between owners"
     yield "A module is READY only when the rows that involve it pass."
     rows = (
-        (f"`{row.id}`", row.needs or "", row.situation, row.must_hold, _involved(row)) for row in SYSTEM_REQUIREMENTS
+        (f"`{row.id}`", row.needs or "", row.situation, row.must_hold, _involved(row))
+        for row in LATEST_SYSTEM_REQUIREMENTS
     )
     yield _table(("id", "needs", "situation", "must hold", "involves"), rows)
 
 
 def _involved(row: Requirement) -> str:
-    return "all" if len(row.involves) == len(CONTRACTS) else ", ".join(row.involves)
+    return "all" if len(row.involves) == len(LATEST_CONTRACTS) else ", ".join(row.involves)
 
 
 def _owner(contract: Contract) -> Iterator[str]:
@@ -61,8 +64,8 @@ def _owner(contract: Contract) -> Iterator[str]:
         (
             f"`{each.method} {each.path.rpartition('/')[2]}`",
             each.role or "",
-            each.summary,
-            _code(cause.code for cause in each.refusals if cause not in COMMON),
+            each.summary_at(LATEST),
+            _code(cause.code for cause in each.refusals_at(LATEST) if cause not in COMMON),
         )
         for each in contract.operations
     )

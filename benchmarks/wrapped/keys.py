@@ -12,11 +12,11 @@ from benchmarks.wrapped.calls import Call, Reply, changed_at
 from benchmarks.wrapped.document import KEY, Field, Operation, published
 from benchmarks.wrapped.fault import Fault, fault
 from benchmarks.wrapped.reference import Reference
-from freezeproof_contracts.catalogue import CONTRACTS
+from freezeproof_contracts.catalogue import LATEST_CONTRACTS
 from freezeproof_contracts.problems import KEY_CONFLICT
 
 _fault = partial(fault, "keys")
-_REQUESTS = {each.path: each.request for contract in CONTRACTS for each in contract.operations}
+_REQUESTS = {each.path: each.request for contract in LATEST_CONTRACTS for each in contract.operations}
 
 
 def faults(operation: Operation) -> Iterator[Fault]:

@@ -43,9 +43,8 @@ class Requirements(pytest.Collector):
         choice = Choice(
             tuple(option.freezeproof_pack), tuple(option.freezeproof_module), tuple(option.freezeproof_only)
         )
-        return Wish(
-            Backend.read(Path(path)) if path else Backend.reference(grade), choice, grade, option.freezeproof_seed
-        )
+        backend = Backend.read(Path(path)) if path else Backend.reference(grade)
+        return Wish(backend.asked_for(option.freezeproof_contract), choice, grade, option.freezeproof_seed)
 
 
 class RequirementItem(pytest.Item):

@@ -15,6 +15,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--freezeproof-backend", metavar="FILE", help="The backend file. Without it, the reference.")
     group.addoption("--freezeproof-grade", choices=["quick", "freeze"], default="quick")
     group.addoption("--freezeproof-seed", type=int, default=1, metavar="N")
+    group.addoption("--freezeproof-contract", metavar="VERSION", help="As for `run`.")
     for name, metavar in (("module", "NAME"), ("only", "GLOB"), ("pack", "NAME")):
         group.addoption(f"--freezeproof-{name}", action="append", default=[], metavar=metavar, help="As for `run`.")
 

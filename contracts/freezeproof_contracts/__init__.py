@@ -4,3 +4,4 @@ The files under `published` are the stable form. The Python names are for packs,
 """
 
 CONTRACT_VERSION = "1.0"
+"""The first version. Backends describe themselves with this name, so it never moves; see `versions.LATEST`."""

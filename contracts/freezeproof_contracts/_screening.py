@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 def outline_faults(annotation: Any, value: object, path: tuple[object, ...] = ()) -> Iterator[tuple[str, str]]:
     """Places and reasons. Each is a fault that validation would find too."""
-    kinds = _kinds(annotation)
+    kinds = kinds_of(annotation)
     if isinstance(value, list) and len(kinds) == 1 and get_origin(kinds[0]) is list:
         (item,) = get_args(kinds[0])
         for number, each in enumerate(value):
@@ -31,12 +31,12 @@ def outline_faults(annotation: Any, value: object, path: tuple[object, ...] = ()
                 yield ".".join(map(str, (*path, name))), "Field required"
 
 
-def _kinds(annotation: Any) -> list[Any]:
+def kinds_of(annotation: Any) -> list[Any]:
     """What a value may be, null apart."""
     if get_origin(annotation) is Annotated:
-        return _kinds(get_args(annotation)[0])
+        return kinds_of(get_args(annotation)[0])
     if get_origin(annotation) in (Union, UnionType):
-        return [kind for each in get_args(annotation) for kind in _kinds(each)]
+        return [kind for each in get_args(annotation) for kind in kinds_of(each)]
     return [] if annotation is type(None) else [annotation]
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from freezeproof_contracts.values import Count, JsonObject, Name, Seconds, Shape
+from freezeproof_contracts.versions import V2, added
 
 
 class Limits(Shape):
@@ -58,3 +59,9 @@ class Config(Shape):
     settings: dict[Name, JsonObject] = Field(
         default={}, description="By module, the start-up settings that its own contract defines."
     )
+    contract_version: Name | None = added(
+        V2,
+        "The version of the contracts that it is asked to speak. A backend that has only one ignores this. "
+        "Absent: one that has several speaks the first.",
+    )
+    module_versions: dict[Name, Name] | None = added(V2, "The same, for each module of a pack.")

@@ -7,6 +7,7 @@ from pydantic import Field
 from freezeproof_contracts.config import Limits
 from freezeproof_contracts.operations import Role, Routes
 from freezeproof_contracts.values import Count, Name, Request, Shape
+from freezeproof_contracts.versions import V2, added
 
 
 class Describe(Request):
@@ -26,6 +27,9 @@ class Description(Shape):
     clock: bool = Field(default=False, description="Whether /control/clock exists.")
     workers_pausable: bool = Field(default=True, description="Whether it honours `workers_run: false`.")
     single_writer: bool = Field(default=False, description="Whether one held commit stalls an owner's other writes.")
+    module_versions: dict[Name, Name] | None = added(
+        V2, "For each module of a pack, the version of that pack that it speaks. Absent: the first."
+    )
 
 
 class Work(Request):

@@ -10,17 +10,18 @@ from freezeproof_contracts.schemas import schema_of
 
 
 def contract_document(contract: Contract) -> dict[str, Any]:
+    version = contract.version
     return {
         "module": contract.name,
-        "version": contract.version,
-        "records": {record.__name__: schema_of(record) for record in contract.records},
+        "version": version,
+        "records": {record.__name__: schema_of(record, version) for record in contract.records},
         "operations": {
             operation.name: {
                 "route": f"{operation.method} {operation.path}",
                 "role": operation.role,
-                "refusals": {cause.code: cause.status for cause in operation.refusals},
-                "request": schema_of(operation.request),
-                "reply": schema_of(operation.reply),
+                "refusals": {cause.code: cause.status for cause in operation.refusals_at(version)},
+                "request": schema_of(operation.request, version),
+                "reply": schema_of(operation.reply, version),
             }
             for operation in contract.operations
         },
@@ -45,7 +46,10 @@ def lifecycles_document(contract: Contract) -> dict[str, Any]:
 
 def requirements_document(rows: Iterable[Requirement]) -> dict[str, Any]:
     """Clauses only take `must_hold` apart, so naming them changes no contract."""
-    return {row.id: row.model_dump(mode="json", exclude={"id", "clauses"}) for row in rows}
+    return {
+        row.id: row.model_dump(mode="json", exclude={"id", "clauses", *([] if row.since else ["since"])})
+        for row in rows
+    }
 
 
 def hash_vector(spec: HashSpec) -> dict[str, Any]:

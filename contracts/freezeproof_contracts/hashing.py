@@ -2,13 +2,15 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
 import rfc8785
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
+
+from freezeproof_contracts.versions import includes
 
 
 class Algorithm(StrEnum):
@@ -32,6 +34,12 @@ class HashSpec:
     fields: tuple[str, ...]
     example: Mapping[str, Any] = field(compare=False)
     """Published, with its hashes, as a vector for other implementations."""
+    since: str | None = None
+    added: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """For each of `fields` that a later version added, that version."""
+
+    def at(self, version: str) -> "HashSpec":
+        return replace(self, fields=tuple(name for name in self.fields if includes(version, self.added.get(name))))
 
     def canonical(self, source: BaseModel | Mapping[str, Any], algorithm: Algorithm = Algorithm.V1) -> bytes:
         values = dict(source)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from freezeproof_contracts.values import Shape
+from freezeproof_contracts.versions import exists_at, includes
 
 
 @dataclass(frozen=True)
@@ -14,11 +15,12 @@ class Transition:
     event: str
     """The operation that causes it, or a word for what does, such as `expire`."""
     target: StrEnum
+    since: str | None = None
 
 
 @dataclass(frozen=True)
 class Lifecycle:
-    """The keyword arguments are for `contracts check`. They are in no published file, and change no digest."""
+    """The keywords before `since` are for `contracts check`. They are in no published file, and change no digest."""
 
     name: str
     record: type[Shape]
@@ -35,15 +37,24 @@ class Lifecycle:
     """The events that no caller asks for by name, such as `expire`. None if nobody has said."""
     caused_by: Mapping[str, str] = dataclasses.field(default_factory=dict, hash=False)
     """For an event that is a call under another name, the name of the operation."""
+    since: str | None = None
+    _version: str | None = None
 
     @property
     def states(self) -> tuple[StrEnum, ...]:
-        return tuple(type(self.initial))
+        return tuple(each for each in type(self.initial) if self._version is None or exists_at(self._version, each))
+
+    def at(self, version: str) -> "Lifecycle":
+        """Without the states and transitions that came later."""
+        transitions = tuple(each for each in self.transitions if includes(version, each.since))
+        if transitions == self.transitions and all(exists_at(version, each) for each in self.states):
+            return self
+        return dataclasses.replace(self, transitions=transitions, _version=version)
 
     def allows(self, source: str, event: str) -> bool:
         return any(t.source == source and t.event == event for t in self.transitions)
 
 
-def on(event: str, sources: Iterable[StrEnum], *targets: StrEnum) -> tuple[Transition, ...]:
+def on(event: str, sources: Iterable[StrEnum], *targets: StrEnum, since: str | None = None) -> tuple[Transition, ...]:
     """The transitions by which `event` leads from any of `sources` to one of `targets`."""
-    return tuple(Transition(source, event, target) for source in sources for target in targets)
+    return tuple(Transition(source, event, target, since) for source in sources for target in targets)

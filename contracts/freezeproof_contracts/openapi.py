@@ -7,8 +7,9 @@ from typing import Any
 from freezeproof_contracts import CONTRACT_VERSION
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import AnyOperation, Routes
-from freezeproof_contracts.problems import MEDIA_TYPE, Problem
+from freezeproof_contracts.problems import MEDIA_TYPE, Cause, Problem
 from freezeproof_contracts.schemas import Schema, components
+from freezeproof_contracts.versions import MARK
 
 
 def openapi(
@@ -16,20 +17,23 @@ def openapi(
 ) -> dict[str, Any]:
     problems, schemas = components("common", [Problem], "reply")
     paths: dict[str, dict[str, Any]] = {}
-    for routes in all_routes:
-        requests, request_schemas = components(routes.party, (each.request for each in routes.operations), "request")
-        replies, reply_schemas = components(routes.party, (each.reply for each in routes.operations), "reply")
+    for routes in (each.at(version) for each in all_routes):
+        requests, request_schemas = components(
+            routes.party, (each.request for each in routes.operations), "request", version
+        )
+        replies, reply_schemas = components(routes.party, (each.reply for each in routes.operations), "reply", version)
         schemas |= request_schemas | reply_schemas
         for operation in routes.operations:
             paths.setdefault(operation.path, {})[operation.method.lower()] = {
                 "operationId": operation.id,
                 "tags": [operation.party],
-                "summary": operation.summary,
+                "summary": operation.summary_at(version),
                 **_description(operation, _resolved(requests[operation.request], schemas)),
                 "x-role": operation.role,
-                "x-refusals": {cause.code: cause.status for cause in operation.refusals},
+                "x-refusals": {cause.code: cause.status for cause in operation.refusals_at(version)},
+                **({MARK: operation.since} if operation.since else {}),
                 **_input(operation, requests[operation.request], schemas),
-                "responses": _responses(operation, replies[operation.reply], problems[Problem]),
+                "responses": _responses(operation.refusals_at(version), replies[operation.reply], problems[Problem]),
             }
     return {
         "openapi": "3.1.0",
@@ -86,9 +90,9 @@ def _input(operation: AnyOperation, reference: Schema, schemas: dict[str, Schema
     }
 
 
-def _responses(operation: AnyOperation, reply: Schema, problem: Schema) -> dict[str, Any]:
+def _responses(refusals: Iterable[Cause], reply: Schema, problem: Schema) -> dict[str, Any]:
     responses = {"200": {"description": "Done.", "content": {"application/json": {"schema": reply}}}}
-    for status, causes in groupby(sorted(operation.refusals, key=lambda c: c.status), key=lambda c: c.status):
+    for status, causes in groupby(sorted(refusals, key=lambda c: c.status), key=lambda c: c.status):
         responses[str(status)] = {
             "description": "\n".join(f"- `{cause.code}`: {cause.title}." for cause in causes),
             "content": {MEDIA_TYPE: {"schema": problem}},

@@ -1,5 +1,6 @@
 """An operation is declared once. Routes, ports, the OpenAPI document and the harness's client all come from it."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,6 +9,7 @@ from urllib.parse import urlencode
 
 from freezeproof_contracts.problems import COMMON, Cause
 from freezeproof_contracts.values import Request, Shape
+from freezeproof_contracts.versions import includes
 
 _Fields = ParamSpec("_Fields")
 _Reply = TypeVar("_Reply", bound=Shape, covariant=True)
@@ -38,6 +40,7 @@ class Operation(Generic[_Fields, _Reply]):
         summary: str,
         refusals: tuple[Cause, ...],
         role: Role | None,
+        since: str | None = None,
     ) -> None:
         self.party = party
         self.name = name
@@ -49,6 +52,20 @@ class Operation(Generic[_Fields, _Reply]):
         self.summary = summary
         self.refusals = tuple(dict.fromkeys((*refusals, *COMMON)))
         self.role = role
+        self.since = since
+        self._amendments: list[tuple[str, str, tuple[Cause, ...]]] = []
+
+    def amend(self, version: str, more: str, *refusals: Cause) -> None:
+        """Say what more holds of it from a later version on. `summary` and `refusals` stay as first published."""
+        self._amendments.append((version, more, refusals))
+
+    def summary_at(self, version: str) -> str:
+        more = (f"Since {since}: {text}" for since, text, _ in self._amendments if includes(version, since))
+        return " ".join([self.summary, *more])
+
+    def refusals_at(self, version: str) -> tuple[Cause, ...]:
+        more = (cause for since, _, causes in self._amendments if includes(version, since) for cause in causes)
+        return tuple(dict.fromkeys((*self.refusals, *more)))
 
     @property
     def writes(self) -> bool:
@@ -91,6 +108,14 @@ class Routes:
         self.party = party
         self.prefix = prefix or f"/v1/{party}"
         self.operations: list[AnyOperation] = []
+        """Those of the first version, unless these routes came from `at`."""
+        self.declared: list[AnyOperation] = []
+        """Those of every version."""
+
+    def at(self, version: str) -> "Routes":
+        routes = copy.copy(self)
+        routes.operations = [each for each in self.declared if includes(version, each.since)]
+        return routes
 
     def read(
         self,
@@ -100,9 +125,10 @@ class Routes:
         summary: str,
         *refusals: Cause,
         role: Role | None = None,
+        since: str | None = None,
     ) -> Operation[_Fields, _Reply]:
         """A GET that changes nothing. Its fields are scalars, and travel in the query."""
-        return self._add("GET", name, request, reply, summary, refusals, role)
+        return self._add("GET", name, request, reply, summary, refusals, role, since)
 
     def write(
         self,
@@ -112,9 +138,10 @@ class Routes:
         summary: str,
         *refusals: Cause,
         role: Role | None = None,
+        since: str | None = None,
     ) -> Operation[_Fields, _Reply]:
         """A POST with a JSON body."""
-        return self._add("POST", name, request, reply, summary, refusals, role)
+        return self._add("POST", name, request, reply, summary, refusals, role, since)
 
     def _add(
         self,
@@ -125,10 +152,22 @@ class Routes:
         summary: str,
         refusals: tuple[Cause, ...],
         role: Role | None,
+        since: str | None,
     ) -> Operation[_Fields, _Reply]:
         path = f"{self.prefix}/{name.replace('_', '-')}"
         operation = Operation(
-            self.party, name, request, reply, method=method, path=path, summary=summary, refusals=refusals, role=role
+            self.party,
+            name,
+            request,
+            reply,
+            method=method,
+            path=path,
+            summary=summary,
+            refusals=refusals,
+            role=role,
+            since=since,
         )
-        self.operations.append(operation)
+        self.declared.append(operation)
+        if since is None:
+            self.operations.append(operation)
         return operation

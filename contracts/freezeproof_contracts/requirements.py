@@ -42,6 +42,7 @@ class Requirement(Shape):
 
     id: str = Field(description="Public and permanent: `<module>.<name>`.")
     revision: int = Field(description="Rises when the meaning changes.")
+    since: str | None = Field(default=None, description="The version of the contract that added it, if not the first.")
     sections: tuple[int, ...] = Field(default=(), description="The design sections B14.n that it is evidence for.")
     needs: FaultKind | None = Field(default=None, description="The fault that the history must show.")
     involves: tuple[str, ...] = Field(default=(), description="For a rule that spans owners, those that take part.")

@@ -13,7 +13,9 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
+from freezeproof_contracts._later import VALUES_MARK, schemas_at
 from freezeproof_contracts.values import Request
+from freezeproof_contracts.versions import MARK, V1, since_of
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
 Schema = dict[str, Any]
@@ -31,12 +33,18 @@ class _Generator(GenerateJsonSchema):
             generated["propertyNames"] = {**generated.get("propertyNames", {}), "pattern": pattern}
         return generated
 
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        since = since_of(schema["cls"])
+        return {**super().model_schema(schema), **({MARK: since} if since else {})}
+
     def generate_inner(self, schema: Any) -> JsonSchemaValue:
         generated = super().generate_inner(schema)
         # Not in `enum_schema`, whose description pydantic replaces with the class's docstring.
         if schema["type"] == "enum" and (meanings := _meanings(schema["cls"])):
             whole = inspect.cleandoc(schema["cls"].__doc__ or "")
             self.resolve_ref_schema(generated)["description"] = f"{whole}\n\n{meanings}".strip()
+        if schema["type"] == "enum" and (new := {e.value: since_of(e) for e in schema["cls"] if since_of(e)}):
+            self.resolve_ref_schema(generated)[VALUES_MARK] = new
         return generated
 
 
@@ -67,14 +75,17 @@ class _RequestGenerator(_Generator):
         return {**super().model_schema(schema), "additionalProperties": False}
 
 
-def schema_of(shape: type[BaseModel]) -> Schema:
+def schema_of(shape: type[BaseModel], version: str = V1) -> Schema:
     """The self-contained schema of one shape."""
     generator = _RequestGenerator if issubclass(shape, Request) else _Generator
-    return {"$schema": DIALECT, **shape.model_json_schema(schema_generator=generator)}
+    whole = shape.model_json_schema(schema_generator=generator)
+    named = whole.pop("$defs", {})
+    root, named = schemas_at(version, whole, named)
+    return {"$schema": DIALECT, **({"$defs": named} if named else {}), **root}
 
 
 def components(
-    prefix: str, shapes: Iterable[type[BaseModel]], side: Literal["request", "reply"]
+    prefix: str, shapes: Iterable[type[BaseModel]], side: Literal["request", "reply"], version: str = V1
 ) -> tuple[dict[type[BaseModel], Schema], dict[str, Schema]]:
     """A reference to each shape, and the OpenAPI components that they lead to, named `<prefix>.<side>.<Shape>`."""
     stem, distinct = f"{prefix}.{side}.", dict.fromkeys(shapes)
@@ -83,7 +94,6 @@ def components(
         ref_template=f"#/components/schemas/{stem}{{model}}",
         schema_generator=_RequestGenerator if side == "request" else _Generator,
     )
-    return (
-        {shape: references[shape, "validation"] for shape in distinct},
-        {stem + name: schema for name, schema in definitions.get("$defs", {}).items()},
-    )
+    roots = {shape: references[shape, "validation"] for shape in distinct}
+    named = {stem + name: schema for name, schema in definitions.get("$defs", {}).items()}
+    return roots, schemas_at(version, list(roots.values()), named)[1]

@@ -41,7 +41,7 @@ class Service:
         return request.path.rpartition("/")[2].replace("-", "_")
 
     def answer(self, request: HttpRequest) -> HttpReply:
-        operations = self.routes.operations if self.routes else []
+        operations = self.routes.declared if self.routes else []
         try:
             operation = next((o for o in operations if (o.method, o.path) == (request.method, request.path)), None)
             if operation is None:

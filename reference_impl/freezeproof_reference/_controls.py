@@ -1,10 +1,10 @@
 """The test controls."""
 
-from freezeproof_contracts import CONTRACT_VERSION
 from freezeproof_contracts.control import Clock, ClockSet, Description, Work
 from freezeproof_contracts.problems import NOT_FOUND
 from freezeproof_contracts.values import Request, Shape
 from freezeproof_reference.kit import workers
+from freezeproof_reference.kit._versions import core_version, version_of
 from freezeproof_reference.kit.backend import Backend
 
 
@@ -22,10 +22,14 @@ def control(backend: Backend, request: Request) -> Shape:
 
 
 def describe(backend: Backend) -> Description:
+    packs = {
+        name: version_of(backend.config, each.contract) for name, each in backend.owners.items() if not each.by_default
+    }
     return Description(
         modules=list(backend.owners),
         operations=[each.id for owner in backend.owners.values() for each in owner.contract.operations],
-        contract_version=CONTRACT_VERSION,
+        contract_version=core_version(backend.config),
+        module_versions=packs or None,
         build=backend.build.name,
         store_revision=" ".join(backend.revisions.values()),
         boot_id=backend.boot_id,

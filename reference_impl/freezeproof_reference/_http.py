@@ -22,8 +22,7 @@ from freezeproof_reference.kit.trace import Trace
 def mount(routes: Routes) -> Mount:
     """Routes are tried one by one, so each party's are kept under its own prefix."""
     below = [
-        Route(each.path.removeprefix(routes.prefix), endpoint(each), methods=[each.method])
-        for each in routes.operations
+        Route(each.path.removeprefix(routes.prefix), endpoint(each), methods=[each.method]) for each in routes.declared
     ]
     return Mount(routes.prefix, Router(below, redirect_slashes=False))
 

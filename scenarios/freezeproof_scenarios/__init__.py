@@ -7,7 +7,7 @@ import pkgutil
 from importlib import import_module
 
 from freezeproof.checks import Pack
-from freezeproof_contracts.catalogue import CONTRACTS, SYSTEM_REQUIREMENTS
+from freezeproof_contracts.catalogue import LATEST_CONTRACTS, LATEST_SYSTEM_REQUIREMENTS
 from freezeproof_faults import world
 from freezeproof_faults.service import Service
 
@@ -20,9 +20,9 @@ _SERVICES = tuple(
 
 PACK = Pack(
     name="core",
-    contracts=CONTRACTS,
+    contracts=LATEST_CONTRACTS,
     checks_package=__name__,
-    shared_requirements=SYSTEM_REQUIREMENTS,
+    shared_requirements=LATEST_SYSTEM_REQUIREMENTS,
     services=_SERVICES,
     by_default=True,
     workers_may_share_a_name=True,

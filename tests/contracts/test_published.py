@@ -7,31 +7,34 @@ import pytest
 
 from commands import ROOT
 from freezeproof._contracts.exporting import as_text, published
-from freezeproof_contracts import CONTRACT_VERSION
-from freezeproof_contracts.catalogue import CONTRACTS
+from freezeproof_contracts.catalogue import LATEST_CONTRACTS
 from freezeproof_contracts.hashing import Algorithm, HashSpec
+from freezeproof_contracts.versions import LATEST, V1
 from freezeproof_scenarios import PACK
 
-FOLDER = ROOT / "contracts/freezeproof_contracts/published" / CONTRACT_VERSION
+FOLDER = ROOT / "contracts/freezeproof_contracts/published" / LATEST
 
 
 def read(name):
     return json.loads((FOLDER / name).read_text("utf-8"))
 
 
-def test_the_published_files_have_not_drifted_from_the_models():
-    committed = {str(path.relative_to(FOLDER)): path.read_text("utf-8") for path in FOLDER.rglob("*.json")}
-    generated = {name: as_text(document) for name, document in published(PACK).items()}
+@pytest.mark.parametrize("version", PACK.versions)
+def test_the_published_files_have_not_drifted_from_the_models(version):
+    folder = FOLDER.with_name(version)
+    committed = {str(path.relative_to(folder)): path.read_text("utf-8") for path in folder.rglob("*.json")}
+    generated = {name: as_text(document) for name, document in published(PACK.at(version)).items()}
     drifted = [name for name in committed | generated if committed.get(name) != generated.get(name)]
-    assert drifted == [], "run `make contracts`"
+    assert drifted == [], "run `make contracts`" if version == LATEST else "say since when each new thing exists"
 
 
 def test_the_catalogue_is_whole_and_every_row_has_a_check():
-    assert len(read("requirements.json")) == len(PACK.requirements) == 214
+    assert len(read("requirements.json")) == len(PACK.requirements)
+    assert len(PACK.at(V1).requirements) == 214
     assert {id for check in PACK.checks for id in check.requirements} == {row.id for row in PACK.requirements}
-    in_the_failure_matrix = Counter(row.module for row in PACK.requirements if 8 in row.sections)
+    in_the_failure_matrix = Counter(row.module for row in PACK.at(V1).requirements if 8 in row.sections)
     assert in_the_failure_matrix == {
-        each.name: 14 if each.name in ("knowledge", "runtime") else 12 for each in CONTRACTS
+        each.name: 14 if each.name in ("knowledge", "runtime") else 12 for each in LATEST_CONTRACTS
     }
 
 
@@ -49,12 +52,12 @@ def test_every_field_is_described_and_only_requests_are_closed(name):
 
 
 def test_no_request_to_an_owner_names_its_own_tenant():
-    for operation in (each for contract in CONTRACTS for each in contract.operations):
+    for operation in (each for contract in LATEST_CONTRACTS for each in contract.operations):
         assert "tenant" not in operation.request.model_fields, operation.id
 
 
 def test_each_lifecycle_describes_a_field_of_a_record():
-    for lifecycle in (each for contract in CONTRACTS for each in contract.lifecycles):
+    for lifecycle in (each for contract in LATEST_CONTRACTS for each in contract.lifecycles):
         assert lifecycle.field in lifecycle.record.model_fields
         assert {state for each in lifecycle.transitions for state in (each.source, each.target)} <= set(
             lifecycle.states
@@ -89,6 +92,6 @@ def test_the_meaning_of_an_enum_value_is_published():
 def test_what_only_the_contract_or_a_query_says_is_published():
     document = read("openapi.json")
     tags = {tag["name"]: tag for tag in document["tags"]}
-    assert list(tags) == [each.name for each in CONTRACTS]
+    assert list(tags) == [each.name for each in LATEST_CONTRACTS]
     assert "admission: (tenant, matter)" in tags["domain"]["x-key-namespaces"]
     assert "every part of the cause" in document["paths"]["/v1/domain/receipts"]["get"]["description"]

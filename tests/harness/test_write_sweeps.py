@@ -13,7 +13,7 @@ from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import Wish, make_plan
 from freezeproof._evidence.runs import Grade, Verdict
 from freezeproof._search.likeness import accidents, outline, without
-from freezeproof_contracts.catalogue import CONTRACTS
+from freezeproof_contracts.catalogue import LATEST_CONTRACTS
 from freezeproof_contracts.values import Shape
 from freezeproof_scenarios import PACK
 
@@ -33,7 +33,7 @@ def order(number, **changes):
     return Order(**usual | changes)
 
 
-@pytest.mark.parametrize("contract", CONTRACTS, ids=lambda each: each.name)
+@pytest.mark.parametrize("contract", LATEST_CONTRACTS, ids=lambda each: each.name)
 def test_every_writing_operation_is_swept_by_a_row_of_its_owner(contract):
     own = {row.id for row in contract.requirements}
     swept = [id for check in PACK.checks if own.issuperset(check.requirements) for id in check.sweeps]

@@ -109,8 +109,8 @@ def test_it_is_published_apart_and_leaves_the_core_as_it_was(scratch):
     assert "each has its own folder" in scratch("freezeproof", "contracts", "export", "published/1.0", status=2)
     core = ROOT / "contracts/freezeproof_contracts/published" / CONTRACT_VERSION
     assert "0 compatible, 0 breaking" in scratch("freezeproof", "contracts", "diff", core)
-    program = "from freezeproof._review.verifying import installed_digest; print(installed_digest('domain'))"
-    assert scratch("python", "-c", program).strip() == installed_digest("domain")
+    program = "from freezeproof._review.verifying import installed_digest; print(installed_digest('domain', None))"
+    assert scratch("python", "-c", program).strip() == installed_digest("domain", None)
 
 
 def test_it_is_listed_explained_and_collected_by_pytest(scratch):

@@ -9,7 +9,7 @@ import uvicorn
 from fastapi.testclient import TestClient
 
 from freezeproof_contracts import control, wire
-from freezeproof_contracts.catalogue import CONTRACTS
+from freezeproof_contracts.catalogue import LATEST_CONTRACTS
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.operations import Role
@@ -19,7 +19,7 @@ from freezeproof_reference.app import create_app
 from freezeproof_reference.kit.trace import Trace
 
 KEY = "k" * 32
-OPERATIONS = [operation for contract in CONTRACTS for operation in contract.operations]
+OPERATIONS = [operation for contract in LATEST_CONTRACTS for operation in contract.operations]
 
 
 def bearer(*roles, key=KEY, **options):

@@ -7,9 +7,12 @@ import pytest
 
 from commands import REFERENCE, REHEARSAL, ROOT, backend_file, freezeproof, report_in, rows_in
 from freezeproof_contracts import CONTRACT_VERSION
-from freezeproof_contracts.catalogue import CONTRACTS, SYSTEM_REQUIREMENTS
+from freezeproof_contracts.catalogue import LATEST_CONTRACTS, LATEST_SYSTEM_REQUIREMENTS
 
-ROWS = {row.id: row for row in (*(row for each in CONTRACTS for row in each.requirements), *SYSTEM_REQUIREMENTS)}
+ROWS = {
+    row.id: row
+    for row in (*(row for each in LATEST_CONTRACTS for row in each.requirements), *LATEST_SYSTEM_REQUIREMENTS)
+}
 PUBLISHED = ROOT / "contracts/freezeproof_contracts/published" / CONTRACT_VERSION
 pytestmark = pytest.mark.long
 
@@ -23,7 +26,7 @@ def assert_passed_with_their_faults(folder, ids, driver):
 
 
 def assert_that_the_laws_reached_every_operation(report):
-    operations, tried = [each for contract in CONTRACTS for each in contract.operations], {}
+    operations, tried = [each for contract in LATEST_CONTRACTS for each in contract.operations], {}
     for check in (check for row in report["requirements"] for check in row["checks"]):
         law = check["name"].partition(":")[2].rpartition("_of_")[0]
         tried.setdefault(law, set()).update(id for run in check["runs"] for id in run["tried"])
@@ -68,12 +71,12 @@ def test_a_wire_fault_of_each_owner_and_a_store_crash_pass_at_freeze_grade(tmp_p
 
 def rows_to_try_alone(module):
     """Its own, and a share of those between owners. Over all nine, that is every row at quick grade."""
-    shared = [row for row in SYSTEM_REQUIREMENTS if row.id != "system.store-crash"]
+    shared = [row for row in LATEST_SYSTEM_REQUIREMENTS if row.id != "system.store-crash"]
     in_turn = {row.id for place, row in enumerate(shared) if row.owners[place % len(row.owners)] == module}
     return {id for id, row in ROWS.items() if row.module == module} | in_turn | {"system.protocol"}
 
 
-@pytest.mark.parametrize("module", [each.name for each in CONTRACTS])
+@pytest.mark.parametrize("module", [each.name for each in LATEST_CONTRACTS])
 def test_an_owner_alone_gets_the_same_verdicts_with_no_services(tmp_path, module, pytestconfig):
     file = backend_file(tmp_path, app=REFERENCE, modules=[module], upgrade={"from": REFERENCE, "to": REHEARSAL})
     nowhere = {"FREEZEPROOF_POSTGRES_BIN": str(tmp_path), "FREEZEPROOF_TOXIPROXY": str(tmp_path / "absent")}
@@ -86,6 +89,6 @@ def test_an_owner_alone_gets_the_same_verdicts_with_no_services(tmp_path, module
     report = report_in(tmp_path / "evidence")
     assert_passed_with_their_faults(tmp_path / "evidence", ids, "relay")
     assert [(each["name"], each["readiness"]) for each in report["modules"]] == [(module, "NOT_READY")]
-    assert len(report["backend"]["borrowed"]) == len(CONTRACTS) - 1
+    assert len(report["backend"]["borrowed"]) == len(LATEST_CONTRACTS) - 1
     assert {each.name for each in tmp_path.iterdir()} == {"backend.toml", "evidence"}
     freezeproof("verify", tmp_path / "evidence")

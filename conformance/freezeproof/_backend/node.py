@@ -48,6 +48,8 @@ class ProcessSpec:
     """Whether it is known to keep nothing except by commits that the harness sees. Only the reference is."""
     time_zone: str | None = None
     """Its `TZ`, unless `env` has one."""
+    asks: Mapping[str, str] = field(default_factory=dict)
+    """By pack, the version of the contracts that it is asked to speak when it is first started."""
 
 
 @dataclass(frozen=True)

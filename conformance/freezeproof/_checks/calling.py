@@ -14,11 +14,14 @@ from freezeproof._checks.replies import BadReply, read_reply
 from freezeproof._checks.scene import Acknowledged, Scene
 from freezeproof._checks.unpaused import let_rest
 from freezeproof_contracts import control
+from freezeproof_contracts._later import later_parts
+from freezeproof_contracts.catalogue import CONTRACTS
 from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.operations import Call, Operation, Role
 from freezeproof_contracts.problems import Problem
 from freezeproof_contracts.requirements import FaultKind
 from freezeproof_contracts.values import Page, Shape
+from freezeproof_contracts.versions import LATEST, includes
 from freezeproof_faults._http.sender import NoReply, Sender
 from freezeproof_faults.messages import HttpReply, HttpRequest, excerpt
 
@@ -59,6 +62,10 @@ class Calling:
             other._identity, other._exact_roles = replace(other._identity, roles=frozenset(roles)), True
         other._headers = {**self._headers, **(headers or {})}
         return other
+
+    def speaks(self, version: str, module: str | None = None) -> bool:
+        """Whether a module, by default one of the core's, is judged by that version of its contract or a later one."""
+        return includes(self._version_of(module or CONTRACTS[0].name), version)
 
     def key(self, hint: str = "key") -> str:
         """A name that has not been used on this stage."""
@@ -125,6 +132,7 @@ class Calling:
         operation, module = call.operation, _module(call)
         if operation.party != control.ROUTES.party and operation.id not in node.description.operations:
             raise Unsupported(operation.id)
+        self._require_known(call)
         self._mind_holds(call)
         reply = self._exchange(node, via or node.sender, module, operation.id, self._request(call))
         outcome = self._read(f"{operation.id} answers as the contract says", operation, reply, node, module)
@@ -133,6 +141,17 @@ class Calling:
         if operation.writes and operation is not control.clock:
             self._let_rest()
         return outcome
+
+    def _version_of(self, party: str) -> str:
+        contract = self._scene.trial.contracts.get(party)
+        return contract.version if contract else LATEST
+
+    def _require_known(self, call: Call[Any]) -> None:
+        """A backend must not fail for refusing what its version of the contract does not have."""
+        operation, version = call.operation, self._version_of(call.operation.party)
+        late = [] if includes(version, operation.since) else [operation.id]
+        if version != LATEST and (late := late or list(later_parts(version, call.request))):
+            raise RuntimeError(f"contract {version} has no {', '.join(late)}; ask `s.speaks` first")
 
     def _note_success(self, call: Call[Any], reply: object) -> None:
         self._scene.answered[self.tenant].append((call, reply))
@@ -144,7 +163,7 @@ class Calling:
     ) -> _Reply | Problem:
         scene = self._scene
         try:
-            outcome = read_reply(operation, reply, self.tenant)
+            outcome = read_reply(operation, reply, self.tenant, self._version_of(operation.party))
         except BadReply as error:
             seen = f"{reply.status} {excerpt(reply.body, 300)!r}: {error}"
             how = {"kind": "bad_reply", "of": self._clauses}

@@ -21,6 +21,8 @@ class Check(Setup):
     """It sets up many stages of its own, or takes many kills on one."""
     sweeps: tuple[str, ...] = ()
     """The operations at whose every boundary it kills."""
+    since: str | None = None
+    """For a check of an older row, the version of the contract that it needs."""
     laws: Callable[[Mapping[str, Sequence[str]]], Iterable["Check"]] = lambda rows: ()
     """The checks that come with it, given the rows that a pack has for any of them."""
 
@@ -40,13 +42,15 @@ def check(
     workers_run: bool = False,
     in_process: bool = False,
     own_cluster: bool = False,
+    since: str | None = None,
 ) -> Callable[[Callable[..., None]], Check]:
     """Declare a check. It gets a fresh `Stage`; with `cases`, one for each case, and that case's value as well.
 
     With `cases_are_modules` each case is named for a module, and is left out unless the backend claims that module.
     `limits` and `telemetry` go into the backend's configuration; an endpoint that begins with `/` is under the world's
     URL. `in_process` withholds the peers URL from a backend that serves every module. `own_cluster` gives the stage a
-    PostgreSQL cluster that it may crash; for a backend on another store the row is listed as not tested.
+    PostgreSQL cluster that it may crash; for a backend on another store the row is listed as not tested. `since` keeps
+    a check of an older row from backends that speak an earlier version of the contract.
     """
     if not requirements:
         raise TypeError('name the rows that the check proves: @check("<module>.<row>")')
@@ -70,6 +74,7 @@ def check(
             workers_run=workers_run,
             in_process=in_process,
             own_cluster=own_cluster,
+            since=since,
         )
 
     return declare

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import Generic, TypeVar
 
 from freezeproof._checks.outcomes import Interrupted
@@ -26,7 +26,7 @@ class Pending(Generic[_Result]):
         self._scene = scene
         self._results: list[_Result] = []
         self._error: Exception | None = None
-        self._thread = threading.Thread(target=self._run, args=(action,), daemon=True)
+        self._thread = threading.Thread(target=copy_context().run, args=(self._run, action), daemon=True)
         scene.pending.append(self)
         self._thread.start()
 

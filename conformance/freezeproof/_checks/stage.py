@@ -18,6 +18,7 @@ from freezeproof._checks.working import Working
 from freezeproof._evidence.runs import Grade
 from freezeproof_contracts.config import Telemetry
 from freezeproof_contracts.control import Description
+from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.requirements import FaultKind
 from freezeproof_faults import boundaries
@@ -45,6 +46,10 @@ class Stage(Expecting, Working):
     def claims(self, module: str) -> bool:
         """Whether the backend under test serves the module, and does not borrow it."""
         return not self._scene.trial.is_borrowed(module)
+
+    def contract(self, module: str) -> Contract:
+        """The module's, at the version by which it is judged."""
+        return self._scene.trial.contracts[module]
 
     def description(self, module: str) -> Description:
         """What the process that serves a module says of itself."""

@@ -1,6 +1,7 @@
 """What is under test."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from freezeproof._backend.node import ProcessSpec
 from freezeproof_faults.processes.launcher import Program
@@ -15,3 +16,7 @@ class Subject:
     upgrade: tuple[Program, Program] | None = None
     has_clock: bool = True
     reply_seconds: float = 30
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """By pack, the version of its contracts by which the backend is judged. Absent: the latest."""
+    core_is_fixed: bool = False
+    """Whether the backend serves modules of the core at a version of its own, whatever it is asked for."""

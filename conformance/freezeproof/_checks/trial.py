@@ -7,6 +7,7 @@ from typing import Protocol
 
 from freezeproof._backend.deployment import BACKEND, BORROWED, Deployment
 from freezeproof._backend.surroundings import workers_share_a_name
+from freezeproof._backend.versions import version_settings
 from freezeproof._checks.outcomes import Finished
 from freezeproof._checks.record import Record
 from freezeproof._checks.scene import Scene
@@ -60,6 +61,7 @@ class Trial(Record):
         self._needs = {row.needs for row in rows}
         self._services = [service for pack in packs for service in pack.services]
         self._workspace = workspace
+        self._versions = version_settings(contracts.values())
 
     @property
     def needs_a_race(self) -> bool:
@@ -111,4 +113,5 @@ class Trial(Record):
             workers_run=self.check.workers_run,
             limits=Limits(**{**({} if self.has_clock else _WITHOUT_A_CLOCK), **self.check.limits}),
             telemetry=self.check.telemetry,
+            **self._versions,
         )

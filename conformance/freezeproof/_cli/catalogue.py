@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from freezeproof._cli.options import Modules, Only, Packs
+from freezeproof._cli.options import ContractVersion, Modules, Only, Packs
 
 
 def list_(
@@ -12,13 +12,14 @@ def list_(
     only: Only = None,
     pack: Packs = None,
     records: Annotated[bool, typer.Option("--records", help="List the records instead.")] = False,
+    contract: ContractVersion = None,
 ) -> None:
     """List the requirements."""
     from freezeproof._cli.terminal import say, table, text
-    from freezeproof._engine.catalogue import Choice, installed_packs
+    from freezeproof._engine.catalogue import Choice, at_version, installed_packs
 
     choice = Choice(tuple(pack or ()), tuple(module or ()), tuple(only or ()))
-    packs = choice.in_play()
+    packs = at_version(choice.in_play(), contract)
     contracts = {contract.name: contract for each in packs for contract in each.contracts}
     if records:
         shapes = [
@@ -49,6 +50,7 @@ def explain(id: Annotated[str, typer.Argument(metavar="ID", help="Such as domain
     row = installed_requirements()[id]
     checks = checks_of(list(installed_packs().values()), id)
     parts = {
+        "Since": f"contract {row.since}" if row.since else "",
         "Situation": row.situation,
         "Must hold": row.must_hold,
         "Needs": f"a {row.needs} fault, recorded in the history" if row.needs else "no fault",

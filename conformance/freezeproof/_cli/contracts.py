@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from freezeproof._cli.options import ContractVersion
 from freezeproof._errors import UsageError
 
 app = typer.Typer(
@@ -14,12 +15,17 @@ _Pack = Annotated[str | None, typer.Option("--pack", metavar="NAME", help="This 
 
 
 @app.command()
-def export(folder: Annotated[Path, typer.Argument(metavar="DIR")], pack: _Pack = None) -> None:
-    """Write the JSON Schemas, OpenAPI documents, lifecycles, hash vectors and requirements."""
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")], pack: _Pack = None, contract: ContractVersion = None
+) -> None:
+    """Write the JSON Schemas, OpenAPI documents, lifecycles, hash vectors and requirements.
+
+    Without --contract it writes the latest version, or the one that DIR already holds.
+    """
     from freezeproof._cli.terminal import say
     from freezeproof._contracts import exporting
 
-    say(f"Wrote {exporting.export(exporting.pack_named(pack), folder)} files to {folder}")
+    say(f"Wrote {exporting.export(exporting.pack_named(pack), folder, contract)} files to {folder}")
 
 
 @app.command()
@@ -78,11 +84,13 @@ def diff(
         Path | None,
         typer.Option(metavar="FILE", help="Fail if a change touches a module that is frozen in this status file."),
     ] = None,
+    contract: ContractVersion = None,
 ) -> None:
     """Sort changes into compatible, reworded and breaking, and name the rows and frozen modules that they touch.
 
     It exits with 1 if one breaks and the major version is the same. Without --status it reads freeze.toml, if there is
-    one, and only names the frozen modules.
+    one, and only names the frozen modules. NEW is by default the latest version, but with --status it is the
+    installed copy of OLD's version, since a new version beside it changes nothing that was frozen.
     """
     import json
 
@@ -93,7 +101,12 @@ def diff(
     from freezeproof._contracts.reach import Reach
 
     before = read_export(old)
-    after = read_export(new) if new else json.loads(json.dumps(published(pack_named(pack or whose(before)))))
+    if new:
+        after = read_export(new)
+    else:
+        name, then = pack or whose(before), before[INDEX].get("version")
+        version = contract or (then if status and then in pack_named(name).versions else None)
+        after = json.loads(json.dumps(published(pack_named(name, version))))
     if whose(before) != whose(after) or pack not in (None, whose(before)):
         raise UsageError(f"{old} holds the pack {whose(before)}, and can be compared only with that pack")
     try:

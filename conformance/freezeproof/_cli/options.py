@@ -11,6 +11,9 @@ BackendOption = Annotated[
 Modules = Annotated[list[str] | None, typer.Option("--module", metavar="NAME", help="Only this module. Repeatable.")]
 Packs = Annotated[list[str] | None, typer.Option("--pack", metavar="NAME", help="The rows of this pack. Repeatable.")]
 Only = Annotated[list[str] | None, typer.Option("--only", metavar="GLOB", help="Only ids that match. Repeatable.")]
+ContractVersion = Annotated[
+    str | None, typer.Option("--contract", metavar="VERSION", help="This version of the contracts, such as 1.0.")
+]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**53 - 1, help="Steers the searches and the samples.")]
 JobCount = Annotated[
     int | None, typer.Option("--jobs", metavar="N", min=1, max=64, help="Checks at once. Default: one for each core.")

@@ -6,7 +6,18 @@ from typing import Annotated, Literal
 
 import typer
 
-from freezeproof._cli.options import BackendOption, JobCount, Modules, Only, Out, Packs, Seed, Since, StatusFile
+from freezeproof._cli.options import (
+    BackendOption,
+    ContractVersion,
+    JobCount,
+    Modules,
+    Only,
+    Out,
+    Packs,
+    Seed,
+    Since,
+    StatusFile,
+)
 from freezeproof._errors import UsageError
 
 
@@ -24,6 +35,7 @@ def run(
     out: Out = Path("evidence"),
     status: StatusFile = None,
     since: Since = None,
+    contract: ContractVersion = None,
 ) -> None:
     """Test a backend, and write the evidence."""
     from freezeproof._cli.context import context_of
@@ -38,7 +50,8 @@ def run(
     from freezeproof._evidence.runs import Grade
 
     choice = Choice(tuple(pack or ()), tuple(module or ()), tuple(only or ()), _shard(shard) if shard else None)
-    wish = Wish(Backend.read(backend) if backend else Backend.reference(Grade(grade)), choice, Grade(grade), seed)
+    tested = Backend.read(backend) if backend else Backend.reference(Grade(grade))
+    wish = Wish(tested.asked_for(contract), choice, Grade(grade), seed)
     context = context_of(backend, status, since)
     with claim_folder(out) as folder, Progress(recorder := Recorder(folder, context)) as progress:
         report = running.run(wish, jobs or default_jobs(), [recorder, progress])

@@ -6,7 +6,7 @@ from freezeproof._checks.pack import Pack
 from freezeproof._contracts.exploring import examine_model
 from freezeproof._contracts.flaws import Examined
 from freezeproof._contracts.lifecycle_flaws import examine_lifecycle
-from freezeproof._contracts.step_flaws import Graph, Judge
+from freezeproof._contracts.step_flaws import Graph, Judge, key_of
 from freezeproof._errors import UsageError
 from freezeproof._search.machine import model_of
 from freezeproof_contracts.lifecycles import Transition
@@ -17,7 +17,7 @@ class Examination:
         """The models of a pack may follow the lifecycles of others."""
         self._pack = pack
         contracts = (contract for each in (*others, pack) for contract in each.contracts)
-        self._graphs = {id(each): Graph(each, contract) for contract in contracts for each in contract.lifecycles}
+        self._graphs = {key_of(each): Graph(each, contract) for contract in contracts for each in contract.lifecycles}
         try:
             self._models = {check.name: model for check in pack.checks if (model := model_of(check)) is not None}
         except Exception as error:
@@ -32,7 +32,7 @@ class Examination:
 
     def untaken(self) -> dict[str, list[Transition]]:
         """By lifecycle, the transitions that none of the models explored so far takes as a step of its own."""
-        graphs = (self._graphs[id(each)] for contract in self._pack.contracts for each in contract.lifecycles)
+        graphs = (self._graphs[key_of(each)] for contract in self._pack.contracts for each in contract.lifecycles)
         left = {
             graph.name: [
                 each

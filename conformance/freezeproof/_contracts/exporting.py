@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from freezeproof._checks.pack import Pack
-from freezeproof._engine.catalogue import installed_packs, require_known
+from freezeproof._engine.catalogue import at_version, installed_packs, require_known
 from freezeproof._errors import UsageError
 from freezeproof_contracts import CONTRACT_VERSION, control
 from freezeproof_contracts.config import Config
@@ -31,30 +31,33 @@ def published(pack: Pack) -> dict[str, Any]:
         "requirements.json": requirements_document(pack.requirements),
         "lifecycles.json": {contract.name: lifecycles_document(contract) for contract in contracts},
         "hash-vectors.json": {spec.name: hash_vector(spec) for contract in contracts for spec in contract.hashes},
-        **{f"schemas/{c.name}/{record.__name__}.json": schema_of(record) for c in contracts for record in c.records},
-        **(_shared() if pack.by_default else {}),
+        **{
+            f"schemas/{c.name}/{record.__name__}.json": schema_of(record, pack.version)
+            for c in contracts
+            for record in c.records
+        },
+        **(_shared(pack.version) if pack.by_default else {}),
     }
     named = {} if pack.by_default else {"pack": pack.name}
     return {INDEX: {"format": FORMAT, **named, "version": pack.version, "files": sorted(files)}, **files}
 
 
-def _shared() -> dict[str, Any]:
+def _shared(version: str) -> dict[str, Any]:
     """Evidence gains optional fields between versions of the contracts, so its schemas are given as first published."""
     shapes = (Config, control.CommitNotice, Problem)
     kept = resources.files("freezeproof_contracts") / "published" / CONTRACT_VERSION
     return {
-        "control.openapi.json": openapi([control.ROUTES], "Freezeproof test controls"),
-        **{f"schemas/{shape.__name__}.json": schema_of(shape) for shape in shapes},
+        "control.openapi.json": openapi([control.ROUTES], "Freezeproof test controls", version=version),
+        **{f"schemas/{shape.__name__}.json": schema_of(shape, version) for shape in shapes},
         **{name: json.loads(kept.joinpath(name).read_text("utf-8")) for name in _EVIDENCE},
     }
 
 
-def pack_named(name: str | None) -> Pack:
-    """With no name, the one that runs by default."""
-    if name is None:
-        return next(iter(installed_packs().values()))
+def pack_named(name: str | None, version: str | None = None) -> Pack:
+    """With no name, the one that runs by default. With no version, its latest."""
+    name = next(iter(installed_packs())) if name is None else name
     require_known("pack", [name], list(installed_packs()))
-    return installed_packs()[name]
+    return at_version([installed_packs()[name]], version)[0]
 
 
 def whose(export: Mapping[str, Any]) -> str:
@@ -66,9 +69,12 @@ def as_text(document: Any) -> str:
     return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
 
 
-def export(pack: Pack, folder: Path) -> int:
-    """Write into a folder that is new, empty or an earlier export of this pack. Returns the number of files."""
-    files = published(pack)
+def export(pack: Pack, folder: Path, version: str | None = None) -> int:
+    """Write into a folder that is new, empty or an earlier export of this pack. Returns the number of files.
+
+    With no `version`, an earlier export keeps its own, and a new one has the latest.
+    """
+    files = published(at_version([pack], version)[0])
     try:
         if folder.exists() and any(folder.iterdir()):
             if not (folder / INDEX).is_file():
@@ -76,6 +82,8 @@ def export(pack: Pack, folder: Path) -> int:
             earlier = read_export(folder)
             if whose(earlier) != pack.name:
                 raise UsageError(f"{folder} holds the pack {whose(earlier)}, not {pack.name}; each has its own folder")
+            if version is None and earlier[INDEX].get("version") in pack.versions:
+                files = published(pack.at(earlier[INDEX]["version"]))
             for name in earlier.keys() - files.keys():
                 (folder / name).unlink()
         for name, document in files.items():

@@ -10,9 +10,15 @@ from freezeproof._search.model import Intent, Move, Step
 from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import AnyOperation
+from freezeproof_contracts.versions import LATEST
 
 Records = Mapping[str, tuple[Lifecycle, str | None]]
 Complaint = tuple[Kind, str]
+
+
+def key_of(lifecycle: Lifecycle) -> tuple[object, str]:
+    """The same for every version of it."""
+    return lifecycle.record, lifecycle.name
 
 
 class Graph:
@@ -52,15 +58,15 @@ class Judge:
     """One for each model."""
 
     def __init__(self, graphs: Iterable[Graph]) -> None:
-        self._graphs = {id(each.lifecycle): each for each in graphs}  # Hashing a lifecycle is slow.
+        self._graphs = {key_of(each.lifecycle): each for each in graphs}
         self.followed: dict[str, None] = {}
         self.allowed: set[str] = set()
         """Each state and event at which some move succeeded."""
 
     def _graph(self, lifecycle: Lifecycle) -> Graph:
-        if id(lifecycle) not in self._graphs:
+        if key_of(lifecycle) not in self._graphs:
             raise LookupError(f"no contract lists the lifecycle {lifecycle.name}")
-        return self._graphs[id(lifecycle)]
+        return self._graphs[key_of(lifecycle)]
 
     def standing(self, records: Records, *, at_first: bool) -> Iterator[Complaint]:
         for name, (lifecycle, state) in records.items():
@@ -88,7 +94,7 @@ class Judge:
         if aim.operation is None:
             yield "undeclared refusal", f"{aim.event} is refused as {codes}, but `intent_of` names no operation for it"
             return
-        declared = {(cause.code, cause.status) for cause in aim.operation.refusals}
+        declared = {(cause.code, cause.status) for cause in aim.operation.refusals_at(LATEST)}
         for cause in step.refused:
             if (cause.code, cause.status) not in declared:
                 yield "undeclared refusal", f"{aim.operation.id} does not declare {cause.code}"

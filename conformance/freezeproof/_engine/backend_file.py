@@ -11,6 +11,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from freezeproof._backend.node import ProcessSpec
+from freezeproof._checks.pack import Pack
+from freezeproof._engine.catalogue import at_version
 from freezeproof._errors import UsageError
 from freezeproof._evidence.digests import digest_of_file, digest_of_json
 from freezeproof._evidence.runs import Grade
@@ -20,7 +22,15 @@ from freezeproof_faults._network.ports import LOOPBACK
 from freezeproof_faults.processes.launcher import Program
 
 _REFERENCE = "freezeproof_reference.app:create_app"
-_NO_PART_OF_A_LAUNCH = {"name", "sources", "known", "build_timeout", "startup_timeout", "reply_timeout"}
+_NO_PART_OF_A_LAUNCH = {
+    "name",
+    "contract_version",
+    "sources",
+    "known",
+    "build_timeout",
+    "startup_timeout",
+    "reply_timeout",
+}
 Word = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
 Command = Annotated[tuple[Word, ...], Field(min_length=1)]
 App = Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
@@ -45,6 +55,7 @@ class BackendFile(BaseModel):
     app: App | None = None
     python: Word | None = None
     modules: Annotated[tuple[Word, ...], Field(min_length=1)] | None = None
+    contract_version: Word | None = None
     store: Literal["own", "postgres"] = "own"
     sources: tuple[Word, ...] = ()
     env: Environment = {}
@@ -109,6 +120,18 @@ class Backend:
             "upgrade": {"from": old, "to": new},
         }
         return cls(BackendFile.model_validate(document), Path(spec.origin).parent.parent)
+
+    def asked_for(self, version: str | None) -> "Backend":
+        """The same, with `--contract` in place of the file's `contract_version`."""
+        file = self.file.model_copy(update={"contract_version": version}) if version else self.file
+        return Backend(file, self.folder, self.path)
+
+    def asks(self, packs: Sequence[Pack]) -> dict[str, str]:
+        """By pack, the version to ask for. With no setting, the latest of the reference, and none of a user's."""
+        wanted = self.file.contract_version
+        if wanted is None:
+            return {} if self.path else {pack.name: pack.version for pack in packs}
+        return {pack.name: wanted for pack in at_version(packs, wanted) if pack.version == wanted}
 
     def program(self, start: str | tuple[str, ...]) -> Program:
         file = self.file

@@ -47,10 +47,10 @@ def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str])
     """The report of a run in which no check has finished yet. It still has to be judged."""
     wish, now = plan.wish, datetime.now(UTC)
     choice, file = wish.choice, wish.backend.file
-    contracts = {contract.name: contract for pack in wish.packs for contract in pack.contracts}
+    contracts = {contract.name: contract for pack in plan.packs for contract in pack.contracts}
     selected = {row.id for row in plan.rows}
     asked = choice.modules_under_test(plan.subject.claimed)
-    tested = [name for name in asked if any(row.id in selected for row in rows_needed_by(name, wish.packs))]
+    tested = [name for name in asked if any(row.id in selected for row in rows_needed_by(name, plan.packs))]
     services = {"postgresql": workspace.postgres, "toxiproxy": workspace.toxiproxy}
     return Report(
         grade=wish.grade,
@@ -77,10 +77,10 @@ def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str])
         ),
         bindings=Bindings(
             harness_version=version("freezeproof"),
-            catalogue_digest=catalogue_digest(wish.packs),
-            suite_digest=suite_digest(wish.packs),
+            catalogue_digest=catalogue_digest(plan.packs),
+            suite_digest=suite_digest(plan.packs),
             services={"python": platform.python_version(), **{n: s.version for n, s in services.items() if s}},
-            checks=suites(wish.packs),
+            checks=suites(plan.packs),
         ),
         surroundings=Surroundings(
             time_zone=None if "TZ" in file.env else wish.spec.time_zone,
@@ -92,7 +92,7 @@ def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str])
             only=list(choice.only),
             shards=["/".join(map(str, choice.shard))] if choice.shard else [],
         ),
-        modules=[_module(contracts[name], wish.packs) for name in tested],
+        modules=[_module(contracts[name], plan.packs) for name in tested],
         requirements=[_row(row, plan) for row in plan.rows],
         not_tested=list(plan.not_tested),
     )

@@ -47,6 +47,13 @@ def packs_in_play(names: Sequence[str], modules: Sequence[str]) -> tuple[Pack, .
     return packs
 
 
+def at_version(packs: Sequence[Pack], version: str | None) -> tuple[Pack, ...]:
+    """Each that has that version, at it. The others stay as they are."""
+    known = sorted({each for pack in packs for each in pack.versions})
+    require_known("version of the contracts", [version] if version else [], known)
+    return tuple(pack.at(version) if version and version in pack.versions else pack for pack in packs)
+
+
 def checks_of(packs: Sequence[Pack], requirement: str) -> list[Check]:
     """Only its own pack's checks prove a row, so that no other pack can change its verdict."""
     own = (pack for pack in packs if any(row.id == requirement for row in pack.requirements))
@@ -93,7 +100,7 @@ class Choice:
         rows = [row for pack in packs for row in pack.rows_of(*modules)]
         for pattern in self.only:
             if not any(fnmatchcase(row.id, pattern) for row in rows):
-                hint = suggestion(pattern, [row.id for row in rows])
+                hint = _came_later(pattern, packs, modules) or suggestion(pattern, [row.id for row in rows])
                 raise UsageError(f"--only {pattern} matches no row of {', '.join(sorted(modules))}{hint}")
         rows = [row for row in rows if any(fnmatchcase(row.id, pattern) for pattern in self.only or ["*"])]
         if self.shard:
@@ -103,3 +110,11 @@ class Choice:
                 "no row is selected" + (": use fewer shards" if self.shard else " that the backend claims")
             )
         return rows
+
+
+def _came_later(pattern: str, packs: Sequence[Pack], modules: set[str]) -> str:
+    for pack in packs:
+        for row in installed_packs()[pack.name].rows_of(*modules):
+            if fnmatchcase(row.id, pattern):
+                return f" in contract {pack.version}; {row.id} came with {row.since}"
+    return ""

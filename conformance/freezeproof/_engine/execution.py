@@ -13,6 +13,7 @@ from freezeproof._checks.outcomes import Unsupported, Violated
 from freezeproof._checks.subject import Subject
 from freezeproof._checks.trial import Trial
 from freezeproof._engine.catalogue import installed_packs
+from freezeproof._engine.versions import asking_for, packs_at
 from freezeproof._evidence.runs import Grade, Run, RunHistory, Task, Verdict
 from freezeproof._text import fit_to_keep, redact
 from freezeproof_contracts.config import Config
@@ -42,9 +43,12 @@ class Order:
 
 
 def execute(workspace: Workspace, order: Order) -> RunHistory:
-    packs = [installed_packs()[name] for name in order.packs]
-    check = next(each for pack in packs for each in pack.checks if each.name == order.task.check)
-    trial = Trial(order.task, check, order.subject, packs, workspace, order.grade, order.seed)
+    subject = order.subject
+    packs = packs_at(order.packs, subject.versions)
+    own, check = next((pack, each) for pack in packs for each in pack.checks if each.name == order.task.check)
+    if not (own.by_default or subject.core_is_fixed):
+        packs = packs_at(order.packs, {**subject.versions, packs[0].name: own.core_version})
+    trial = Trial(order.task, check, subject, packs, workspace, order.grade, order.seed)
     trial.steps, trial.shrinks, trial.enough = order.steps, order.shrinks, order.enough
     trial.only_operation = order.only_operation
     start = time.monotonic()
@@ -110,6 +114,7 @@ def probe(workspace: Workspace, spec: ProcessSpec, packs: tuple[str, ...]) -> De
     """Start the backend once, and return what it says it is, or why it did not."""
     services = [service for name in packs for service in installed_packs()[name].services]
     config = Config(instance_id=BACKEND, identity_key=workspace.identity_key, testing=True, workers_run=False)
+    config = config.model_copy(update=asking_for(spec.asks))
     deployment = Deployment(workspace, services, config, History())
     try:
         try:
@@ -117,7 +122,7 @@ def probe(workspace: Workspace, spec: ProcessSpec, packs: tuple[str, ...]) -> De
         finally:
             workspace.require_sound()
         said = deployment.nodes[BACKEND].description
-        shown = said.model_dump(include={"build", "contract_version", "modules"})
+        shown = said.model_dump(include={"build", "contract_version", "modules", "module_versions"})
         return said.model_copy(update=fit_to_keep(shown, workspace.secrets))
     except Blocked as blocked:
         return redact(str(blocked), workspace.secrets)

@@ -28,6 +28,7 @@ from freezeproof._engine.jobs import Jobs, open_workspace
 from freezeproof._engine.mutant_verdicts import Sighting, WatchedRun, judge
 from freezeproof._engine.plan import Plan, Wish, make_plan
 from freezeproof._engine.schedule import Schedule
+from freezeproof._engine.versions import asking_for
 from freezeproof._errors import UsageError
 from freezeproof._evidence.mutants import MutantEntry, MutantResult
 from freezeproof._evidence.runs import Grade, RunHistory, Task
@@ -97,7 +98,9 @@ def _run(
         if isinstance(probed, str):
             raise UsageError(f"the mutants cannot run: {probed}")
         plans = {
-            name: make_plan(wish, probed.model_copy(update={"modules": wish.expected_modules}))
+            name: make_plan(
+                wish, probed.model_copy(update={"modules": wish.expected_modules, **asking_for(wish.spec.asks)})
+            )
             for name, wish in wishes.items()
         }
         orders = [

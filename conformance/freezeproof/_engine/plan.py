@@ -19,10 +19,10 @@ from freezeproof._engine.catalogue import (
 )
 from freezeproof._engine.execution import Order
 from freezeproof._engine.schedule import first_tasks
+from freezeproof._engine.versions import judged_by, packs_at
 from freezeproof._errors import UsageError
 from freezeproof._evidence.report import CheckResult, NotTested
 from freezeproof._evidence.runs import Grade
-from freezeproof_contracts import CONTRACT_VERSION
 from freezeproof_contracts.control import Description
 from freezeproof_contracts.requirements import Requirement
 
@@ -38,7 +38,7 @@ class Wish:
 
     def __post_init__(self) -> None:
         require_known("requirement under [known]", list(self.backend.file.known), list(installed_requirements()))
-        self.choice.rows(self.packs, self.expected_modules)
+        self.choice.rows(packs_at(self.pack_names, self.backend.asks(self.packs)), self.expected_modules)
 
     @property
     def packs(self) -> tuple[Pack, ...]:
@@ -56,7 +56,8 @@ class Wish:
     def spec(self) -> ProcessSpec:
         """A backend that names no modules is left to serve what it has, unless a pack must be asked for."""
         told = self.backend.file.modules or not all(pack.by_default for pack in self.packs)
-        return self.surround(self.backend.spec(self.expected_modules if told else None))
+        spec = self.surround(self.backend.spec(self.expected_modules if told else None))
+        return replace(spec, asks=self.backend.asks(self.packs))
 
     def surround(self, spec: ProcessSpec) -> ProcessSpec:
         return replace(spec, time_zone=time_zone(self.seed))
@@ -76,10 +77,15 @@ class Plan:
     rows: Sequence[Requirement]
     not_tested: Sequence[NotTested]
 
+    @property
+    def packs(self) -> tuple[Pack, ...]:
+        """Those in play, each at the version by which the backend is judged."""
+        return packs_at(self.wish.pack_names, self.subject.versions)
+
     def checks_of(self, row: Requirement) -> list[Check]:
         """Each with the cases that this backend must pass."""
         checks = []
-        for check in checks_of(self.wish.packs, row.id):
+        for check in checks_of(self.packs, row.id):
             if not check.cases_are_modules:
                 checks.append(check)
             elif claimed := tuple(case for case in check.cases if case in self.subject.claimed):
@@ -113,8 +119,12 @@ class Plan:
 
 def make_plan(wish: Wish, probed: Description | str) -> Plan:
     """`probed` is what the backend said of itself, or why it said nothing."""
-    description, halted = (None, probed) if isinstance(probed, str) else (probed, _wrong_version(probed))
-    claimed = _claimed(wish, description)
+    description, halted = (None, probed) if isinstance(probed, str) else (probed, None)
+    claimed, asked = _claimed(wish, description), wish.spec.asks
+    versions = {pack.name: asked.get(pack.name, pack.versions[0]) for pack in wish.packs}
+    if description:
+        versions, halted = judged_by(wish.packs, description, claimed, asked)
+    packs = packs_at(wish.pack_names, versions)
     rest = tuple(each.name for pack in wish.packs for each in pack.contracts if each.name not in claimed)
     subject = Subject(
         spec=wish.spec,
@@ -123,12 +133,14 @@ def make_plan(wish: Wish, probed: Description | str) -> Plan:
         upgrade=wish.backend.upgrade(),
         has_clock=bool(description and description.clock),
         reply_seconds=wish.backend.file.reply_timeout,
+        versions=versions,
+        core_is_fixed=packs[0].name not in asked and any(name in claimed for name in packs[0].modules),
     )
-    rows = wish.choice.rows(wish.packs, claimed)
+    rows = wish.choice.rows(packs, claimed)
     not_tested = [
         NotTested(id=row.id, reason="it needs a backend whose store is the harness's PostgreSQL")
         for row in rows
-        if not wish.needs_postgres and need_postgres(checks_of(wish.packs, row.id))
+        if not wish.needs_postgres and need_postgres(checks_of(packs, row.id))
     ]
     rows = [row for row in rows if row.id not in {each.id for each in not_tested}]
     if not rows:
@@ -147,9 +159,3 @@ def _claimed(wish: Wish, description: Description | None) -> tuple[str, ...]:
         hint = " Name their pack with --pack." if set(description.modules) & set(installed_contracts()) else ""
         raise UsageError(f"the backend describes only the modules {description.modules}, and none is in play.{hint}")
     return claimed
-
-
-def _wrong_version(description: Description) -> str | None:
-    if description.contract_version.partition(".")[0] == CONTRACT_VERSION.partition(".")[0]:
-        return None
-    return f"the backend speaks contracts {description.contract_version}, and this harness {CONTRACT_VERSION}"

@@ -48,7 +48,7 @@ def run(wish: Wish, job_count: int, listeners: Sequence[Listener]) -> Report:
 
     sources = build(wish.backend, wish.pack_names)
     for pack in wish.packs:
-        _ = pack.checks  # Imported once, before the jobs are forked.
+        _ = [pack.at(version).checks for version in pack.versions]  # Imported once, before the jobs are forked.
     runs: list[Run] = []
     with (
         open_workspace(wish.grade, postgres=wish.needs_postgres) as workspace,

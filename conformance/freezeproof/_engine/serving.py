@@ -11,6 +11,7 @@ from freezeproof._backend.node import Node
 from freezeproof._checks.pack import Pack
 from freezeproof._engine.backend_file import Backend
 from freezeproof._engine.jobs import open_workspace
+from freezeproof._engine.versions import asking_for
 from freezeproof._errors import UsageError
 from freezeproof._evidence.runs import Grade
 from freezeproof_contracts.config import Config, Limits
@@ -25,11 +26,12 @@ from freezeproof_faults.waiting import wait_until
 _VISITOR = Identity("demo", "visitor", frozenset({Role.ADMIN, Role.APPROVER, Role.REVIEWER}))
 
 
-def serve(packs: Sequence[Pack], port: int, announce: Callable[[str, str, str], None]) -> None:
+def serve(packs: Sequence[Pack], version: str | None, port: int, announce: Callable[[str, str, str], None]) -> None:
     """Until interrupted. `announce` gets the reference's URL, the world's, and a token."""
     reference = Backend.reference(Grade.QUICK)
     spec = reference.spec(tuple(contract.name for pack in packs for contract in pack.contracts))
     spec = replace(spec, program=reference.program("freezeproof_reference._explorer:create_app"))
+    asked = asking_for(reference.asked_for(version).asks(packs) if version else {})
     traps = Traps(History())
     link = Link(traps, (service for pack in packs for service in pack.services), lambda: datetime.now(UTC))
     try:
@@ -40,7 +42,7 @@ def serve(packs: Sequence[Pack], port: int, announce: Callable[[str, str, str], 
         node = Node("reference", spec, Stores.empty(workspace.warden, None), workspace, link, traps, address)
         resources.callback(node.close)
         config = Config(instance_id=node.name, identity_key=workspace.identity_key, limits=Limits(retry_seconds=1))
-        node.launch(config, peers=False, cold=True)
+        node.launch(config.model_copy(update=asked), peers=False, cold=True)
         if (
             wait_until(lambda: address.accepts() or node.died_by_itself, spec.program.startup_seconds)
             and address.accepts()

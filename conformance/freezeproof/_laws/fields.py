@@ -1,21 +1,25 @@
 """The places in a request where a value stands, and other values that could stand there."""
 
 from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from enum import Enum
-from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NewType, Union, get_args, get_origin
 
 from pydantic import AwareDatetime, BaseModel, JsonValue, ValidationError
+from pydantic.fields import FieldInfo
 
 from freezeproof_contracts.operations import Call
+from freezeproof_contracts.versions import LATEST, exists_at, fields_at
 
 KEY = "idempotency_key"
 Path = tuple[str | int, ...]
 Slot = tuple[tuple[type[BaseModel], str], ...]
 """A field of the contract, whatever call holds it: each record on the way to it, with the name of the field taken."""
+VERSION = ContextVar("version", default=LATEST)
+"""Of the contract that a law is being tried under. It has no places and no values that came later."""
 _A_TIME = datetime(2091, 3, 4, 5, 6, 7, tzinfo=UTC)
 
 
@@ -60,7 +64,8 @@ def bare(annotation: Any) -> Any:
 def shapes_of(annotation: Any) -> list[type[BaseModel]]:
     """The records that a field may hold, in lists and mappings too."""
     if get_origin(annotation) is None:
-        return [annotation] if isinstance(annotation, type) and issubclass(annotation, BaseModel) else []
+        is_shape = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+        return [annotation] if is_shape and exists_at(VERSION.get(), annotation) else []
     return [shape for each in get_args(annotation) for shape in shapes_of(each)]
 
 
@@ -83,9 +88,9 @@ def _places(path: Path, slot: Slot, value: Any, annotation: Any, *, every_item: 
     kind = bare(annotation)
     free, inner = kind in (JsonValue, Any), get_args(kind)
     if isinstance(value, BaseModel):
-        for name, own in _annotations(type(value)):
+        for name, own in fields_of(type(value)).items():
             field = (*slot, (type(value), name))
-            yield from _places((*path, name), field, getattr(value, name), own, every_item=every_item)
+            yield from _places((*path, name), field, getattr(value, name), own.annotation, every_item=every_item)
     elif isinstance(value, list | tuple) and value:
         for at in range(len(value)) if every_item else dict.fromkeys([0, len(value) - 1]):
             yield from _places((*path, at), slot, value[at], inner[0] if inner else Any, every_item=every_item)
@@ -97,9 +102,8 @@ def _places(path: Path, slot: Slot, value: Any, annotation: Any, *, every_item: 
         yield Place(path, value, type(value) if free and value is not None else kind, slot)
 
 
-@cache
-def _annotations(shape: type[BaseModel]) -> list[tuple[str, Any]]:
-    return [(name, field.annotation) for name, field in shape.model_fields.items()]
+def fields_of(shape: type[BaseModel]) -> dict[str, FieldInfo]:
+    return fields_at(VERSION.get(), shape)
 
 
 def changed(call: Call[Any], changes: Mapping[Path, object]) -> Call[Any] | None:
@@ -166,7 +170,7 @@ def _samples(annotation: Any) -> list[Any]:
     if get_origin(kind) is dict:
         return [{key: part} for key in _samples(inner[0])[:1] for part in _samples(inner[1])]
     if isinstance(kind, type) and issubclass(kind, Enum):
-        return list(kind)
+        return [each for each in kind if exists_at(VERSION.get(), each)]
     if isinstance(kind, type) and issubclass(kind, BaseModel):
         return [example(kind, {})]
     plain: dict[Any, list[Any]] = {

@@ -5,14 +5,14 @@ One call shows only one member of a union, and nothing inside a record or a list
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any, get_origin
 
 from pydantic import BaseModel
 
 from freezeproof._checks.stage import Stage
 from freezeproof._checks.trial import Trial
-from freezeproof._laws.fields import Path, Place, Slot, bare, changed, example, places, shapes_of
+from freezeproof._laws.fields import Path, Place, Slot, bare, changed, example, fields_of, places, shapes_of
 from freezeproof._laws.reading import ids_shown
 from freezeproof._search.situations import Situation, Situations, Write, set_up
 from freezeproof_contracts.operations import AnyOperation, Call
@@ -70,11 +70,10 @@ def _further(trial: Trial, stage: Stage, operation: AnyOperation, given: list[Si
             trial.left_out[f"{operation.id} {name}"] = why
 
 
-@cache
 def _slots(shape: type[BaseModel], above: Slot = ()) -> list[Slot]:
     """Every field, outer ones first. A record that holds its own kind is entered once."""
     found: list[Slot] = []
-    for name, field in shape.model_fields.items():
+    for name, field in fields_of(shape).items():
         found.append(slot := (*above, (shape, name)))
         inner = (each for each in shapes_of(field.annotation) if each not in dict(slot))
         found += [below for each in inner for below in _slots(each, slot)]

@@ -7,7 +7,7 @@ from typing import Any
 
 from freezeproof._checks.stage import Stage
 from freezeproof._checks.trial import Trial
-from freezeproof._laws.fields import KEY, Place, all_places, changed, varied, with_key
+from freezeproof._laws.fields import KEY, Place, all_places, changed, fields_of, varied, with_key
 from freezeproof._laws.forms import Form, forms_of
 from freezeproof._laws.law import Law
 from freezeproof._laws.reading import ids_shown
@@ -19,7 +19,7 @@ from freezeproof_contracts.problems import KEY_CONFLICT, Problem
 
 def input_fields(contract: Contract, operation: AnyOperation) -> set[str]:
     """Where the contract publishes hashes of the command, they say what its input is. Otherwise all of it is."""
-    fields = set(operation.request.model_fields) - {KEY}
+    fields = set(fields_of(operation.request)) - {KEY}
     hashed = [spec.fields for spec in contract.hashes if fields.issuperset(spec.fields)]
     if not any(len(each) > len(fields) / 3 + 1 for each in hashed):
         return fields
@@ -29,7 +29,7 @@ def input_fields(contract: Contract, operation: AnyOperation) -> set[str]:
 def namespace_fields(contract: Contract, operation: AnyOperation) -> set[str]:
     """Those that name something within which the module's keys are unique. With another, the key may be unused."""
     words = {word for each in contract.key_namespaces for word in re.split(r"[(,)]\s*", each.partition(":")[2])}
-    return {name for name in operation.request.model_fields if name.removesuffix("_id").replace("_", " ") in words}
+    return {name for name in fields_of(operation.request) if name.removesuffix("_id").replace("_", " ") in words}
 
 
 def identity(reply: Any) -> dict[str, object]:
@@ -40,7 +40,7 @@ def identity(reply: Any) -> dict[str, object]:
 
 
 def _try(trial: Trial, situations: Situations) -> None:
-    keyed = {each: situation for each, situation in situations.writes.items() if KEY in each.request.model_fields}
+    keyed = {each: situation for each, situation in situations.writes.items() if KEY in fields_of(each.request)}
     with trial.stage() as stage:
         if not keyed:
             stage.clause(*KEYS.clauses).not_applicable("no operation takes a key")

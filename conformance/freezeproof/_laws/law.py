@@ -6,6 +6,7 @@ from typing import Any
 
 from freezeproof._checks.check import Check
 from freezeproof._checks.trial import Trial
+from freezeproof._laws.fields import VERSION
 from freezeproof._search.situations import Situations
 
 
@@ -25,13 +26,18 @@ class Law:
         return Check(
             name=f"{rows[0]}:{self.name}_of_{situations.module}",
             requirements=tuple(rows),
-            body=lambda trial: self.body(trial, self._narrowed(situations, trial)),
+            body=lambda trial: self._run(trial, situations),
             cases=(situations.module,),
             cases_are_modules=True,
             searches=True,
             brings=self.clauses,
             **self.setup,
         )
+
+    def _run(self, trial: Trial, situations: Situations) -> None:
+        version = trial.contracts[situations.module].version
+        VERSION.set(version)
+        self.body(trial, self._narrowed(situations.at(version), trial))
 
     def _narrowed(self, situations: Situations, trial: Trial) -> Situations:
         only = next((op for op in trial.contracts[situations.module].operations if op.id == trial.only_operation), None)

@@ -7,7 +7,7 @@ from typing import Any
 from freezeproof._checks.replies import shapes_in
 from freezeproof._checks.stage import Stage
 from freezeproof._checks.trial import Trial
-from freezeproof._laws.fields import all_places, changed, made_up, places, varied
+from freezeproof._laws.fields import all_places, changed, fields_of, made_up, places, varied
 from freezeproof._laws.law import Law
 from freezeproof._laws.populating import Found, to_try, working_reads
 from freezeproof._laws.reading import Read, calls_about, is_list, item_type
@@ -23,7 +23,7 @@ _LARGEST = 500
 
 def filters_of(read: Read) -> dict[str, list[Any]]:
     """For each optional field of a list, the values that its items have under that name, the latest first."""
-    fields = read.call.operation.request.model_fields
+    fields = fields_of(read.call.operation.request)
     names = [name for name, field in fields.items() if name not in PageQuery.model_fields and not field.is_required()]
     return {n: list(dict.fromkeys(v for item in read.reply.items[::-1] for v in _values(item, n))) for n in names}
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from freezeproof._checks.stage import Stage
 from freezeproof._checks.trial import Trial
-from freezeproof._laws.fields import KEY, is_keyed, places, varied, with_key
+from freezeproof._laws.fields import KEY, fields_of, is_keyed, places, varied, with_key
 from freezeproof._laws.reading import Read, is_list, reads_of
 from freezeproof._search.situations import Situations, Write, set_up
 from freezeproof_contracts.operations import AnyOperation
@@ -34,7 +34,7 @@ def working_reads(trial: Trial, stage: Stage, situations: Situations) -> dict[An
     else:
         for operation, situation in situations.writes.items():
             s, write = set_up(stage, operation, situation, "for records to read")
-            _crowd(s, write, {name for each in reads if is_list(each) for name in each.request.model_fields})
+            _crowd(s, write, {name for each in reads if is_list(each) for name in fields_of(each.request)})
             s.work(situations.module, *write.waits_for)
             write.records()
             _look(s, [each for each in reads if is_list(each) or each not in found], found)

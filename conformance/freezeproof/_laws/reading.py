@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from freezeproof._checks.replies import shapes_in
 from freezeproof._checks.stage import Stage
-from freezeproof._laws.fields import all_places, bare
+from freezeproof._laws.fields import all_places, bare, fields_of
 from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.problems import Problem
 from freezeproof_contracts.values import Page, PageQuery, Shape
@@ -66,7 +66,7 @@ def reads_of(s: Stage, operation: AnyOperation) -> Iterator[Read]:
 
 def calls_about(operation: AnyOperation, shape: Shape | None) -> Iterator[Call[Any]]:
     """Those that can be filled in from one shape: with every field that it has a value for, and with the required."""
-    fields = operation.request.model_fields
+    fields = fields_of(operation.request)
     found = {name: value_in(shape, name, field.annotation) for name, field in fields.items()}
     required = {name: found[name] for name, field in fields.items() if field.is_required()}
     if None not in required.values():

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from freezeproof._checks.stage import Stage
-from freezeproof._laws.fields import KEY, Path, changed, is_keyed, places, varied, with_key
+from freezeproof._laws.fields import KEY, Path, changed, fields_of, is_keyed, places, varied, with_key
 from freezeproof._laws.reading import shown, value_in
 from freezeproof._search.situations import Write
 from freezeproof_contracts.modules import Contract
@@ -71,8 +71,8 @@ def _aimed_as(model: Call[Any], of: Contract, s: Stage, call: Call[Any]) -> Call
 def _aimed(model: Call[Any], aims: Sequence[Shape], of: Contract) -> Call[Any] | None:
     """The call with the ids and names of these records for its own. None if it could not be about one of them."""
     own_ids = {field.annotation for record in of.records if (field := record.model_fields.get("id"))}
-    read_by = {name for each in of.operations if not each.writes for name in each.request.model_fields}
-    fields, changes, shares = model.operation.request.model_fields, dict[Path, object](), False
+    read_by = {name for each in of.operations if not each.writes for name in fields_of(each.request)}
+    fields, changes, shares = fields_of(model.operation.request), dict[Path, object](), False
     for place in (each for each in places(model.request) if isinstance(each.value, str) and each.name != KEY):
         is_name = place.kind is str and len(place.path) == 1 and fields[place.name].is_required()
         if not (place.id_type or is_name):

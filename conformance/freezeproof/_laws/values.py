@@ -8,7 +8,7 @@ from freezeproof._checks.trial import Trial
 from freezeproof._evidence.runs import Grade
 from freezeproof._laws.awkward import DELIMITERS, Awkward, awkward_values, near_twins
 from freezeproof._laws.echoes import Echo, Echoes, Field
-from freezeproof._laws.fields import KEY, Path, Place, changed, is_keyed, with_key
+from freezeproof._laws.fields import KEY, Path, Place, changed, fields_of, is_keyed, with_key
 from freezeproof._laws.forms import forms_of
 from freezeproof._laws.keys import identity, input_fields, namespace_fields
 from freezeproof._laws.law import Law
@@ -48,7 +48,7 @@ class _Values:
         """The places that name something which must exist."""
         self._lists = [each for each in contract.operations if is_list(each)]
         # Its own call shows which of the published hashes are of its request.
-        specs = [each for each in contract.hashes if set(each.fields) <= set(operation.request.model_fields)]
+        specs = [each for each in contract.hashes if set(each.fields) <= set(fields_of(operation.request))]
         own = echoes.of({}) if specs else None
         self._hashes = [spec for spec in specs if own and _shows_hash(own, spec)]
 
@@ -105,7 +105,7 @@ class _Values:
             asked = call and changed(call, {place.path: value})
             return len(getattr(of.s.attempt(asked), "items", ())) if of and asked else 0
 
-        for each in (each for each in self._lists if place.name in each.request.model_fields):
+        for each in (each for each in self._lists if place.name in fields_of(each.request)):
             found = count(each, echo, awkward.value)
             if found or count(each, self._plain(place, awkward), awkward.plain):
                 clause = f"{each.id} finds what {self._name} stored with {awkward.kind} in {place}"

@@ -7,11 +7,12 @@ from secrets import token_hex
 from pydantic import ValidationError
 
 from freezeproof._checks.replies import BadReply, read_reply
-from freezeproof._engine.catalogue import installed_contracts
+from freezeproof._engine.catalogue import installed_contracts, installed_packs
+from freezeproof._engine.versions import judged_by, packs_at
 from freezeproof._onramp.findings import Fatal, Finding, fault, note, ok
 from freezeproof._onramp.stepping import CONTROLLER, SteppedProcess
 from freezeproof._toml import suggestion
-from freezeproof_contracts import CONTRACT_VERSION, control
+from freezeproof_contracts import control
 from freezeproof_contracts.control import Description
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import MEDIA_TYPE, ROLE_REQUIRED, UNAUTHENTICATED, Problem
@@ -42,9 +43,6 @@ def description_of(process: SteppedProcess) -> Description:
 
 def claimed_modules(process: SteppedProcess, described: Description) -> list[str]:
     """Those that a run would test."""
-    if described.contract_version.partition(".")[0] != CONTRACT_VERSION.partition(".")[0]:
-        seen = f"it speaks contracts {described.contract_version}, and this harness {CONTRACT_VERSION}"
-        raise Fatal("describe", seen, "Use a release of Freezeproof with the same major version of the contracts.")
     if missing := [name for name in process.file.modules or () if name not in described.modules]:
         seen = f"the backend file claims {', '.join(missing)}, and it describes only {described.modules}"
         raise Fatal("describe", seen, "Make `modules` agree in the backend file and in the description.")
@@ -52,16 +50,20 @@ def claimed_modules(process: SteppedProcess, described: Description) -> list[str
     if not claimed:
         remedy = f"Describe some of {', '.join(installed_contracts())}, or install the pack that declares yours."
         raise Fatal("describe", f"no installed pack has any of its modules, {described.modules}", remedy)
+    if mismatch := judged_by(list(installed_packs().values()), described, claimed, {})[1]:
+        raise Fatal("describe", mismatch, "Use a release of Freezeproof with the same major version of the contracts.")
     return claimed
 
 
 def examine_operations(described: Description, claimed: list[str]) -> Finding:
+    packs = list(installed_packs().values())
     known = {each.id: name for name, contract in installed_contracts().items() for each in contract.operations}
     if unknown := [id for id in described.operations if id not in known]:
-        level = fault if described.contract_version == CONTRACT_VERSION else note  # A later version may have added it.
+        level = fault if described.contract_version in packs[0].versions else note  # A later one may have added it.
         seen = f"no contract has the operation {unknown[0]}{suggestion(unknown[0], list(known))}"
         return level("describe", seen, "Name each as `<module>.<operation>`: the `operationId` in openapi.json.")
-    wanted = {id for id, module in known.items() if module in claimed}
+    judged = packs_at(installed_packs(), judged_by(packs, described, claimed, {})[0])
+    wanted = {each.id for pack in judged for c in pack.contracts if c.name in claimed for each in c.operations}
     offered = len(wanted.intersection(described.operations))
     return ok(
         "describe", f"build {described.build} serves {offered} of {len(wanted)} operations of {', '.join(claimed)}"

@@ -7,6 +7,7 @@ from freezeproof._backend.deployment import BACKEND
 from freezeproof._backend.link import Link
 from freezeproof._backend.node import Node
 from freezeproof._engine.plan import Wish
+from freezeproof._engine.versions import asking_for
 from freezeproof._onramp.findings import Fatal, Finding, note, ok
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.identity import Identity
@@ -31,6 +32,7 @@ class SteppedProcess:
     def __init__(self, wish: Wish, workspace: Workspace, resources: ExitStack) -> None:
         self.file = wish.backend.file
         self.config = Config(instance_id=BACKEND, identity_key=workspace.identity_key, testing=True, workers_run=False)
+        self.config = self.config.model_copy(update=asking_for(wish.spec.asks))
         traps = Traps(History())
         link = Link(traps, (service for pack in wish.packs for service in pack.services), lambda: datetime.now(UTC))
         stores = Stores.empty(workspace.warden, workspace.postgres if wish.needs_postgres else None)

@@ -10,6 +10,7 @@ from freezeproof._evidence.report import ClauseVerdict, Report, Suite
 from freezeproof._review.rulings import Ruling
 from freezeproof._review.status import ModuleStatus
 from freezeproof._review.verifying import installed_digest
+from freezeproof_contracts.versions import V1
 
 _AGAIN = "review it, and freeze it again"
 
@@ -22,8 +23,12 @@ def hold_to_the_freeze(
         ruling.objections.append(
             f"it was frozen for the backend {entry.backend}, and the evidence is for {report.backend.name}"
         )
-    if entry.contract_digest != installed_digest(name):
+    tested = next((module for module in report.modules if module.name == name), None)
+    if entry.contract_digest != installed_digest(name, entry.contract_version):
         ruling.objections.append(f"its contract has changed since it was frozen; {_AGAIN}")
+    elif tested and tested.contract_version != (entry.contract_version or V1):
+        versions = f"contract {entry.contract_version or V1}, and the evidence is for {tested.contract_version}"
+        ruling.objections.append(f"it was frozen at {versions}; {_AGAIN}")
     _check_sign_offs(ruling, entry)
     if entry.evidence_digest == digest:
         ruling.notes.append("this is the evidence that was signed")

@@ -74,7 +74,7 @@ def rule_on(name: str, report: Report, backend: Backend | None, waivers: Sequenc
         return Ruling(objections=[NOT_COVERED])
     ruling = Ruling()
     _apply_waivers(ruling, module, report, waivers)
-    other = module.contract_digest != installed_digest(name)
+    other = module.contract_digest != installed_digest(name, module.contract_version)
     ruling.compare("the contract", other and "the evidence is for another contract than the one installed")
     _compare_checks(ruling, checks_behind(name, report))
     if backend is None:

@@ -32,6 +32,8 @@ def replay(folder: Path, id: str, backend_path: Path | None) -> Replayed:
     if backend_path is None and not report.backend.is_reference:
         raise UsageError(f"the evidence is for {report.backend.name}; give its backend file with --backend")
     backend = Backend.read(backend_path) if backend_path else Backend.reference(report.grade)
+    if report.backend.is_reference or backend.file.contract_version:
+        backend = backend.asked_for(next((e.contract_version for e in report.modules if id in e.requirements), None))
     wish = Wish(backend, Choice(only=(id,)), report.grade, report.seed)
     build(backend, wish.pack_names)
     with open_workspace(wish.grade, postgres=wish.needs_postgres) as workspace:

@@ -7,8 +7,9 @@ from typing import Any
 from pydantic import RootModel
 
 from freezeproof._checks.check import need_postgres
+from freezeproof._checks.pack import Pack
 from freezeproof._engine.bindings import contract_digest, rows_needed_by
-from freezeproof._engine.catalogue import checks_of, installed_contracts, installed_packs
+from freezeproof._engine.catalogue import checks_of, installed_packs
 from freezeproof._engine.suites import suite_digest
 from freezeproof._errors import BadEvidence
 from freezeproof._evidence.attestation import statement
@@ -49,16 +50,21 @@ def verified(folder: Path) -> Report:
     _check_verdicts(report)
     _check_grade(report)
     for module in report.modules:
-        if module.contract_digest == installed_digest(module.name):
+        if module.contract_digest == installed_digest(module.name, module.contract_version):
             _check_catalogue(module, report)
     _check_pages(folder, report)
     return report
 
 
-def installed_digest(module: str) -> str | None:
-    """Of the module's contract, as this installation has it."""
-    contract = installed_contracts().get(module)
-    return contract_digest(contract, list(installed_packs().values())) if contract else None
+def installed_digest(module: str, version: str | None) -> str | None:
+    """Of that version of the module's contract, as this installation has it. None stands for the first."""
+    packs = _installed_at(module, version)
+    return next((contract_digest(c, packs) for pack in packs for c in pack.contracts if c.name == module), None)
+
+
+def _installed_at(module: str, version: str | None) -> list[Pack]:
+    own = (pack for pack in installed_packs().values() if module in pack.modules)
+    return [pack.at(version or pack.versions[0]) for pack in own if version in (None, *pack.versions)]
 
 
 def _check_digests(folder: Path, report: Report) -> None:
@@ -133,7 +139,7 @@ def _check_pages(folder: Path, report: Report) -> None:
 
 def _check_catalogue(module: ModuleResult, report: Report) -> None:
     """With the same contract at hand, a row cannot be dropped from a module's list, nor its fault waived."""
-    rows = {row.id: row for row in rows_needed_by(module.name, list(installed_packs().values()))}
+    rows = {row.id: row for row in rows_needed_by(module.name, _installed_at(module.name, module.contract_version))}
     if set(module.requirements) != set(rows):
         raise BadEvidence(f"the report does not list the rows that the contract of {module.name} has")
     for result in report.requirements:

@@ -28,7 +28,12 @@ _MISHAPS: tuple[Mishap, ...] = ("kill", "lose", "none", "overlap", "repeat", "no
 
 
 def machine(
-    requirement: str, model: Model[Any], driver: Callable[[Stage], Driver], *, limits: Mapping[str, int] | None = None
+    requirement: str,
+    model: Model[Any],
+    driver: Callable[[Stage], Driver],
+    *,
+    limits: Mapping[str, int] | None = None,
+    since: str | None = None,
 ) -> Check:
     """Declare the check that holds a backend to a model. Assign it to a name in a module of checks."""
     return Check(
@@ -38,6 +43,7 @@ def machine(
         limits=limits or {},
         searches=True,
         brings=CLAUSES,
+        since=since,
     )
 
 

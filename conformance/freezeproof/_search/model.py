@@ -9,6 +9,7 @@ from freezeproof._checks.stage import Stage
 from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.problems import Cause
+from freezeproof_contracts.versions import V1
 
 State = TypeVar("State", bound=Hashable)
 Move = tuple[Any, ...]
@@ -17,8 +18,12 @@ Pair = tuple[str, str]
 """A lifecycle's state, and an operation tried in it."""
 
 
-def pairs_of(lifecycle: Lifecycle, *events: str) -> frozenset[Pair]:
-    """Every state of a lifecycle with every one of these events, or with all of its own."""
+def pairs_of(lifecycle: Lifecycle, *events: str, version: str | None = None) -> frozenset[Pair]:
+    """Every state of a lifecycle with every one of these events, or with all of its own.
+
+    They are those of the lifecycle as it was first published, unless `version` names a later one.
+    """
+    lifecycle = lifecycle.at(version or lifecycle.since or V1)
     chosen = events or {transition.event for transition in lifecycle.transitions}
     return frozenset((str(state), event) for state in lifecycle.states for event in chosen)
 

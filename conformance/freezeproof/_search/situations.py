@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from freezeproof._checks.stage import Stage
@@ -10,6 +10,7 @@ from freezeproof._search.likeness import is_distinctive
 from freezeproof_contracts.hashing import Algorithm
 from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.problems import Cause
+from freezeproof_contracts.versions import exists_at, includes
 from freezeproof_faults.boundaries import At
 from freezeproof_faults.messages import Exchange
 
@@ -69,6 +70,17 @@ class Situations:
     """Gives a new tenant something for each read to find, and at least two records for each list."""
     failures: Failures | None = None
     forms: Mapping[AnyOperation, Sequence[Situation]] = field(default_factory=dict)
+
+    def at(self, version: str) -> "Situations":
+        """Without the operations that came later, and the situations that are marked with a later `since`."""
+        work = self.failures.work if self.failures else {}
+        return replace(
+            self,
+            writes={operation: each for operation, each in self.writes.items() if includes(version, operation.since)},
+            failures=self.failures
+            and replace(self.failures, work={name: each for name, each in work.items() if exists_at(version, each)}),
+            forms={op: [each for each in forms if exists_at(version, each)] for op, forms in self.forms.items()},
+        )
 
 
 def set_up(stage: Stage, operation: AnyOperation, situation: Situation, purpose: str) -> tuple[Stage, Write]:

@@ -38,6 +38,7 @@ def crash_sweep(requirement: str, situations: Mapping[AnyOperation, Situation]) 
 
 def _run(trial: Trial, situations: Mapping[AnyOperation, Situation]) -> None:
     offered = [each for owner in {each.party for each in situations} for each in trial.contracts[owner].operations]
+    situations = {each: situation for each, situation in situations.items() if each in offered}
     if missing := [each.id for each in offered if each.writes and each not in situations]:
         raise Blocked(f"the sweep leaves out {', '.join(missing)}")
     with trial.stage() as s:

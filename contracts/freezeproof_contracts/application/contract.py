@@ -3,8 +3,10 @@
 from freezeproof_contracts.application import hosts, lifecycles, operations, records
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import load_requirements
+from freezeproof_contracts.tracing import load_trace
+from freezeproof_contracts.versions import V1, V2
 
-CONTRACT = Contract(
+LATEST_CONTRACT = Contract(
     routes=operations.ROUTES,
     purpose="Takes requests from outside hosts, composes the other owners' facts, publishes and delivers. Its proof is "
     "a stored publication or delivery; a finished run, a domain version or what a consumer displays is none.",
@@ -35,4 +37,8 @@ CONTRACT = Contract(
         "acknowledgement: (tenant, delivery)",
     ),
     leases=("an invocation that has not ended", "a delivery in the outbox"),
+    version=V2,
+    earlier=(V1,),
+    trace=load_trace("freezeproof_contracts.application"),
 )
+CONTRACT = LATEST_CONTRACT.at(V1)

@@ -3,8 +3,10 @@
 from freezeproof_contracts.capability import definition, lifecycles, operations, records
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import load_requirements
+from freezeproof_contracts.tracing import load_trace
+from freezeproof_contracts.versions import V1, V2
 
-CONTRACT = Contract(
+LATEST_CONTRACT = Contract(
     routes=operations.ROUTES,
     purpose="Gives each professional skill a stable, versioned meaning, apart from the providers that implement it. "
     "Its proof is a contract, conformance, eligibility and a typed output, which is only ever a proposal; a "
@@ -29,4 +31,8 @@ CONTRACT = Contract(
         "capability invocation: (tenant)",
     ),
     leases=("an open invocation",),
+    version=V2,
+    earlier=(V1,),
+    trace=load_trace("freezeproof_contracts.capability"),
 )
+CONTRACT = LATEST_CONTRACT.at(V1)

@@ -3,8 +3,10 @@
 from freezeproof_contracts.evaluation import datasets, lifecycles, operations, records, runs, telemetry
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import load_requirements
+from freezeproof_contracts.tracing import load_trace
+from freezeproof_contracts.versions import V1, V2
 
-CONTRACT = Contract(
+LATEST_CONTRACT = Contract(
     routes=operations.ROUTES,
     purpose="Measures and projects. Its proof is an export, or release evidence bound to its dataset and "
     "configuration; neither proves another owner's fact, nor readiness for production.",
@@ -38,4 +40,8 @@ CONTRACT = Contract(
         "experiment: (tenant)",
     ),
     leases=("a run that is being scored", "a queued event, until its export is confirmed"),
+    version=V2,
+    earlier=(V1,),
+    trace=load_trace("freezeproof_contracts.evaluation"),
 )
+CONTRACT = LATEST_CONTRACT.at(V1)

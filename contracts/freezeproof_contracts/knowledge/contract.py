@@ -4,9 +4,11 @@ from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.knowledge import lifecycles, operations, records
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import load_requirements
+from freezeproof_contracts.tracing import load_trace
+from freezeproof_contracts.versions import V1, V2
 from freezeproof_contracts.world.index import CHUNKS_HASH
 
-CONTRACT = Contract(
+LATEST_CONTRACT = Contract(
     routes=operations.ROUTES,
     purpose="Builds rebuildable indexes from document versions, decides whether a task may rely on them, and retrieves "
     "candidates. Its proof is a validated manifest, the serving pointer and a readiness decision for the task; an "
@@ -42,4 +44,8 @@ CONTRACT = Contract(
         "retrieval: (tenant, principal)",
     ),
     leases=("a processing item", "the validation of a generation"),
+    version=V2,
+    earlier=(V1,),
+    trace=load_trace("freezeproof_contracts.knowledge"),
 )
+CONTRACT = LATEST_CONTRACT.at(V1)

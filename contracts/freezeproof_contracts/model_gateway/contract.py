@@ -4,8 +4,10 @@ from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.model_gateway import lifecycles, operations, records
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import load_requirements
+from freezeproof_contracts.tracing import load_trace
+from freezeproof_contracts.versions import V1, V2
 
-CONTRACT = Contract(
+LATEST_CONTRACT = Contract(
     routes=operations.ROUTES,
     purpose="Turns a request for a model role into calls to providers, and accounts for them. Its proof is the "
     "routing, attempt and usage records; none of them shows that an answer is good, accepted or admitted.",
@@ -42,4 +44,8 @@ CONTRACT = Contract(
         "price: (tenant)",
     ),
     leases=("a pending request", "the settlement of an attempt"),
+    version=V2,
+    earlier=(V1,),
+    trace=load_trace("freezeproof_contracts.model_gateway"),
 )
+CONTRACT = LATEST_CONTRACT.at(V1)

@@ -3,8 +3,10 @@
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import load_requirements
 from freezeproof_contracts.runtime import lifecycles, operations, records, steps
+from freezeproof_contracts.tracing import load_trace
+from freezeproof_contracts.versions import V1, V2
 
-CONTRACT = Contract(
+LATEST_CONTRACT = Contract(
     routes=operations.ROUTES,
     purpose="Plans and drives runs, and owns control state only. Its proof is step acceptance and the run's outcome; "
     "neither proves an admission, an effect or a publication.",
@@ -37,4 +39,8 @@ CONTRACT = Contract(
         "step and dispatch: (tenant, plan version, step name, attempt)",
     ),
     leases=("a created run, until it has a budget", "each dispatched branch"),
+    version=V2,
+    earlier=(V1,),
+    trace=load_trace("freezeproof_contracts.runtime"),
 )
+CONTRACT = LATEST_CONTRACT.at(V1)

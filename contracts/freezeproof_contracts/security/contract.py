@@ -3,8 +3,10 @@
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import load_requirements
 from freezeproof_contracts.security import lifecycles, operations, records
+from freezeproof_contracts.tracing import load_trace
+from freezeproof_contracts.versions import V1, V2
 
-CONTRACT = Contract(
+LATEST_CONTRACT = Contract(
     routes=operations.ROUTES,
     purpose="Decides; others act. Its proof is a stored decision, which never shows that anything was read, sent, "
     "executed or purged.",
@@ -41,4 +43,8 @@ CONTRACT = Contract(
         "lifecycle decision: (tenant, principal)",
     ),
     leases=("one store's purge of one subject", "an audit record that may follow its effect"),
+    version=V2,
+    earlier=(V1,),
+    trace=load_trace("freezeproof_contracts.security"),
 )
+CONTRACT = LATEST_CONTRACT.at(V1)

@@ -16,7 +16,7 @@ from freezeproof_contracts.problems import Problem
 from freezeproof_reference._owners import installed_owners
 
 _ROUTES = [control.ROUTES, *(owner.contract.routes for owner in installed_owners().values())]
-_REPLIES = {each.path: each.reply for routes in _ROUTES for each in routes.operations}
+_REPLIES = {each.path: each.reply for routes in _ROUTES for each in routes.declared}
 
 
 def apply(app: FastAPI) -> None:

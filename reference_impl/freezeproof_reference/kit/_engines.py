@@ -53,6 +53,7 @@ def sqlite(path: Path) -> sa.Engine:
         connection = sqlite3.connect(path, LOCK_SECONDS, isolation_level=None, check_same_thread=False)
         # NORMAL survives the death of the process, but may lose the last commits with the power.
         connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")  # What is erased must not stay behind in a free page.
         return connection
 
     pool = sa.QueuePool(connect, pool_size=POOL_SIZE, max_overflow=-1, use_lifo=True, dialect=SQLITE)

@@ -50,6 +50,7 @@ class Host(ABC):
         self.wire = resources.enter_context(closing(ports.Wire()))
         self.stores: dict[str, Store] = {}
         self.processes: dict[str, Process] = {}
+        self.versions: dict[str, str] = {}
 
     @property
     def data_dir(self) -> Path:

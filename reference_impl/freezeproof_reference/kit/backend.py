@@ -13,6 +13,7 @@ from freezeproof_contracts.problems import ROLE_REQUIRED, UNAVAILABLE, Refusal
 from freezeproof_contracts.values import Shape
 from freezeproof_reference.kit import ports
 from freezeproof_reference.kit._host import Host, Observation
+from freezeproof_reference.kit._versions import version_of
 from freezeproof_reference.kit.commit_hook import announce_commits
 from freezeproof_reference.kit.context import Context
 from freezeproof_reference.kit.migrations import migrate
@@ -41,6 +42,7 @@ class Backend(Host):
         super().__init__(settings, build, resources)
         self.boot_id = uuid.uuid4().hex
         self.owners = _choose(installed, self.config.modules)
+        self.versions = {name: version_of(self.config, owner.contract) for name, owner in self.owners.items()}
         self.revisions: dict[str, str] = {}
         self.on_jump: Callable[[], None] = lambda: None
         settings.data_dir.mkdir(parents=True, exist_ok=True)

@@ -15,6 +15,7 @@ from freezeproof_contracts.hashing import HashSpec
 from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.values import Page, Shape
+from freezeproof_contracts.versions import includes
 from freezeproof_reference.kit import ports
 from freezeproof_reference.kit._host import Host, Observation, Process
 from freezeproof_reference.kit.store import Unit
@@ -63,6 +64,13 @@ class Context:
         """For what `world_http` cannot do, such as reading a stream."""
         return self.backend.http
 
+    def speaks(self, version: str) -> bool:
+        """Whether this owner is configured for that version of its contract, or a later one.
+
+        A guard that refuses what an earlier version allowed asks this, and so does a call that an earlier peer lacks.
+        """
+        return includes(self.backend.versions[self.module], version)
+
     def world_url(self, service: str) -> str:
         return self.backend.world_url(service)
 
@@ -94,6 +102,10 @@ class Context:
     def _unit(self, lock: str | None) -> Iterator[Unit]:
         with self.backend.stores[self.module].transaction(lock) as session:
             yield Unit(session, self.tenant, self.now())
+
+    def scrub(self) -> bool:
+        """After a write that erased text, take its last traces out of the store's files. False if some may remain."""
+        return self.backend.stores[self.module].scrub()
 
     def call(self, call: Call[_Reply]) -> _Reply:
         """Ask another owner, with a service token that acts for this principal."""

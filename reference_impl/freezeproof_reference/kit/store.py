@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -78,6 +78,17 @@ class Store:
                 return rows
         except _NO_ANSWER as error:
             raise UNAVAILABLE(f"the {self.owner} store did not answer") from error
+
+    def scrub(self) -> bool:
+        """Empty SQLite's log, which still has the pages as they were. False if a reader kept it from doing so."""
+        if self._on_postgres:
+            return True
+        try:
+            with closing(self.engine.raw_connection()) as connection:
+                busy, *_ = connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        except _NO_ANSWER as error:
+            raise UNAVAILABLE(f"the {self.owner} store did not answer") from error
+        return not busy
 
     def begin(self, connection: sa.Connection, lock: str | None) -> None:
         """For a migration, which may take as long as it needs."""

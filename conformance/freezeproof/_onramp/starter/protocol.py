@@ -16,7 +16,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from freezeproof_contracts import CONTRACT_VERSION, control, problems
+from freezeproof_contracts import control, problems
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.operations import AnyOperation
@@ -36,8 +36,8 @@ _TLS = ssl.create_default_context()  # It is slow to build, and an import happen
 class Adapter:
     """Gathers the handlers when it is imported."""
 
-    def __init__(self, module: str, *, build: str) -> None:
-        self.module, self.build = module, build
+    def __init__(self, module: str, *, build: str, contract_version: str) -> None:
+        self.module, self.build, self.contract_version = module, build, contract_version
         self.handlers: dict[AnyOperation, Handler] = {}
         self.worker: Worker = lambda ctx, request: control.Worked(steps=0, more=False)
 
@@ -109,7 +109,8 @@ class Process:
         return control.Description(
             modules=[self.adapter.module],
             operations=[operation.id for operation in self.adapter.handlers],
-            contract_version=CONTRACT_VERSION,
+            contract_version=self.adapter.contract_version,
+            module_versions={self.adapter.module: self.adapter.contract_version},
             build=self.adapter.build,
             store_revision=REVISION,
             boot_id=self.boot_id,

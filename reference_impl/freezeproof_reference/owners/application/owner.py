@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from freezeproof_contracts.application.contract import CONTRACT
+from freezeproof_contracts.application.contract import LATEST_CONTRACT
 from freezeproof_reference.kit import Job, Owner
 from freezeproof_reference.owners.application import agents, jobs, outbox, publishing, sending, service, store
 
 OWNER = Owner(
-    contract=CONTRACT,
+    contract=LATEST_CONTRACT,
     handlers=(agents.handles, service.handles, publishing.handles, outbox.handles),
     metadata=store.ApplicationRow.metadata,
     migrations=Path(__file__).with_name("migrations"),

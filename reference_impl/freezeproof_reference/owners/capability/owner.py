@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from freezeproof_contracts.capability.contract import CONTRACT
+from freezeproof_contracts.capability.contract import LATEST_CONTRACT
 from freezeproof_reference.kit import Job, Owner
 from freezeproof_reference.owners.capability import jobs, registry, service, store
 
 OWNER = Owner(
-    contract=CONTRACT,
+    contract=LATEST_CONTRACT,
     handlers=(registry.handles, service.handles),
     metadata=store.CapabilityRow.metadata,
     migrations=Path(__file__).with_name("migrations"),

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from freezeproof_contracts.domain.contract import CONTRACT
+from freezeproof_contracts.domain.contract import LATEST_CONTRACT
 from freezeproof_reference.kit import Job, Owner
 from freezeproof_reference.owners.domain import jobs, service, store
 
 OWNER = Owner(
-    contract=CONTRACT,
+    contract=LATEST_CONTRACT,
     handlers=(service.handles,),
     metadata=store.DomainRow.metadata,
     migrations=Path(__file__).with_name("migrations"),

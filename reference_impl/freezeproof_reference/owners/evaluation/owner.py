@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from freezeproof_contracts.evaluation.contract import CONTRACT
+from freezeproof_contracts.evaluation.contract import LATEST_CONTRACT
 from freezeproof_reference.kit import Job, Owner
 from freezeproof_reference.owners.evaluation import events, jobs, pipeline, service, store
 
 OWNER = Owner(
-    contract=CONTRACT,
+    contract=LATEST_CONTRACT,
     handlers=(events.handles, service.handles),
     metadata=store.EvaluationRow.metadata,
     migrations=Path(__file__).with_name("migrations"),

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from opentelemetry.sdk.trace.sampling import Decision, TraceIdRatioBased
 
-from freezeproof_contracts.catalogue import CONTRACTS
+from freezeproof_contracts.catalogue import LATEST_CONTRACTS
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.evaluation import operations as evaluation
 from freezeproof_contracts.evaluation.telemetry import (
@@ -29,7 +29,7 @@ from freezeproof_reference.owners.evaluation.channel import Channel, Parcel
 from freezeproof_reference.owners.evaluation.redaction import Redactor
 
 _UNOBSERVED = {each.id for each in (evaluation.record_event, evaluation.timeline, evaluation.export_status)}
-_READS = {each.id for contract in CONTRACTS for each in contract.operations if not each.writes}
+_READS = {each.id for contract in LATEST_CONTRACTS for each in contract.operations if not each.writes}
 _DEFAULT_REDACTION = Redaction()
 _GRACE_SECONDS = 2
 

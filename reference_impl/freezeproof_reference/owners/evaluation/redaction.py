@@ -4,16 +4,21 @@ import hmac
 import json
 from dataclasses import dataclass
 
-from freezeproof_contracts.catalogue import CONTRACTS
+from freezeproof_contracts.catalogue import LATEST_CONTRACTS
 from freezeproof_contracts.evaluation.telemetry import FieldClass, Redaction, RefKind, Span, Treatment
 
 Value = bool | float | str
 
 _CONTRACT_WORDS = frozenset(
     word
-    for contract in CONTRACTS
+    for contract in LATEST_CONTRACTS
     for operation in contract.operations
-    for word in (contract.name, operation.name, *(cause.code for cause in operation.refusals), "internal_error")
+    for word in (
+        contract.name,
+        operation.name,
+        *(cause.code for cause in operation.refusals_at(contract.version)),
+        "internal_error",
+    )
 )
 
 

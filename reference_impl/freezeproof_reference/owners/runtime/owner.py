@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from freezeproof_contracts.runtime.contract import CONTRACT
+from freezeproof_contracts.runtime.contract import LATEST_CONTRACT
 from freezeproof_reference.kit import Job, Owner
 from freezeproof_reference.owners.runtime import answers, jobs, service, store
 
 OWNER = Owner(
-    contract=CONTRACT,
+    contract=LATEST_CONTRACT,
     handlers=(service.handles, answers.handles),
     metadata=store.RuntimeRow.metadata,
     migrations=Path(__file__).with_name("migrations"),

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from freezeproof_contracts.security.contract import CONTRACT
+from freezeproof_contracts.security.contract import LATEST_CONTRACT
 from freezeproof_reference.kit import Job, Owner
 from freezeproof_reference.owners.security import approvals, audit, authorizations, leases, policies, retention, store
 
 OWNER = Owner(
-    contract=CONTRACT,
+    contract=LATEST_CONTRACT,
     handlers=tuple(part.handles for part in (policies, authorizations, approvals, leases, audit, retention)),
     metadata=store.SecurityRow.metadata,
     migrations=Path(__file__).with_name("migrations"),

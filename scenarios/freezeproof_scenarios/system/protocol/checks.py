@@ -5,9 +5,9 @@ from itertools import zip_longest
 
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.catalogue import CONTRACTS
-from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import AnyOperation, Role
 from freezeproof_contracts.problems import Problem
+from freezeproof_contracts.versions import fields_at
 from freezeproof_faults.messages import excerpt
 from freezeproof_scenarios.security.given import allow_all
 from freezeproof_scenarios.system.protocol.given import RECORDS
@@ -18,13 +18,14 @@ _EXAMPLES = {"quick": 4, "freeze": 12}
 """For each operation, this many valid inputs and as many invalid ones."""
 
 
-@check("system.protocol", cases={each.name: each for each in CONTRACTS}, cases_are_modules=True)
-def generated_calls_are_answered_as_the_contract_says(s: Stage, contract: Contract) -> None:
-    module, operations = contract.name, list(contract.operations)
+@check("system.protocol", cases=[each.name for each in CONTRACTS], cases_are_modules=True)
+def generated_calls_are_answered_as_the_contract_says(s: Stage, module: str) -> None:
+    contract = s.contract(module)
+    operations = list(contract.operations)
     missing = [each.id for each in operations if each.id not in s.description(module).operations]
     s.require(f"the backend offers {', '.join(missing) or 'every operation'}", not missing)
     chance = random.Random(f"{s.seed} {module}")
-    inputs, memory = Inputs(contract.routes, chance), Memory(chance)
+    inputs, memory = Inputs(contract, chance), Memory(chance)
     allow_all(s)
     records = RECORDS[module](s)
     for write in s.acknowledged():
@@ -71,7 +72,7 @@ class _Caller:
         """One that is at fault, if any is."""
         varied = {
             name: self.memory.variation(operation, generated, name)
-            for name in dict.fromkeys([*generated, *operation.request.model_fields])
+            for name in dict.fromkeys([*generated, *fields_at(self.inputs.version, operation.request)])
         }
         faulty = [
             name

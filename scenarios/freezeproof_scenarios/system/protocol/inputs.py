@@ -7,8 +7,9 @@ from urllib.parse import urlencode
 
 from pydantic_core import from_json
 
+from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.openapi import openapi
-from freezeproof_contracts.operations import AnyOperation, Routes
+from freezeproof_contracts.operations import AnyOperation
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.schemas import schema_of
 from freezeproof_contracts.wire import read_request
@@ -22,17 +23,19 @@ _LONGEST_GENERATED = 8192
 class Inputs:
     """Schemathesis only generates. It is given no address, and sends nothing."""
 
-    def __init__(self, routes: Routes, chance: random.Random) -> None:
+    def __init__(self, contract: Contract, chance: random.Random) -> None:
         # These are slow to import, and every command loads every check.
         import jsonschema_rs
         import schemathesis
 
-        self._chance = chance
-        self._document = schemathesis.openapi.from_dict(_without_vast_bounds(openapi([routes])))
+        self._chance, self.version = chance, contract.version
+        self._document = schemathesis.openapi.from_dict(
+            _without_vast_bounds(openapi([contract.routes], version=self.version))
+        )
         self._document.config.generation.update(with_security_parameters=False)
         self._validators = {
-            each: jsonschema_rs.validator_for(schema_of(each.request), validate_formats=True)
-            for each in routes.operations
+            each: jsonschema_rs.validator_for(schema_of(each.request, self.version), validate_formats=True)
+            for each in contract.operations
         }
 
     def generate(self, operation: AnyOperation, count: int, *, valid: bool) -> list[Input]:

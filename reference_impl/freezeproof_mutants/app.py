@@ -1,4 +1,4 @@
-"""The reference's two builds, with the mutant that `FREEZEPROOF_MUTANT` names."""
+"""The reference's builds, with the mutant that `FREEZEPROOF_MUTANT` names."""
 
 import os
 from collections.abc import Callable
@@ -19,6 +19,10 @@ def create_app() -> FastAPI:
 
 def create_rehearsal() -> FastAPI:
     return _mutated(rehearsal.create_app)
+
+
+def create_rollback() -> FastAPI:
+    return _mutated(rehearsal.create_rollback)
 
 
 def _mutated(create: Callable[[], FastAPI]) -> FastAPI:

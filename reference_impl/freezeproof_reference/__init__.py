@@ -1,4 +1,5 @@
 """A reference implementation of the nine owners. Its passing shows that the contracts can be met, and no more.
 
-`app:create_app` and `rehearsal:create_app` are stable. A pack may use `kit`. All else is private.
+`app:create_app`, `rehearsal:create_app` and `rehearsal:create_rollback` are stable. A pack may use `kit`.
+All else is private.
 """

@@ -16,11 +16,14 @@ def main() -> None:
         "FREEZEPROOF_PEERS_URL and FREEZEPROOF_COMMIT_HOOK_URL."
     )
     parser.add_argument("--rehearsal", action="store_true", help="run the second build of the upgrade rehearsal")
-    rehearsal = parser.parse_args().rehearsal
+    parser.add_argument("--roll-back", action="store_true", help="first undo what the rehearsal did to the stores")
+    options = parser.parse_args()
     port = os.environ.get("FREEZEPROOF_PORT", "")
     if not port.isdecimal() or not 0 < int(port) < 65536:
         parser.error("set FREEZEPROOF_PORT to the port to listen on, or try the reference with `freezeproof serve`")
-    if rehearsal:
+    if options.roll_back:
+        from freezeproof_reference.rehearsal import create_rollback as create
+    elif options.rehearsal:
         from freezeproof_reference.rehearsal import create_app as create
     else:
         from freezeproof_reference.app import create_app as create

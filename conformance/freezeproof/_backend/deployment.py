@@ -45,6 +45,9 @@ class Deployment:
         self._services = tuple(services)
         self._entrance: tuple[Listener, Sender] | None = None
         self._resources = ExitStack()
+        self._builds: list[str] = []
+        """Those that have been stopped for another."""
+        self._upgrading = False
 
     def now(self) -> datetime:
         return datetime.now(UTC) + timedelta(seconds=self.config.clock_offset_seconds)
@@ -130,16 +133,34 @@ class Deployment:
         self._stand_in_for_pausing()
         self._start(self.nodes.values(), cold=self.cold_restarts)
         self.history.fault(FaultKind.KILL, BACKEND, killed_at)
+        if self._upgrading:
+            self._note_upgrade()
 
     def upgrade(self, program: Program) -> None:
+        """If it is killed while it starts, the upgrade is recorded at the restart."""
+        self._upgrading = True
+        self._change_build(program)
+        self._note_upgrade()
+
+    def roll_back(self, program: Program) -> None:
+        self._change_build(program)
+        old, build = self._builds[0], self.nodes[BACKEND].description.build
+        if build != old:
+            raise Blocked(f"`back` under [upgrade] describes itself as the build {build}, and `from` as {old}")
+        self.history.fault(FaultKind.UPGRADE, BACKEND, f"back from {self._builds[-1]} to {build}")
+
+    def _change_build(self, program: Program) -> None:
         node = self.nodes[BACKEND]
-        old = node.description.build
+        self._builds.append(node.description.build)
         self._stop([node])
         node.spec = replace(node.spec, program=program)
         self._start([node])
-        if node.description.build == old:
+
+    def _note_upgrade(self) -> None:
+        old, new, self._upgrading = self._builds[-1], self.nodes[BACKEND].description.build, False
+        if new == old:
             raise Blocked(f"`from` and `to` under [upgrade] both describe themselves as the build {old}")
-        self.history.fault(FaultKind.UPGRADE, BACKEND, f"from {old} to {node.description.build}")
+        self.history.fault(FaultKind.UPGRADE, BACKEND, f"from {old} to {new}")
 
     def reconfigure(self, config: Config) -> bool:
         """False if the backend exits instead. It must then start as it did before, which shows that this was why."""

@@ -132,7 +132,7 @@ class Node:
         )
 
     def _start_failed(self) -> bool:
-        return not self.spec.program.kill and not self.children[-1].alive
+        return not self.running or not (self.spec.program.kill or self.children[-1].alive)
 
     def _describe(self, seconds: float) -> control.Description:
         token = Identity("freezeproof", "harness", frozenset({Role.CONTROL})).token(self._workspace.identity_key)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self, TypeVar, cast
 
-from freezeproof._backend.deployment import REPLICA
+from freezeproof._backend.deployment import BACKEND, REPLICA
 from freezeproof._checks.expecting import Expecting
 from freezeproof._checks.outcomes import Finished, Interrupted
 from freezeproof._checks.pending import Held, not_reached
@@ -25,7 +25,7 @@ from freezeproof_faults import boundaries
 from freezeproof_faults._boundaries.boundary import Point
 from freezeproof_faults._boundaries.traps import Cut, Hold, Script, Trap
 from freezeproof_faults.boundaries import EVERYWHERE, At, Boundary
-from freezeproof_faults.errors import Blocked
+from freezeproof_faults.errors import Blocked, Unresponsive
 from freezeproof_faults.messages import Exchange, HttpReply
 from freezeproof_faults.service import Service
 from freezeproof_faults.waiting import wait_until
@@ -83,6 +83,11 @@ class Stage(Expecting, Working):
             found |= {f"{name} {place}": data for place, data in node.stores.contents().items()}
             found[f"{name} output"] = b"".join(child.output.kept for child in node.children)
         return found
+
+    def printed(self) -> str:
+        """All that the backend under test has printed, in every life."""
+        children = self._scene.deployment.nodes[BACKEND].children
+        return b"".join(child.output.kept for child in children).decode(errors="replace")
 
     def replies(self) -> list[bytes]:
         """The body of every reply that the check itself has had."""
@@ -260,8 +265,13 @@ class Stage(Expecting, Working):
         for each in scene.pending:
             each.finish()
 
-    def restart(self, *, workers_run: bool | None = None, telemetry: Telemetry | None = None) -> None:
-        """Start again on the same stores, with any of these settings changed."""
+    def restart(
+        self, *, workers_run: bool | None = None, telemetry: Telemetry | None = None, must_start: str | None = None
+    ) -> None:
+        """Start again on the same stores, with any of these settings changed.
+
+        A backend that exits instead is BLOCKED, unless `must_start` gives the words of an assertion that it does not.
+        """
         scene = self._scene
         if scene.killed_at is None:
             raise RuntimeError("restart follows a kill")
@@ -269,7 +279,8 @@ class Stage(Expecting, Working):
         scene.deployment.config = scene.deployment.config.model_copy(
             update={k: v for k, v in changes.items() if v is not None}
         )
-        scene.deployment.restart(scene.killed_at)
+        with self._starting(must_start):
+            scene.deployment.restart(scene.killed_at)
         scene.killed_at = None
         self._let_rest(everyone=True, restarted=True)
 
@@ -277,7 +288,32 @@ class Stage(Expecting, Working):
         """Stop the `from` build, on which the stage of an upgrade row begins, and open its stores with `to`."""
         upgrade = self._scene.trial.subject.upgrade
         assert upgrade, "only a row that needs an upgrade has one"
-        self._scene.deployment.upgrade(upgrade[1])
+        try:
+            self._scene.deployment.upgrade(upgrade.new)
+        except Unresponsive:
+            if self._scene.killed_at:
+                raise Interrupted("it was killed as it started") from None
+            raise
+
+    def roll_back(self, *, must_start: str | None = None) -> None:
+        """After `upgrade`, stop that build and go back to the first. `must_start` is as for `restart`."""
+        upgrade = self._scene.trial.subject.upgrade
+        assert upgrade, "only a row that needs an upgrade has one"
+        with self._starting(must_start):
+            self._scene.deployment.roll_back(upgrade.back)
+
+    @contextmanager
+    def _starting(self, clause: str | None) -> Iterator[None]:
+        try:
+            yield
+        except Unresponsive:
+            node = self._scene.deployment.nodes[BACKEND]
+            if clause is None or not node.died_by_itself:
+                raise
+            seen = f"it exited: {node.output_tail()[-300:]}"
+            raise self._scene.violated(clause, "it starts", seen, None, of=self._clauses) from None
+        if clause:
+            self._scene.trial.held(clause, None, self._clauses)
 
     def starts_with(self, module: str, **settings: Any) -> bool:
         """Stop the backend, and start it on the same stores with these settings for a module.

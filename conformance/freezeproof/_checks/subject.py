@@ -2,9 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from freezeproof._backend.node import ProcessSpec
 from freezeproof_faults.processes.launcher import Program
+
+
+class Builds(NamedTuple):
+    """How each step of an upgrade is started."""
+
+    old: Program
+    new: Program
+    back: Program
+    """The old build, on stores that the new one has opened."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,7 +23,7 @@ class Subject:
     claimed: tuple[str, ...]
     borrowed: ProcessSpec | None = None
     """The reference, serving the modules that the backend does not claim."""
-    upgrade: tuple[Program, Program] | None = None
+    upgrade: Builds | None = None
     has_clock: bool = True
     reply_seconds: float = 30
     versions: Mapping[str, str] = field(default_factory=dict)

@@ -74,7 +74,7 @@ class Trial(Record):
         if FaultKind.UPGRADE in self._needs:
             if subject.upgrade is None:
                 raise Blocked("an upgrade needs two builds: give `from` and `to` under [upgrade] in the backend file")
-            specs[BACKEND] = replace(subject.spec, program=subject.upgrade[0])
+            specs[BACKEND] = replace(subject.spec, program=subject.upgrade.old)
         specs[BACKEND] = replace(specs[BACKEND], store_may_be_cut=FaultKind.WIRE in self._needs)
         self.histories.append(History())
         deployment = Deployment(self._workspace, self._services, self._config(), self.histories[-1])

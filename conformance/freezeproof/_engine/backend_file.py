@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from freezeproof._backend.node import ProcessSpec
 from freezeproof._checks.pack import Pack
+from freezeproof._checks.subject import Builds
 from freezeproof._engine.catalogue import at_version
 from freezeproof._errors import UsageError
 from freezeproof._evidence.digests import digest_of_file, digest_of_json
@@ -43,6 +44,7 @@ class Upgrade(BaseModel):
 
     old: App | Command = Field(alias="from")
     new: App | Command = Field(alias="to")
+    back: App | Command | None = None
 
 
 class BackendFile(BaseModel):
@@ -106,6 +108,9 @@ class Backend:
     def reference(cls, grade: Grade, *, mutant: str | None = None) -> "Backend":
         """It is started as any backend is, and never imported."""
         old, new = _REFERENCE, "freezeproof_reference.rehearsal:create_app"
+        back = (
+            "freezeproof_mutants.app:create_rollback" if mutant else "freezeproof_reference.rehearsal:create_rollback"
+        )
         if mutant:
             old, new = "freezeproof_mutants.app:create_app", "freezeproof_mutants.app:create_rehearsal"
         spec = find_spec("freezeproof_reference")
@@ -117,7 +122,7 @@ class Backend:
             "sources": ["freezeproof_reference/**/*.py"],
             "env": {"FREEZEPROOF_MUTANT": mutant} if mutant else {},
             "startup_timeout": 180,
-            "upgrade": {"from": old, "to": new},
+            "upgrade": {"from": old, "to": new, "back": back},
         }
         return cls(BackendFile.model_validate(document), Path(spec.origin).parent.parent)
 
@@ -146,9 +151,9 @@ class Backend:
         )
         return replace(spec, in_plain_sight=not self.path and file.app == _REFERENCE)
 
-    def upgrade(self) -> tuple[Program, Program] | None:
+    def upgrade(self) -> Builds | None:
         upgrade = self.file.upgrade
-        return (self.program(upgrade.old), self.program(upgrade.new)) if upgrade else None
+        return upgrade and Builds(*map(self.program, (upgrade.old, upgrade.new, upgrade.back or upgrade.old)))
 
     def sources(self, packs: Sequence[str] = ()) -> list[str]:
         """The reference's include the owners of the packs in play."""

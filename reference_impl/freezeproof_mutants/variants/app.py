@@ -1,4 +1,4 @@
-"""The reference's two builds, with the variants that `FREEZEPROOF_VARIANTS` names, separated by spaces."""
+"""The reference's builds, with the variants that `FREEZEPROOF_VARIANTS` names, separated by spaces."""
 
 import os
 from collections.abc import Callable
@@ -31,6 +31,10 @@ def create_app() -> FastAPI:
 
 def create_rehearsal() -> FastAPI:
     return _varied(rehearsal.create_app())
+
+
+def create_rollback() -> FastAPI:
+    return _varied(rehearsal.create_rollback())
 
 
 def _varied(served: FastAPI) -> FastAPI:

@@ -4,6 +4,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -14,9 +15,9 @@ from freezeproof_contracts.values import Shape
 from freezeproof_reference.kit import ports
 from freezeproof_reference.kit._host import Host, Observation
 from freezeproof_reference.kit._versions import version_of
-from freezeproof_reference.kit.commit_hook import announce_commits
+from freezeproof_reference.kit.commit_hook import announce_commits, send_notice
 from freezeproof_reference.kit.context import Context
-from freezeproof_reference.kit.migrations import migrate
+from freezeproof_reference.kit.migrations import migrate, revisions
 from freezeproof_reference.kit.owner import Owner
 from freezeproof_reference.kit.settings import Build, Settings
 from freezeproof_reference.kit.store import Store
@@ -49,9 +50,17 @@ class Backend(Host):
         for name, owner in self.owners.items():
             store = self.stores[name] = Store(name, settings.data_dir, settings.database_url, self.now)
             resources.callback(store.engine.dispose)
-            self.revisions[name] = migrate(store, migration_folders(owner, build))
-            if settings.commit_hook_url and self.config.testing and not settings.database_url:
-                announce_commits(store, self.wire, settings.commit_hook_url)
+            hook = settings.commit_hook_url if self.config.testing and not settings.database_url else None
+            self.revisions[name] = migrate(
+                store,
+                migration_folders(owner, build),
+                to=revisions(name, (owner.migrations,))[0] if build.rolls_back else None,
+                announce=partial(send_notice, store, self.wire, hook) if hook else None,
+            )
+            if build.after_migration:
+                build.after_migration(self, name)
+            if hook:
+                announce_commits(store, self.wire, hook)
             if owner.process:
                 self.processes[name] = resources.enter_context(owner.process(self.config))
             if owner.on_start:

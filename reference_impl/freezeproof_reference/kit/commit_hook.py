@@ -1,5 +1,6 @@
 """Tells the commit hook about each commit that changes rows. Business code knows nothing of it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from sqlalchemy import event
@@ -10,6 +11,14 @@ from freezeproof_reference.kit.ports import Unreachable, Wire
 from freezeproof_reference.kit.store import Store
 
 
+def send_notice(store: Store, wire: Wire, url: str, phase: str, tables: Sequence[str] = ()) -> None:
+    notice = {"owner": store.owner, "phase": phase, "tables": tables}
+    with suppress(Unreachable):
+        if wire.request("the commit hook", "POST", url, "", notice, {}, None).status == 200:
+            return
+    raise UNAVAILABLE(f"the {store.owner} store did not answer")
+
+
 def announce_commits(store: Store, wire: Wire, url: str) -> None:
     def written(session: Session) -> set[str]:
         tables: set[str] = session.info.setdefault("written", set())
@@ -17,11 +26,7 @@ def announce_commits(store: Store, wire: Wire, url: str) -> None:
 
     def announce(session: Session, phase: str) -> None:
         if tables := written(session):
-            notice = {"owner": store.owner, "phase": phase, "tables": sorted(tables)}
-            with suppress(Unreachable):
-                if wire.request("the commit hook", "POST", url, "", notice, {}, None).status == 200:
-                    return
-            raise UNAVAILABLE(f"the {store.owner} store did not answer")
+            send_notice(store, wire, url, phase, sorted(tables))
 
     @event.listens_for(store.sessions, "after_flush")
     def note_rows(session: Session, _: object) -> None:

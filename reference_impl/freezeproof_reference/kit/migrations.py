@@ -1,5 +1,6 @@
-"""Brings a store to its owner's newest Alembic revision."""
+"""Brings a store to an Alembic revision of its owner's."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -34,20 +35,34 @@ def revisions(owner: str, folders: tuple[Path, ...]) -> tuple[str, ...]:
     return tuple(each.revision for each in ScriptDirectory.from_config(alembic_config(owner, folders)).walk_revisions())
 
 
-def migrate(store: Store, folders: tuple[Path, ...]) -> str:
-    """Upgrade in one transaction, so that a migration which stops loses nothing. Returns the revision."""
+def migrate(
+    store: Store, folders: tuple[Path, ...], *, to: str | None = None, announce: Callable[[str], None] | None = None
+) -> str:
+    """In one transaction, so that a migration which stops loses nothing. Returns the revision, by default the newest.
+
+    `announce` is told of each side of the commit that changes an existing store.
+    """
     known = revisions(store.owner, folders)
+    wanted = to or known[0]
     with store.engine.connect() as connection:
         store.begin(connection, "migration")
         found = _stored_revision(connection, version_table(store.owner))
         if found is not None and found not in known:
             raise NewerStore(f"the {store.owner} store is at revision {found}, which this build does not know")
-        if found != known[0]:
+        if found != wanted:
             config = alembic_config(store.owner, folders)
             config.attributes["connection"] = connection
-            command.upgrade(config, "head")
-            connection.commit()
-    return known[0]
+            (command.downgrade if found in known[: known.index(wanted)] else command.upgrade)(config, wanted)
+            _commit(connection, announce if found else None)
+    return wanted
+
+
+def _commit(connection: sa.Connection, announce: Callable[[str], None] | None) -> None:
+    if announce:
+        announce("before")
+    connection.commit()
+    if announce:
+        announce("after")
 
 
 def make_listed(table: str, *by: str, order: tuple[str, ...] = ("position",), drop: tuple[str, ...] = ()) -> None:

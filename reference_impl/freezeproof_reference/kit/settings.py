@@ -1,9 +1,10 @@
 """What the environment tells a backend, and which build it is."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -24,6 +25,10 @@ class Build:
     """By owner, a folder of revisions that follow its own."""
     checkpoint_format: int = 1
     """The `schema_version` of the runs that it starts, and of their checkpoints."""
+    rolls_back: bool = False
+    """Whether it undoes `later_migrations` instead."""
+    after_migration: Callable[[Any, str], None] | None = None
+    """Given the host and an owner's name, before that owner starts."""
 
 
 @dataclass(frozen=True)

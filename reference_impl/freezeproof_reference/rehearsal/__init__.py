@@ -1,6 +1,6 @@
-"""The upgrade rehearsal: a build with a staged revision for each owner, and a new hash and checkpoint format.
+"""The upgrade rehearsal: a build with a staged revision for each owner, a new hash, and new schemas.
 
-It shows what an upgrade must preserve. It is no release, and a store that it has opened cannot go back.
+It shows what an upgrade must preserve. It is no release. `create_rollback` takes its stores back to the real build.
 """
 
 from pathlib import Path
@@ -14,13 +14,22 @@ from freezeproof_reference.kit import _engines
 from freezeproof_reference.kit.backend import migration_folders
 from freezeproof_reference.kit.migrations import revisions
 from freezeproof_reference.kit.settings import Build
+from freezeproof_reference.rehearsal import unique
+from freezeproof_reference.rehearsal.schemas import LAYOUT, adopt_new_schemas
 from freezeproof_reference.rehearsal.staged import STAGED
 
-__all__ = ["create_app"]
+__all__ = ["create_app", "create_rollback"]
 
 _FOLDERS = {name: Path(__file__).with_name(name.replace("-", "_")) for name in installed_owners()}
 _MIGRATIONS = {name: path for name, path in _FOLDERS.items() if path.is_dir()}
-_BUILD = Build(f"{Build().name}+rehearsal", Algorithm.V2, _MIGRATIONS, checkpoint_format=2)
+_BUILD = Build(
+    f"{Build().name}+rehearsal",
+    Algorithm.V2,
+    _MIGRATIONS,
+    checkpoint_format=LAYOUT,
+    after_migration=unique.tighten_if_asked,
+)
+_ROLLBACK = Build(later_migrations=_MIGRATIONS, rolls_back=True, after_migration=unique.loosen)
 
 for _owner in installed_owners().values():
     revisions(_owner.name, migration_folders(_owner, _BUILD))  # Loads each revision, which fills STAGED.
@@ -30,5 +39,11 @@ def create_app() -> FastAPI:
     tables = {name: table for owner in installed_owners().values() for name, table in owner.metadata.tables.items()}
     for staged in STAGED.values():
         staged.write_new_column(tables[staged.table])
+    adopt_new_schemas(tables)
     _engines.forget_compiled()
     return app.create_app(_BUILD)
+
+
+def create_rollback() -> FastAPI:
+    """The real build, once it has undone the rehearsal's revisions."""
+    return app.create_app(_ROLLBACK)

@@ -34,6 +34,13 @@ class AlgorithmColumn:
         self.verify()
         self.tighten()
 
+    def downgrade(self) -> None:
+        op.drop_index(f"ix_{self.table}_algorithm", self.table)
+        if op.get_bind().dialect.name == "sqlite":
+            op.execute(f"DROP TRIGGER {self.table}_algorithm")
+        for column in ("hash_algorithm", "retention_class"):
+            op.execute(f"ALTER TABLE {self.table} DROP COLUMN {column}")
+
     def add(self) -> None:
         op.add_column(self.table, sa.Column("hash_algorithm", sa.Text))
         op.add_column(self.table, sa.Column("retention_class", sa.Text))

@@ -236,6 +236,6 @@ def expect_keys_to_replay(s: Stage) -> None:
     """Send again every write that had a key."""
     for write in s.acknowledged():
         if "idempotency_key" in write.call.payload():
-            owner, again = write.call.operation.party, s.as_(write.principal).attempt(write.call)
+            owner, again = write.call.operation.party, s.as_(write.principal, tenant=write.tenant).attempt(write.call)
             clause = f"{owner}: a key replays its first result"
             s.expect(clause, getattr(again, "id", again), equals=write.reply.id, by=owner)

@@ -1,8 +1,19 @@
-"""Record the algorithm of each request's task hash."""
+"""Record the algorithm of each request's task hash, and put each delivery's payload in an envelope."""
 
+from freezeproof_reference.rehearsal import schemas
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 revision = "application_2_rehearsal"
 down_revision = "application_2"
 
-upgrade = AlgorithmColumn("application_requests", "task_hash").upgrade
+_STAGED = AlgorithmColumn("application_requests", "task_hash")
+
+
+def upgrade() -> None:
+    _STAGED.upgrade()
+    schemas.PAYLOAD.upgrade()
+
+
+def downgrade() -> None:
+    schemas.PAYLOAD.downgrade()
+    _STAGED.downgrade()

@@ -5,4 +5,5 @@ from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 revision = "capability_2_rehearsal"
 down_revision = "capability_2"
 
-upgrade = AlgorithmColumn("capability_invocations", "input_hash").upgrade
+_STAGED = AlgorithmColumn("capability_invocations", "input_hash")
+upgrade, downgrade = _STAGED.upgrade, _STAGED.downgrade

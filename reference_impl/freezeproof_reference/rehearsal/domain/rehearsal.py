@@ -1,8 +1,19 @@
-"""Record the algorithm of each receipt's input hash."""
+"""Record the algorithm of each receipt's input hash, and rename a column of the outbox."""
 
+from freezeproof_reference.rehearsal import schemas
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 revision = "domain_2_rehearsal"
 down_revision = "domain_2"
 
-upgrade = AlgorithmColumn("domain_receipts", "input_hash").upgrade
+_STAGED = AlgorithmColumn("domain_receipts", "input_hash")
+
+
+def upgrade() -> None:
+    _STAGED.upgrade()
+    schemas.OUTBOX.upgrade()
+
+
+def downgrade() -> None:
+    schemas.OUTBOX.downgrade()
+    _STAGED.downgrade()

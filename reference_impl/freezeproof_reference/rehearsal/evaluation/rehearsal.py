@@ -5,4 +5,5 @@ from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 revision = "evaluation_2_rehearsal"
 down_revision = "evaluation_2"
 
-upgrade = AlgorithmColumn("evaluation_runs", "config_hash").upgrade
+_STAGED = AlgorithmColumn("evaluation_runs", "config_hash")
+upgrade, downgrade = _STAGED.upgrade, _STAGED.downgrade

@@ -5,4 +5,5 @@ from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 revision = "knowledge_2_rehearsal"
 down_revision = "knowledge_2"
 
-upgrade = AlgorithmColumn("knowledge_generations", "spec_hash").upgrade
+_STAGED = AlgorithmColumn("knowledge_generations", "spec_hash")
+upgrade, downgrade = _STAGED.upgrade, _STAGED.downgrade

@@ -5,4 +5,5 @@ from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 revision = "model_gateway_2_rehearsal"
 down_revision = "model_gateway_2"
 
-upgrade = AlgorithmColumn("model_gateway_requests", "request_hash").upgrade
+_STAGED = AlgorithmColumn("model_gateway_requests", "request_hash")
+upgrade, downgrade = _STAGED.upgrade, _STAGED.downgrade

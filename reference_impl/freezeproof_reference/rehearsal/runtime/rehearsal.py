@@ -1,8 +1,20 @@
-"""Record the algorithm of each plan's hash."""
+"""Record the algorithm of each plan's hash, and write checkpoints in an envelope."""
 
+from freezeproof_reference.rehearsal import schemas
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 revision = "runtime_2_rehearsal"
 down_revision = "runtime_2"
 
-upgrade = AlgorithmColumn("runtime_plans", "plan_hash").upgrade
+_STAGED = AlgorithmColumn("runtime_plans", "plan_hash")
+
+
+def upgrade() -> None:
+    _STAGED.upgrade()
+    schemas.CHECKPOINT.upgrade()
+
+
+def downgrade() -> None:
+    schemas.CHECKPOINT.downgrade()
+    schemas.return_runs_to_the_first_format()
+    _STAGED.downgrade()

@@ -5,4 +5,5 @@ from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 revision = "security_2_rehearsal"
 down_revision = "security_2"
 
-upgrade = AlgorithmColumn("security_authorizations", "input_hash").upgrade
+_STAGED = AlgorithmColumn("security_authorizations", "input_hash")
+upgrade, downgrade = _STAGED.upgrade, _STAGED.downgrade

@@ -3,15 +3,21 @@
 import inspect
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
+from freezeproof._engine.traces import outlines
+from freezeproof._evidence.report import TraceOutline
+from freezeproof._report import coverage
 from freezeproof_contracts.catalogue import LATEST_CONTRACTS, LATEST_SYSTEM_REQUIREMENTS
 from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import COMMON
 from freezeproof_contracts.requirements import SECTIONS, Requirement
+from freezeproof_contracts.tracing import Coverage, Item
 from freezeproof_contracts.values import Shape
-from freezeproof_contracts.versions import LATEST
+from freezeproof_contracts.versions import LATEST, V1
+from freezeproof_scenarios import PACK
 
 FOLDER = Path(__file__).parent.parent / "docs/modules"
 _PUBLISHED = os.path.relpath(FOLDER.parent.parent / "contracts/freezeproof_contracts/published" / LATEST, FOLDER)
@@ -41,10 +47,14 @@ def _system() -> Iterator[str]:
     yield "# The rules between owners"
     yield "A module is READY only when the rows that involve it pass."
     rows = (
-        (f"`{row.id}`", row.needs or "", row.situation, row.must_hold, _involved(row))
+        (_named(row), row.needs or "", row.situation, row.must_hold, _involved(row))
         for row in LATEST_SYSTEM_REQUIREMENTS
     )
     yield _table(("id", "needs", "situation", "must hold", "involves"), rows)
+
+
+def _named(row: Requirement) -> str:
+    return f"`{row.id}`" + (f" (since {row.since})" if row.since else "")
 
 
 def _involved(row: Requirement) -> str:
@@ -54,7 +64,7 @@ def _involved(row: Requirement) -> str:
 def _owner(contract: Contract) -> Iterator[str]:
     yield from (f"# {contract.name}", contract.purpose, "## Requirements")
     rows = (
-        (f"`{row.id}`", " ".join(map(str, row.sections)), row.needs or "", row.situation, row.must_hold)
+        (_named(row), " ".join(map(str, row.sections)), row.needs or "", row.situation, row.must_hold)
         for row in contract.requirements
     )
     yield _table(("id", "B14", "needs", "situation", "must hold"), rows)
@@ -62,7 +72,7 @@ def _owner(contract: Contract) -> Iterator[str]:
     yield f"Under `{contract.routes.prefix}/`. The [OpenAPI document]({_PUBLISHED}/openapi.json) has their fields."
     operations = (
         (
-            f"`{each.method} {each.path.rpartition('/')[2]}`",
+            f"`{each.method} {each.path.rpartition('/')[2]}`" + (f" (since {each.since})" if each.since else ""),
             each.role or "",
             each.summary_at(LATEST),
             _code(cause.code for cause in each.refusals_at(LATEST) if cause not in COMMON),
@@ -79,6 +89,28 @@ def _owner(contract: Contract) -> Iterator[str]:
         yield f"## Lifecycle: {lifecycle.name}"
         yield f"`{lifecycle.record.__name__}.{lifecycle.field}` begins as `{lifecycle.initial}`."
         yield _table(("on", "from", "to"), _transitions(lifecycle))
+    yield from _trace(contract)
+
+
+def _trace(contract: Contract) -> Iterator[str]:
+    now, first = (_traces(version)[contract.name] for version in (LATEST, V1))
+    yield "## Trace to the source"
+    yield f"The source is {coverage.cited(now.source)}. {coverage.how_far_to_trust(now.source, now.items)}"
+    yield f"Contract {LATEST} has {coverage.counted(now.items)}. Contract {V1} has {coverage.counted(first.items)}."
+    items = (
+        (f"`{item.id}`", item.says, _status(item), earlier.status, _code(item.carriers))
+        for item, earlier in zip(now.items, first.items, strict=True)
+    )
+    yield _table(("item", "the source asks", LATEST, V1, "carried by"), items)
+
+
+def _status(item: Item) -> str:
+    return item.status if item.status is Coverage.COVERED else f"**{item.status}**: {item.reason}"
+
+
+@cache
+def _traces(version: str) -> dict[str, TraceOutline]:
+    return outlines(PACK.at(version).contracts, [PACK.at(version)])
 
 
 def _record(contract: Contract, record: type[Shape]) -> tuple[str, str]:

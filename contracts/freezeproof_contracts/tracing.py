@@ -6,7 +6,7 @@ from functools import cached_property
 from importlib.resources import files
 from typing import Literal, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from freezeproof_contracts.values import Name, Shape
 
@@ -33,8 +33,6 @@ class Source(Shape):
 
 class Item(Shape):
     """One thing that the source asks for."""
-
-    model_config = ConfigDict(extra="forbid")
 
     id: Name = Field(description="`<section>/<name>`.")
     says: str = Field(min_length=1, description="What the source asks for, in other words than its own.")
@@ -71,7 +69,7 @@ class SourceTrace:
     def _parts(self) -> tuple[Source, tuple[Item, ...]]:
         document = tomllib.loads(files(self.package).joinpath("trace.toml").read_text("utf-8-sig"))
         source = Source.model_validate(document.pop("source", None), extra="forbid")
-        return source, tuple(Item.model_validate({**item, "id": id}) for id, item in document.items())
+        return source, tuple(Item.model_validate({**item, "id": id}, extra="forbid") for id, item in document.items())
 
     @property
     def source(self) -> Source:

@@ -18,6 +18,7 @@ from freezeproof._cli import (
     crash,
     doctor,
     evidence,
+    explain,
     freeze,
     gate,
     init,
@@ -49,7 +50,7 @@ app.command()(evidence.report)
 app.command()(freeze.freeze)
 app.command()(gate.gate)
 app.command("list")(catalogue.list_)
-app.command()(catalogue.explain)
+app.command()(explain.explain)
 app.command()(validate.validate)
 app.add_typer(contracts.app, name="contracts")
 app.command()(mutants.mutants)

@@ -1,4 +1,4 @@
-"""`freezeproof list` and `explain`."""
+"""`freezeproof list`."""
 
 from typing import Annotated
 
@@ -32,35 +32,3 @@ def list_(
         table(["id", "B14", "needs", "situation"], cells)
     if choice == Choice() and (others := [name for name, each in installed_packs().items() if not each.by_default]):
         say(text(f"More are shown by --pack NAME: {', '.join(others)}", "dim"))
-
-
-def explain(id: Annotated[str, typer.Argument(metavar="ID", help="Such as domain.crash-before-commit.")]) -> None:
-    """Show one requirement, and the checks that prove it."""
-    from freezeproof._cli.terminal import say, text
-    from freezeproof._engine.catalogue import (
-        checks_of,
-        installed_packs,
-        installed_requirements,
-        require_known,
-        with_all_clauses,
-    )
-    from freezeproof_contracts.requirements import SECTIONS
-
-    require_known("requirement", [id], list(installed_requirements()))
-    row = installed_requirements()[id]
-    checks = checks_of(list(installed_packs().values()), id)
-    parts = {
-        "Since": f"contract {row.since}" if row.since else "",
-        "Situation": row.situation,
-        "Must hold": row.must_hold,
-        "Needs": f"a {row.needs} fault, recorded in the history" if row.needs else "no fault",
-        "Evidence for": "; ".join(f"B14.{number} {SECTIONS[number]}" for number in row.sections),
-        "Modules": ", ".join(row.owners),
-        "Checks": "; ".join(check.name.rpartition(":")[2].replace("_", " ") for check in checks) or "none yet",
-    }
-    say(text(row.id, "bold"), f"(revision {row.revision})")
-    for heading, words in parts.items():
-        if words:
-            say(text(f"{heading + ':':<13}", "dim"), words)
-    for clause in with_all_clauses(row, checks).clauses:
-        say(text(f"  {clause.id}:", "dim"), clause.text)

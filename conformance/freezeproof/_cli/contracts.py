@@ -34,7 +34,7 @@ def check(
     max_states: Annotated[int, typer.Option(metavar="N", min=1, help="Where to stop exploring a model.")] = 5000,
     verbose: Annotated[bool, typer.Option("--verbose", help="List each transition that no model takes.")] = False,
 ) -> None:
-    """Explore the lifecycles and the pure models, with no backend.
+    """Explore the lifecycles and the pure models, and follow each link of a trace, with no backend.
 
     It exits with 1 if it finds a flaw, and with 3 if it finds none but could not explore everything.
     """
@@ -47,8 +47,8 @@ def check(
     from freezeproof._engine.catalogue import installed_packs
 
     examination = Examination(pack_named(pack), installed_packs().values())
-    lifecycles, seen = examination.lifecycles(), []
-    for each in chain(lifecycles, examination.models(max_states)):
+    lifecycles, traces, seen = examination.lifecycles(), list(examination.traces()), []
+    for each in chain(lifecycles, traces, examination.models(max_states)):
         seen.append(each)
         word, style = (
             ("FLAWED", "bold red") if each.flaws else ("PARTLY", "yellow") if each.gaps else ("whole ", "green")
@@ -68,11 +68,11 @@ def check(
         for transition in transitions if verbose else ():
             say(f"         {transition.source} {arrow(transition)}")
     flaws, partly = sum(len(each.flaws) for each in seen), sum(bool(each.gaps) for each in seen)
-    models = len(seen) - len(lifecycles)
+    models = len(seen) - len(lifecycles) - len(traces)
     say(f"Lifecycles: {len(lifecycles)}. Models: {models}. Flaws: {flaws}. Explored only in part: {partly}.")
-    if not seen:
+    if not (lifecycles or models):
         say("The pack has no lifecycle and no model, so nothing was checked.")
-    raise typer.Exit(1 if flaws else 3 if partly or not seen else 0)
+    raise typer.Exit(1 if flaws else 3 if partly or not (lifecycles or models) else 0)
 
 
 @app.command()

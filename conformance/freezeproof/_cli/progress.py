@@ -17,6 +17,7 @@ from freezeproof._evidence.judging import judge_row
 from freezeproof._evidence.report import Judgement, Report, RequirementResult
 from freezeproof._evidence.runs import Run, RunHistory, Verdict
 from freezeproof._evidence.waivers import standing, waived
+from freezeproof._report import coverage
 from freezeproof._report.story import replay_command
 from freezeproof._report.wanted import wanted_operations
 
@@ -105,6 +106,7 @@ def summarise(report: Report, out: Path) -> None:
     if not report.program:
         say()
         table(["module", *Verdict, "readiness", ""], rows)
+        _say_what_was_judged(report)
     if wanted := wanted_operations(report):
         say()
         table(["implement next", "rows that stop at it"], wanted)
@@ -121,6 +123,19 @@ def summarise(report: Report, out: Path) -> None:
     if report.backend.is_reference:
         say("This was the reference. Its passing shows that the contracts can be met, and nothing about your backend.")
     say(f"{tally(report)}.", *evidence_in(out))
+
+
+def _say_what_was_judged(report: Report) -> None:
+    for version in dict.fromkeys(each.contract_version for each in report.modules):
+        modules = [each for each in report.modules if each.contract_version == version]
+        items = [item for each in modules if each.trace for item in each.trace.items]
+        rest = (
+            f"See the rest with `freezeproof explain MODULE --contract {version}`." if coverage.left_out(items) else ""
+        )
+        say(
+            f"Judged by contract {version}"
+            + (f", which has {coverage.counted(items)}. {rest}".rstrip() if items else ".")
+        )
 
 
 def evidence_in(out: Path) -> list[str]:

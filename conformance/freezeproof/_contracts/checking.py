@@ -1,13 +1,15 @@
-"""Examines the lifecycles and the models of a pack, with no backend."""
+"""Examines the lifecycles, models and traces of a pack, with no backend."""
 
 from collections.abc import Iterable, Iterator
 
 from freezeproof._checks.pack import Pack
 from freezeproof._contracts.exploring import examine_model
-from freezeproof._contracts.flaws import Examined
+from freezeproof._contracts.flaws import Examined, Flaw
 from freezeproof._contracts.lifecycle_flaws import examine_lifecycle
 from freezeproof._contracts.step_flaws import Graph, Judge, key_of
+from freezeproof._engine.traces import Carriers, broken_links, read_trace
 from freezeproof._errors import UsageError
+from freezeproof._report.coverage import counted
 from freezeproof._search.machine import model_of
 from freezeproof_contracts.lifecycles import Transition
 
@@ -15,7 +17,8 @@ from freezeproof_contracts.lifecycles import Transition
 class Examination:
     def __init__(self, pack: Pack, others: Iterable[Pack] = ()) -> None:
         """The models of a pack may follow the lifecycles of others."""
-        self._pack = pack
+        self._pack, others = pack, list(others)
+        self._borrowed = [each.at(pack.core_version) for each in others if each.by_default and each is not pack]
         contracts = (contract for each in (*others, pack) for contract in each.contracts)
         self._graphs = {key_of(each): Graph(each, contract) for contract in contracts for each in contract.lifecycles}
         try:
@@ -29,6 +32,13 @@ class Examination:
     def models(self, most_states: int) -> Iterator[Examined]:
         for name, model in self._models.items():
             yield examine_model(name, model, Judge(self._graphs.values()), most_states)
+
+    def traces(self) -> Iterator[Examined]:
+        traced = [each for each in self._pack.contracts if each.trace]
+        carriers = Carriers.of([*self._borrowed, self._pack] if traced else [])
+        for each in traced:
+            flaws = [Flaw("broken link", link) for link in broken_links(each, carriers)]
+            yield Examined(f"{each.name}: trace", counted((read_trace(each) or (None, ()))[1]), flaws)
 
     def untaken(self) -> dict[str, list[Transition]]:
         """By lifecycle, the transitions that none of the models explored so far takes as a step of its own."""

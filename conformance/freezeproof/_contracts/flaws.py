@@ -1,4 +1,4 @@
-"""What `contracts check` says of a lifecycle or a model."""
+"""What `contracts check` says of a lifecycle, a model or a trace."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -19,6 +19,7 @@ Kind = Literal[
     "undeclared refusal",
     "refusal changes state",
     "unreachable pair",
+    "broken link",
 ]
 
 

@@ -9,6 +9,7 @@ from freezeproof._backend.surroundings import workers_share_a_name
 from freezeproof._checks.pack import Pack
 from freezeproof._engine.plan import Plan
 from freezeproof._engine.suites import suite_digest, suites
+from freezeproof._engine.traces import outlines
 from freezeproof._evidence.digests import digest_of_json
 from freezeproof._evidence.report import (
     BackendUnderTest,
@@ -22,6 +23,7 @@ from freezeproof._evidence.report import (
     RequirementResult,
     Selection,
     Surroundings,
+    TraceOutline,
 )
 from freezeproof._evidence.runs import Verdict
 from freezeproof_contracts.documents import contract_document, requirements_document
@@ -51,6 +53,7 @@ def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str])
     selected = {row.id for row in plan.rows}
     asked = choice.modules_under_test(plan.subject.claimed)
     tested = [name for name in asked if any(row.id in selected for row in rows_needed_by(name, plan.packs))]
+    traces = outlines([contracts[name] for name in tested], plan.packs)
     services = {"postgresql": workspace.postgres, "toxiproxy": workspace.toxiproxy}
     return Report(
         grade=wish.grade,
@@ -92,13 +95,13 @@ def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str])
             only=list(choice.only),
             shards=["/".join(map(str, choice.shard))] if choice.shard else [],
         ),
-        modules=[_module(contracts[name], plan.packs) for name in tested],
+        modules=[_module(contracts[name], plan.packs, traces.get(name)) for name in tested],
         requirements=[_row(row, plan) for row in plan.rows],
         not_tested=list(plan.not_tested),
     )
 
 
-def _module(contract: Contract, packs: Sequence[Pack]) -> ModuleResult:
+def _module(contract: Contract, packs: Sequence[Pack], trace: TraceOutline | None) -> ModuleResult:
     return ModuleResult(
         name=contract.name,
         purpose=contract.purpose,
@@ -116,6 +119,7 @@ def _module(contract: Contract, packs: Sequence[Pack]) -> ModuleResult:
         ],
         key_namespaces=list(contract.key_namespaces),
         leases=list(contract.leases),
+        trace=trace,
         readiness=Readiness.NOT_READY,
         obstacles=[],
     )

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from freezeproof._checks.pack import Pack
 from freezeproof._engine.catalogue import checks_of, installed_packs, with_all_clauses
 from freezeproof._errors import UsageError
+from freezeproof._evidence.report import TraceOutline
 from freezeproof._toml import suggestion
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.schemas import schema_of
@@ -74,16 +75,28 @@ def broken_links(contract: Contract, carriers: Carriers) -> Iterator[str]:
             yield f"{item.id} names {name}, which the contract does not have{close}"
 
 
-def items_at(contract: Contract, carriers: Carriers) -> list[Item]:
+def outlines(contracts: Sequence[Contract], packs: Sequence[Pack]) -> dict[str, TraceOutline]:
+    """By module, for those that have a trace."""
+    traces = [(each, trace) for each in contracts if (trace := read_trace(each))]
+    carriers = Carriers.of(
+        [p for p in packs if traces and (p.by_default or {e.name for e, _ in traces} & {*p.modules})]
+    )
+    return {
+        each.name: TraceOutline(source=source, items=_standing(each, items, carriers))
+        for each, (source, items) in traces
+    }
+
+
+def _standing(contract: Contract, items: Sequence[Item], carriers: Carriers) -> list[Item]:
     """An item loses its status with its carriers, so it never claims more than the contract at hand has."""
     latest = next(pack.version for pack in installed_packs().values() if contract.name in pack.modules)
-    cause = "what should carry it is missing" if latest == contract.version else f"contract {latest} adds it"
+    cause = "the trace is wrong to name that" if latest == contract.version else f"that came with {latest}"
     found = []
-    for item in (read_trace(contract) or (None, ()))[1]:
+    for item in items:
         here = carriers.within(item, contract.name)
         if lost := [name for name in item.carriers if name not in here.carriers]:
             status = Coverage.CHANGED if here.carriers else Coverage.OMITTED
-            reason = f"This version lacks {', '.join(lost)}: {cause}. {item.reason or ''}".strip()
+            reason = f"This version lacks {', '.join(lost)}; {cause}. {item.reason or ''}".strip()
             here = here.model_copy(update={"status": status, "reason": reason})
         found.append(here)
     return found

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from freezeproof._evidence.runs import Grade, Run, Verdict
 from freezeproof_contracts.requirements import Requirement, RowClause
+from freezeproof_contracts.tracing import Item, Source
 from freezeproof_contracts.values import Shape, Timestamp
 from freezeproof_faults.history import Fault
 
@@ -70,6 +71,13 @@ class LifecycleOutline(Shape):
     transitions: list[tuple[str, str, str]] = Field(description="Source, event and target.")
 
 
+class TraceOutline(Shape):
+    """What a contract's source asks for, and how much of it this version of the contract has."""
+
+    source: Source = Field(description="The document.")
+    items: list[Item] = Field(description="Each thing that it asks for.")
+
+
 class ModuleOutline(Shape):
     """What the report needs of a module's contract, so that it can be read without that contract."""
 
@@ -82,6 +90,7 @@ class ModuleOutline(Shape):
     lifecycles: list[LifecycleOutline] = Field(description="Its lifecycles.")
     key_namespaces: list[str] = Field(description="Within what each key is unique.")
     leases: list[str] = Field(description="What its workers lease.")
+    trace: TraceOutline | None = Field(default=None, description="Absent if the contract has none.")
 
 
 class ModuleResult(ModuleOutline):

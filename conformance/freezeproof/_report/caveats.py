@@ -2,6 +2,7 @@
 
 from freezeproof._evidence.report import ProgramUnderTest, Report, Surroundings
 from freezeproof._evidence.runs import Grade
+from freezeproof._report.coverage import left_out as left_out_items
 from freezeproof_contracts.requirements import FaultKind
 
 COMMITS_NOT_SEEN = "Commits. The program has no PostgreSQL, so they were not seen, and it was killed only at its calls."
@@ -42,7 +43,17 @@ def _of_a_backend(report: Report) -> list[str]:
     with_laws = {run.task.case for run in report.runs if run.tried}
     lawless = [module.name for module in report.modules if module.name not in with_laws and not unselected]
     left_out = sum(len(run.left_out) for run in report.runs)
+    gaps = (len(left_out_items(each.trace.items)) if each.trace else 0 for each in report.modules)
+    beyond = [
+        f"{count} of {each.name} {each.contract_version}"
+        for each, count in zip(report.modules, gaps, strict=True)
+        if count
+    ]
     conditional = [
+        (
+            beyond,
+            f"The items of its source that a contract changes or omits: {', '.join(beyond)}. Each module lists them.",
+        ),
         (lawless, f"The laws, on {', '.join(lawless)}. None was tried there; they come with a module's sweep."),
         (left_out, f"{left_out} operations or fields that a law left out. Its row lists each, with the reason."),
         (

@@ -17,7 +17,7 @@ from freezeproof._evidence.judging import obstacles_of_the_run
 from freezeproof._evidence.report import CheckResult, Report, RequirementResult
 from freezeproof._evidence.runs import Run, RunHistory, Verdict
 from freezeproof._evidence.waivers import excusing
-from freezeproof._report import modules, packing
+from freezeproof._report import coverage, modules, packing
 from freezeproof._report.caveats import caveats, commit_witness
 from freezeproof._report.crash_points import lines_of
 from freezeproof._report.story import Story, file_option, replay_command, story_of
@@ -77,6 +77,7 @@ def html(
         checks={check.name: check for row in report.requirements for check in row.checks if check.runs},
         signatures=signatures or Signatures(),
         sections=SECTIONS,
+        coverage=coverage,
         caveats=caveats(report),
         commit_witness=commit_witness(report),
         crash_points=lines_of(report) if report.program else [],

@@ -19,6 +19,10 @@ _SCANS = "system.upgrade-scans-first"
 _SCHEMAS = "system.upgrade-changes-schemas"
 
 
+def _go_on(original: Original, constraint: Unique, connection: sa.Connection, ids: Any) -> None:
+    return
+
+
 def _skip(original: Original, constraint: Unique, connection: sa.Connection) -> None:
     if not constraint.conflicts(connection):
         original(constraint, connection)
@@ -38,6 +42,7 @@ def a_conflict_is_only_a_warning(original: Original, constraint: Unique, connect
     f"{_SCANS}/names-conflict",
     replaces=Unique.stop,
     violates="application: its output names a record in the conflict",
+    raises=HistoryConflicts,
 )
 def a_conflict_is_not_named(original: Original, constraint: Unique, connection: sa.Connection, ids: Any) -> None:
     """The migration stops, and does not say which records are in its way."""
@@ -52,10 +57,13 @@ def duplicates_are_cleaned_up(original: Original, constraint: Unique, connection
 
 
 @mutant(
-    f"{_SCANS}/tightens-when-clean", replaces=Unique.tighten, violates="application: a second such record is not stored"
+    f"{_SCANS}/tightens-when-clean",
+    replaces=Unique.tighten,
+    also={Unique.stop: _go_on},
+    violates="application: a second such record is not stored",
 )
 def the_constraint_is_never_made(original: Original, constraint: Unique, connection: sa.Connection) -> None:
-    """The history is scanned, and the step that tightens was forgotten."""
+    """The setting is read and the history scanned, and nothing is done about either."""
 
 
 @mutant(

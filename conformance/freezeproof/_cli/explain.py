@@ -1,0 +1,91 @@
+"""`freezeproof explain`."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from freezeproof._cli.options import ContractVersion
+
+if TYPE_CHECKING:
+    from freezeproof._checks.pack import Pack
+    from freezeproof_contracts.modules import Contract
+    from freezeproof_contracts.tracing import Item
+
+
+def explain(
+    id: Annotated[str, typer.Argument(metavar="ID", help="A row, such as domain.crash-before-commit, or a module.")],
+    contract: ContractVersion = None,
+    every_item: Annotated[bool, typer.Option("--all", help="For a module, show the covered items too.")] = False,
+) -> None:
+    """Show one requirement and the checks that prove it, or what a module's contract leaves out of its source."""
+    from freezeproof._engine.catalogue import at_version, installed_packs, require_known
+
+    packs = at_version(list(installed_packs().values()), contract)
+    contracts = {each.name: each for pack in packs for each in pack.contracts}
+    if id in contracts:
+        _module(contracts[id], packs, every_item)
+    else:
+        require_known("requirement", [id], [*(row.id for pack in packs for row in pack.requirements), *contracts])
+        _row(id, packs)
+
+
+def _module(contract: "Contract", packs: Sequence["Pack"], every_item: bool) -> None:
+    from freezeproof._cli.terminal import say, text
+    from freezeproof._engine.traces import outlines
+    from freezeproof._report import coverage
+
+    say(text(contract.name, "bold"), f"(contract {contract.version})")
+    say(contract.purpose)
+    trace = outlines([contract], packs).get(contract.name)
+    if trace is None:
+        say("It has no trace, so nothing says what it leaves out of its source.")
+        return
+    say(text("Source:", "dim"), coverage.cited(trace.source))
+    say(f"{coverage.counted(trace.items)}. {coverage.how_far_to_trust(trace.source, trace.items)}")
+    _items(trace.items if every_item else coverage.left_out(trace.items))
+
+
+def _items(items: Iterable["Item"]) -> None:
+    from freezeproof._cli.terminal import say, text
+
+    for item in items:
+        say(text(f"{item.status:<8}", "yellow" if item.reason else "green"), text(f"{item.id}:", "dim"), item.says)
+        for heading, words in (("because", item.reason), ("carried by", ", ".join(item.carriers))):
+            if words:
+                say(text(f"         {heading}:", "dim"), words)
+
+
+def _row(id: str, packs: Sequence["Pack"]) -> None:
+    from freezeproof._cli.terminal import say, text
+    from freezeproof._engine.catalogue import checks_of, with_all_clauses
+    from freezeproof._engine.traces import read_trace
+    from freezeproof_contracts.requirements import SECTIONS
+
+    pack, row = next((pack, row) for pack in packs for row in pack.requirements if row.id == id)
+    checks = checks_of(packs, id)
+    parts = {
+        "Since": f"contract {row.since}" if row.since else "",
+        "Situation": row.situation,
+        "Must hold": row.must_hold,
+        "Needs": f"a {row.needs} fault, recorded in the history" if row.needs else "no fault",
+        "Evidence for": "; ".join(f"B14.{number} {SECTIONS[number]}" for number in row.sections),
+        "Modules": ", ".join(row.owners),
+        "Checks": "; ".join(check.name.rpartition(":")[2].replace("_", " ") for check in checks) or "none yet",
+    }
+    say(text(row.id, "bold"), f"(revision {row.revision})")
+    for heading, words in parts.items():
+        if words:
+            say(text(f"{heading + ':':<13}", "dim"), words)
+    for clause in with_all_clauses(row, checks).clauses:
+        say(text(f"  {clause.id}:", "dim"), clause.text)
+    served = [
+        (f"{contract.name} {item.id}", item.says)
+        for contract in pack.contracts
+        for item in (read_trace(contract) or (None, ()))[1]
+        if any(each.partition("/")[0] == id for each in item.clauses)
+    ]
+    if served:
+        say(text("It helps to carry these items of the source:", "dim"))
+    for name, says in served:
+        say(text(f"  {name}:", "dim"), says)

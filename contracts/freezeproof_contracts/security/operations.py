@@ -17,6 +17,7 @@ from freezeproof_contracts.security.records import (
     ShadowDifference,
 )
 from freezeproof_contracts.values import Page
+from freezeproof_contracts.versions import V2
 
 DEFAULT_PURPOSE = requests.DEFAULT_PURPOSE
 
@@ -30,6 +31,7 @@ EGRESS_DENIED = Cause("egress_denied", 403, "No egress decision lets this data g
 NO_SUCH_CREDENTIAL = Cause("no_such_credential", 409, "The vault has no secret under this name")
 SECRET_LEASE_ENDED = Cause("secret_lease_ended", 403, "The lease has expired or was revoked, or its secret rotated")
 AUDIT_MISMATCH = Cause("audit_mismatch", 409, "No audit record matches this requirement and action")
+SUBJECT_WITHHELD = Cause("subject_withheld", 403, "It is, or rests on, data that is sealed or ordered purged")
 
 #: How `verify_authorization` refuses. An owner that asks it passes these on to its own caller.
 AUTHORIZATION_REFUSALS = (NOT_AUTHORIZED, AUTHORIZATION_EXPIRED, AUTHORIZATION_REVOKED, STALE_EPOCH)
@@ -85,6 +87,15 @@ verify_authorization = ROUTES.read(
     AuthorizationDecision,
     "Return the decision if it is a current allow for exactly this use; refuse otherwise.",
     *AUTHORIZATION_REFUSALS,
+)
+verify_read = ROUTES.read(
+    "verify_read",
+    requests.VerifyRead,
+    SecurityEpoch,
+    "Return the current epoch if the principal is in good standing and the policy lets them read this; refuse "
+    "otherwise. An owner asks this before it shows text. It says nothing of seals: `barred` lists those.",
+    NOT_AUTHORIZED,
+    since=V2,
 )
 
 request_approval = ROUTES.write(
@@ -194,3 +205,10 @@ lifecycle_decisions = ROUTES.read(
     "lifecycle_decisions", requests.LifecycleQuery, Page[LifecycleDecision], "List the decisions on a subject."
 )
 withheld = ROUTES.read("withheld", requests.WithheldQuery, Page[LifecycleDecision], "List what retrieval must omit.")
+barred = ROUTES.read(
+    "barred",
+    requests.BarredQuery,
+    Page[LifecycleDecision],
+    "List the subjects that are sealed or ordered purged. No owner may show, cite, use or send their text.",
+    since=V2,
+)

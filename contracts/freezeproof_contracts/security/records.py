@@ -5,6 +5,7 @@ from typing import NewType
 
 from pydantic import Field
 
+from freezeproof_contracts.effects.records import EffectClass
 from freezeproof_contracts.ids import (
     ActionId,
     ApprovalId,
@@ -18,6 +19,7 @@ from freezeproof_contracts.ids import (
     ToolVersionId,
 )
 from freezeproof_contracts.values import Count, Hash, Name, Record, Shape, Timestamp
+from freezeproof_contracts.versions import V2, added
 
 ShadowDifferenceId = NewType("ShadowDifferenceId", Name)
 LifecycleDecisionId = NewType("LifecycleDecisionId", Name)
@@ -115,6 +117,15 @@ class Rule(Shape):
     region: Name | None = Field(default=None, description="In which region.")
     tool_class: Name | None = Field(default=None, description="With which class of tool.")
     processing_class: Name | None = Field(default=None, description="How an egress destination treats data.")
+    matter_id: MatterId | None = added(
+        V2, "In which matter. It matches a question that has this as its `matter_id`, or as its resource."
+    )
+    least_effect_class: EffectClass | None = added(
+        V2, "A term, which takes no part in matching: what is allowed must be treated as at least this dangerous."
+    )
+    approval_required: bool | None = added(
+        V2, "A term, which takes no part in matching. True: what is allowed needs an approval too."
+    )
 
 
 class PolicyVersion(Record):
@@ -158,6 +169,12 @@ class AuthorizationDecision(Record):
     tool_class: Name | None = Field(default=None, description="The one class of tool to which it is limited.")
     revoked_at: Timestamp | None = Field(default=None, description="When it was revoked.")
     revocation_reason: Name | None = Field(default=None, description="Why it was revoked.")
+    least_effect_class: EffectClass | None = added(
+        V2, "On an allow: the most dangerous class that any matching allow rule names. Absent if none names one."
+    )
+    approval_required: bool | None = added(
+        V2, "On an allow: true if any matching allow rule demands an approval. Otherwise absent or false."
+    )
 
     def disagreements(self) -> dict[str, str]:
         if (self.outcome is Outcome.DENY) != (self.state is AuthorizationState.DENIED):

@@ -99,6 +99,17 @@ class VerifyAuthorization(AuthorizationRef, Use):
     data_class: Name | None = Field(default=None, description="The class of the data. It is compared only if given.")
 
 
+class VerifyRead(Request):
+    """May the token's principal read this, now? Nothing is stored.
+
+    The rules are asked about `read`, for the purpose `casework`. A rule's `resource` matches the resource or the
+    matter. The policy source is asked too: with no answer the call is `unavailable`.
+    """
+
+    matter_id: MatterId | None = Field(default=None, description="The matter that it belongs to, if it has one.")
+    resource: Name | None = Field(default=None, description="The id of what is read.")
+
+
 class Revocation(Request):
     """Revoking what is already revoked changes nothing."""
 
@@ -291,3 +302,9 @@ class LifecycleQuery(PageQuery, SubjectRef):
 
 class WithheldQuery(PageQuery):
     """The decisions in force under which a subject may not be recalled."""
+
+
+class BarredQuery(PageQuery):
+    """The decisions in force under which a subject may not be recalled, or must be purged. One for each subject."""
+
+    subject: Name | None = Field(default=None, description="Only for this subject.")

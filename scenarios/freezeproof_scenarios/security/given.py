@@ -8,10 +8,14 @@ from freezeproof_contracts.security.records import (
     Action,
     ApprovalDecision,
     AuthorizationDecision,
+    LifecycleDecision,
+    LifecycleSummary,
     Outcome,
     Rule,
     SecurityEpoch,
 )
+from freezeproof_faults.world.policy import PolicySource
+from freezeproof_scenarios.security import calls
 
 
 def activated(s: Stage, *rules: Rule) -> SecurityEpoch:
@@ -58,3 +62,33 @@ def granted_approval(s: Stage, action_id: str) -> ApprovalDecision:
     )
     granting = security.decide_approval(idempotency_key=s.key(), approval_id=s.call(asking).id, outcome=Outcome.ALLOW)
     return s.as_("approver").call(granting)
+
+
+def suspend(s: Stage, principal: str | None = None) -> None:
+    """The policy source suspends a principal: by default, the stage's."""
+    s.world(PolicySource).suspend(principal or s.principal)
+
+
+def reinstate(s: Stage, principal: str | None = None) -> None:
+    s.world(PolicySource).reinstate(principal or s.principal)
+
+
+def seal(s: Stage, subject: str) -> LifecycleDecision:
+    """The subject may no longer be recalled. Nothing is erased."""
+    return s.call(calls.decide_lifecycle(s, subject, may_be_recalled=False))
+
+
+def unseal(s: Stage, subject: str) -> LifecycleDecision:
+    return s.call(calls.decide_lifecycle(s, subject))
+
+
+def order_purge(s: Stage, subject: str) -> LifecycleDecision:
+    """The subject is barred at once. Nothing is erased until security works."""
+    return s.call(calls.purge(s, subject))
+
+
+def purge(s: Stage, subject: str) -> LifecycleSummary:
+    """Order a purge, and let security ask each store and owner once. The reply says whether it is complete."""
+    order_purge(s, subject)
+    s.work("security")
+    return s.call(security.lifecycle(subject=subject))

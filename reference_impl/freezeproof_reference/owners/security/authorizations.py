@@ -11,6 +11,7 @@ from freezeproof_contracts.security.records import (
     EgressDecision,
     Outcome,
     PolicyState,
+    SecurityEpoch,
 )
 from freezeproof_reference.kit import Context, Handlers, Unit, require_transition
 from freezeproof_reference.owners.security import outside, rules
@@ -47,6 +48,8 @@ def decide(ctx: Context, db: Unit, command: requests.Authorize, suspended: bool)
             **dict(epoch),
             outcome=ruling.outcome,
             reason=ruling.reason,
+            least_effect_class=ruling.least_effect_class,
+            approval_required=ruling.approval_required,
             expires_at=ctx.after(command.lifetime_seconds),
             state=AuthorizationState.ALLOWED if ruling.outcome is Outcome.ALLOW else AuthorizationState.DENIED,
         )
@@ -86,6 +89,19 @@ def verify_authorization(ctx: Context, use: requests.VerifyAuthorization) -> Aut
         decision = authorization_now(db, row)
     rules.require_allowed(decision.state)
     return decision
+
+
+@handles(security.verify_read)
+def verify_read(ctx: Context, use: requests.VerifyRead) -> SecurityEpoch:
+    suspended = outside.stands_suspended(ctx)
+    asked = {"principal": ctx.principal, "action": Action.READ, "purpose": requests.DEFAULT_PURPOSE}
+    question = {**dict(use), **asked, "data_class": "internal", "is_plain_read": True}
+    with ctx.read() as db:
+        epoch = current_epoch(db)
+        ruling = rules.judge(rules_of(db, epoch), question, suspended=suspended)
+    if ruling.outcome is Outcome.DENY:
+        raise security.NOT_AUTHORIZED(ruling.reason)
+    return epoch
 
 
 @handles(security.decide_egress)

@@ -23,7 +23,11 @@ def ask(ctx: Context, call: Call[_Reply], *expected: Cause) -> _Reply:
 
 
 def is_suspended(ctx: Context, action: Action) -> bool:
-    return action in HIGH_RISK and ask(ctx, policy.standing(tenant=ctx.tenant, principal=ctx.principal)).suspended
+    return action in HIGH_RISK and stands_suspended(ctx)
+
+
+def stands_suspended(ctx: Context) -> bool:
+    return ask(ctx, policy.standing(tenant=ctx.tenant, principal=ctx.principal)).suspended
 
 
 def current_version(ctx: Context, credential: str) -> vault.CurrentVersion:

@@ -15,7 +15,7 @@ from freezeproof_contracts.security.records import (
     LifecycleDecision,
     LifecycleSummary,
 )
-from freezeproof_contracts.values import Page
+from freezeproof_contracts.values import Page, PageQuery
 from freezeproof_contracts.world import stores
 from freezeproof_reference.kit import Claim, Context, Handlers, Unit
 from freezeproof_reference.owners.security import outside, rules
@@ -138,12 +138,26 @@ def lifecycle(ctx: Context, query: requests.SubjectRef) -> LifecycleSummary:
 
 @handles(security.withheld)
 def withheld(ctx: Context, query: requests.WithheldQuery) -> Page[LifecycleDecision]:
+    return page_in_force(ctx, query, LifecycleRow.may_be_recalled.is_(False))
+
+
+@handles(security.barred)
+def barred(ctx: Context, query: requests.BarredQuery) -> Page[LifecycleDecision]:
+    chosen = [LifecycleRow.subject == query.subject] if query.subject else []
+    return page_in_force(ctx, query, is_barred(), *chosen)
+
+
+def is_barred() -> sa.ColumnElement[bool]:
+    return LifecycleRow.may_be_recalled.is_(False) | LifecycleRow.must_be_purged.is_(True)
+
+
+def page_in_force(ctx: Context, query: PageQuery, *where: sa.ColumnElement[bool]) -> Page[LifecycleDecision]:
     later = aliased(LifecycleRow)
     replaced = sa.exists().where(
         later.tenant == LifecycleRow.tenant, later.subject == LifecycleRow.subject, later.number > LifecycleRow.number
     )
     with ctx.read() as db:
-        return db.page(LifecycleRow, LifecycleDecision, query, ~replaced, LifecycleRow.may_be_recalled.is_(False))
+        return db.page(LifecycleRow, LifecycleDecision, query, ~replaced, *where)
 
 
 handles.page(security.lifecycle_decisions, LifecycleRow)

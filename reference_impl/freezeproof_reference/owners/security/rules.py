@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from freezeproof_contracts.effects.records import EffectClass
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.operations import (
@@ -39,6 +40,18 @@ Question = Mapping[str, object]
 """Values for the fields that a rule may have."""
 
 _BOUND_FIELDS = ("action", "resource", "resource_version", "purpose", "provider", "region", "tool_class")
+_CONDITIONS = (
+    "principal",
+    "action",
+    "resource",
+    "matter_id",
+    "purpose",
+    "data_class",
+    "provider",
+    "region",
+    "tool_class",
+    "processing_class",
+)
 _WHY_NOT = {
     AuthorizationState.DENIED: NOT_AUTHORIZED,
     AuthorizationState.EXPIRED: AUTHORIZATION_EXPIRED,
@@ -51,20 +64,38 @@ _WHY_NOT = {
 class Ruling:
     outcome: Outcome
     reason: str
+    least_effect_class: EffectClass | None = None
+    approval_required: bool | None = None
 
 
 def matches(rule: Rule, question: Question) -> bool:
-    return all(question.get(name) == value for name, value in rule if name != "effect" and value is not None)
+    conditions = ((name, getattr(rule, name)) for name in _CONDITIONS)
+    return all(value in answers(question, name) for name, value in conditions if value is not None)
+
+
+def answers(question: Question, name: str) -> tuple[object, ...]:
+    """The values with which a rule's field matches."""
+    if name == "matter_id" or (name == "resource" and question.get("is_plain_read")):
+        return question.get("matter_id"), question.get("resource")
+    return (question.get(name),)
 
 
 def judge(rules: Sequence[Rule], question: Question, *, suspended: bool) -> Ruling:
     if suspended:
         return Ruling(Outcome.DENY, "the policy source has suspended the principal")
-    for effect in (Outcome.DENY, Outcome.ALLOW):
-        for number, rule in enumerate(rules, 1):
-            if rule.effect is effect and matches(rule, question):
-                return Ruling(effect, f"rule {number} says {effect}")
-    return Ruling(Outcome.DENY, "no rule matches")
+    matching = {number: rule for number, rule in enumerate(rules, 1) if matches(rule, question)}
+    for number, rule in matching.items():
+        if rule.effect is Outcome.DENY:
+            return Ruling(Outcome.DENY, f"rule {number} says deny")
+    if not matching:
+        return Ruling(Outcome.DENY, "no rule matches")
+    classes = [rule.least_effect_class for rule in matching.values() if rule.least_effect_class]
+    return Ruling(
+        Outcome.ALLOW,
+        f"rule {min(matching)} says allow",
+        max(classes, key=list(EffectClass).index, default=None),
+        any(rule.approval_required for rule in matching.values()) or None,
+    )
 
 
 def require_same_use(

@@ -9,6 +9,7 @@ from datetime import datetime
 from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from freezeproof_contracts.effects.records import EffectClass
 from freezeproof_contracts.ids import PolicyVersionId
 from freezeproof_contracts.security.records import (
     Action,
@@ -93,6 +94,8 @@ class AuthorizationRow(RevocableRow, Listed):
     reason: Mapped[str]
     expires_at: Mapped[datetime]
     state: Mapped[AuthorizationState]
+    least_effect_class: Mapped[EffectClass | None]
+    approval_required: Mapped[bool | None]
 
 
 class DifferenceRow(SecurityRow, Listed):

@@ -2,8 +2,8 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "security_2_rehearsal"
-down_revision = "security_2"
+revision = "security_3_rehearsal"
+down_revision = "security_3"
 
 _STAGED = AlgorithmColumn("security_authorizations", "input_hash")
 upgrade, downgrade = _STAGED.upgrade, _STAGED.downgrade

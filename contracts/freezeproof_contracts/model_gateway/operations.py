@@ -1,16 +1,17 @@
 """What the model gateway answers."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from freezeproof_contracts.hashing import HashSpec
-from freezeproof_contracts.ids import BudgetId, ModelRequestId, ReleaseEvidenceId, RunId
+from freezeproof_contracts.ids import BudgetId, ModelRequestId, ReleaseEvidenceId, RunId, VersionId
 from freezeproof_contracts.model_gateway.records import (
     Amount,
     Budget,
     Causes,
     Currency,
+    Dimensions,
     ModelRequest,
     Price,
     PriceVersion,
@@ -35,6 +36,7 @@ from freezeproof_contracts.values import (
     Shape,
     Text,
 )
+from freezeproof_contracts.versions import V2, added, since_of
 
 BAD_OUTPUT_SCHEMA = Cause("bad_output_schema", 422, "The output schema is not a self-contained JSON Schema 2020-12")
 BAD_EVIDENCE = Cause("bad_evidence", 422, "Evaluation has no such evidence, or it does not show a pass")
@@ -58,6 +60,11 @@ class RegisterModel(Command):
     evidence_id: ReleaseEvidenceId | None = Field(default=None, description="It is checked with evaluation.")
     preference: Count = Field(default=100, description="Lower is tried first.")
     valid_seconds: Seconds = Field(default=365 * 86_400, description="How long it stays qualified.")
+    dimensions: Dimensions | None = added(
+        V2,
+        "Makes it an embedding model, whose vectors have this length. Such a model is `unsupported` for `complete`, "
+        "and any other is for `embed`.",
+    )
 
 
 class QualificationRef(Request):
@@ -114,6 +121,9 @@ class Message(Shape):
     content: Text = Field(description="What is said.")
 
 
+_SOURCES = "The versions in the domain whose text is in the input, in whole or in part. A seal or a purge goes by them."
+
+
 class Complete(Command, Causes):
     """Ask for a role's completion.
 
@@ -151,6 +161,31 @@ class Complete(Command, Causes):
         description="Whether the owner may reuse this principal's earlier answer to the same messages, schema and "
         "generation settings. It must come from the qualification that would be chosen now.",
     )
+    sources: list[VersionId] | None = added(V2, _SOURCES, max_length=1000)
+
+
+class Embed(Command, Causes):
+    """Ask for a vector for each text. It is routed, gated, budgeted, retried and billed as `Complete` is.
+
+    It shares that command's keys and hashes, and reserves at least one input token for each text, and no output.
+    Vectors of two models cannot be compared, so a caller that adds to an index names the provider, the model and the
+    version that made the index.
+    """
+
+    role: Name = Field(description="The role to fill, such as `embedder`.")
+    texts: list[Annotated[Text, Field(min_length=1)]] = Field(min_length=1, max_length=200, description="The texts.")
+    budget_id: BudgetId = Field(description="The budget that pays.")
+    operation: Name = Field(default="embed", description="What the caller is doing.")
+    quality_floor: Quality = Field(default=0, description="No model below it is called.")
+    provider: Slug | None = Field(default=None, description="Only this provider is a candidate.")
+    model: Slug | None = Field(default=None, description="Only this model is a candidate.")
+    model_version: Slug | None = Field(default=None, description="Only this version is a candidate.")
+    deadline_seconds: Seconds | None = Field(default=None, description="From the first call; then no attempt begins.")
+    max_attempts: int = Field(default=100, ge=1, le=100, description="`limits.max_attempts` applies if it is lower.")
+    budget_limit: Amount | None = Field(default=None, description="The most that this request may take.")
+    quota_class: Name = Field(default="default", description="The quota to draw on.")
+    data_class: Name = Field(default="internal", description="The class of the data in the texts.")
+    sources: list[VersionId] | None = Field(default=None, max_length=1000, description=_SOURCES)
 
 
 _EXAMPLE = {
@@ -164,10 +199,13 @@ _EXAMPLE = {
     "seed": None,
 }
 REQUEST_HASH = HashSpec(
-    "model-gateway.request", tuple(name for name in Complete.model_fields if name != "idempotency_key"), _EXAMPLE
+    "model-gateway.request",
+    (*(name for name in Complete.model_fields if name != "idempotency_key"), "texts"),
+    _EXAMPLE,
+    added={name: V2 for name, field in Complete.model_fields.items() if since_of(field)} | {"texts": V2},
 )
 """Over the command with its defaults filled in."""
-INPUT_HASH = HashSpec("model-gateway.input", ("messages",), _EXAMPLE)
+INPUT_HASH = HashSpec("model-gateway.input", ("messages", "texts"), _EXAMPLE, added={"texts": V2})
 OUTPUT_SCHEMA_HASH = HashSpec("model-gateway.output-schema", ("output_schema",), _EXAMPLE)
 GENERATION_HASH = HashSpec("model-gateway.generation", ("max_output_tokens", "temperature", "seed"), _EXAMPLE)
 
@@ -227,6 +265,15 @@ complete = ROUTES.write(
     KEY_CONFLICT,
     BAD_OUTPUT_SCHEMA,
     BACKLOG_FULL,
+)
+embed = ROUTES.write(
+    "embed",
+    Embed,
+    ModelRequest,
+    "Ask for the vectors of some texts. An answer with the wrong number or length of vectors is `malformed`.",
+    KEY_CONFLICT,
+    BACKLOG_FULL,
+    since=V2,
 )
 cancel = ROUTES.write(
     "cancel",

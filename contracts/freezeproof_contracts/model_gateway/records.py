@@ -20,8 +20,10 @@ from freezeproof_contracts.ids import (
     RunId,
     SecretLeaseId,
     StepRunId,
+    VersionId,
 )
 from freezeproof_contracts.values import Count, Hash, Json, Money, Name, Record, Shape, Text, Timestamp
+from freezeproof_contracts.versions import V2, added
 
 QualificationId = NewType("QualificationId", Name)
 PriceVersionId = NewType("PriceVersionId", Name)
@@ -36,6 +38,7 @@ Amount = Annotated[str, Field(pattern=r"^[0-9]{1,15}(\.[0-9]{1,12})?$")]
 Rate = Annotated[str, Field(pattern=r"^[0-9]{1,6}(\.[0-9]{1,6})?$")]
 """Six decimals for a million tokens, so that every cost is exact in twelve."""
 Quality = Annotated[int, Field(ge=0, le=100)]
+Dimensions = Annotated[int, Field(ge=1, le=4096)]
 
 
 class QualificationState(StrEnum):
@@ -188,6 +191,7 @@ class Qualification(Record):
     valid_from: Timestamp | None = Field(default=None, description="When it was qualified.")
     valid_until: Timestamp | None = Field(default=None, description="From then on it is not chosen.")
     state: QualificationState = Field(description="A `restricted` one serves only requests that name its model.")
+    dimensions: Dimensions | None = added(V2, "The length of its vectors, if it is an embedding model.")
 
     def disagreements(self) -> dict[str, str]:
         usable = self.state in (QualificationState.QUALIFIED, QualificationState.RESTRICTED)
@@ -352,6 +356,7 @@ class Result(Shape):
     output: Json = Field(default=None, description="With an output schema, the text parsed. It fits the schema.")
     result_hash: Hash = Field(description="The `text` hash of the answer.")
     cached: bool = Field(description="Whether it was reused, with no call and no cost.")
+    vectors: list[list[float]] | None = added(V2, "Of `embed`: one for each text, in order. `text` is then empty.")
 
 
 class Causes(Shape):
@@ -392,6 +397,7 @@ class ModelRequest(Record, Causes):
     result: Result | None = Field(default=None, description="The answer. No later one replaces it.")
     routings: list[RoutingDecision] = Field(description="Oldest first.")
     attempts: list[ModelCallAttempt] = Field(description="Oldest first.")
+    sources: list[VersionId] | None = added(V2, "As the command gave them.")
 
     def disagreements(self) -> dict[str, str]:
         found = {}

@@ -3,6 +3,7 @@
 - `POST <base>/chat/completions` takes the secret as its bearer token, the attempt's id in `ATTEMPT_HEADER`, and
   `model_name(model, version)` as its model. The answer's `model` names the version that really served it. A call is
   never deduplicated: sent twice, it is billed twice.
+- `POST <base>/embeddings` does the same for vectors, and is billed for input tokens alone. It came with 2.0.
 - `GET <base>/models/<model name>` shows whether the secret is good, and as `id`, the version that would serve.
 
 Bills and cancels are the operations below. They need no secret, so that calls can be settled after access has gone.

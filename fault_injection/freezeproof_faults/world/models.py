@@ -1,4 +1,4 @@
-"""Model providers, under any name, that speak the OpenAI chat format and keep bills."""
+"""Model providers, under any name, that speak the OpenAI chat and embeddings formats and keep bills."""
 
 import re
 from collections.abc import Callable
@@ -16,10 +16,13 @@ from freezeproof_faults.messages import HttpReply, HttpRequest
 from freezeproof_faults.service import Service
 from freezeproof_faults.world._chat_format import Chat, Reply, complete, describe_model
 from freezeproof_faults.world._chat_model import Turn, count_tokens, say, unscripted
+from freezeproof_faults.world._embeddings import Embeddings, embedded
 
 TokenClass = Literal["input", "output", "cached", "reasoning"]
 
-_OPENAI_ROUTE = re.compile(r"/models/(?P<provider>[^/]+)/v1/(chat/completions|models/(?P<model>[^/]+))")
+_OPENAI_ROUTE = re.compile(
+    r"/models/(?P<provider>[^/]+)/v1/(chat/completions|(?P<embeddings>embeddings)|models/(?P<model>[^/]+))"
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Completion:
     """What it said or, if it called a tool, the arguments."""
     billed: Counts
     at: datetime
+    embedded: tuple[str, ...] = ()
+    """The texts, if it was a call for vectors. They are then the `prompt` too, and `text` is empty."""
 
 
 @dataclass
@@ -128,9 +133,9 @@ class Models(Service):
             ]
 
     def operation_name(self, request: HttpRequest) -> str:
-        """`chat`, `model`, `bill` or `cancel`."""
+        """`chat`, `embeddings`, `model`, `bill` or `cancel`."""
         if route := _OPENAI_ROUTE.fullmatch(request.path):
-            return "model" if route["model"] else "chat"
+            return "model" if route["model"] else route["embeddings"] or "chat"
         return super().operation_name(request)
 
     def answer(self, request: HttpRequest) -> HttpReply:
@@ -144,10 +149,15 @@ class Models(Service):
             served = self._served(provider, unquote(route["model"]))
             return _http(describe_model(served, owner=provider))
         try:
-            chat = Chat.model_validate_json(request.body)
+            asked = (Embeddings if route["embeddings"] else Chat).model_validate_json(request.body)
         except ValidationError as error:
             return _error(400, "invalid_request", explain(error))
-        return self._chat(provider, secret, request.headers.get(models.ATTEMPT_HEADER), chat)
+        attempt_id = request.headers.get(models.ATTEMPT_HEADER)
+        if (provider, attempt_id) in self._stopped:
+            return _error(409, "cancelled", "The call was cancelled.")
+        if isinstance(asked, Embeddings):
+            return self._embed(provider, secret, attempt_id, asked)
+        return self._chat(provider, secret, attempt_id, asked)
 
     def bill(self, ref: AttemptRef, _: HttpRequest) -> Bill:
         charges = [each.billed for each in self._carrying(ref)]
@@ -171,8 +181,9 @@ class Models(Service):
         version = self._versions.get(provider)
         return asked if version is None else models.model_name(asked.partition("@")[0], version)
 
-    def _next_script(self, provider: str) -> _Script:
-        for script in self._scripts.get(provider, []) + self._scripts.get(None, []):
+    def _next_script(self, provider: str, *, for_vectors: bool = False) -> _Script:
+        own = self._scripts.get(provider, [])
+        for script in [each for each in own if each.text is None] if for_vectors else own + self._scripts.get(None, []):
             if script.times is None:
                 return script
             if script.times:
@@ -180,9 +191,34 @@ class Models(Service):
                 return script
         return _Script()
 
+    def _embed(self, provider: str, secret: str, attempt_id: str | None, asked: Embeddings) -> HttpReply:
+        """Only a script that names the provider and has no text applies, so that scripts for chats stay in turn."""
+        script = self._next_script(provider, for_vectors=True)
+        read = script.tokens.input if script.tokens else sum(map(count_tokens, asked.texts))
+        self._completions.append(
+            Completion(
+                id=f"embd-{len(self._completions) + 1}",
+                provider=provider,
+                model=asked.model,
+                attempt_id=attempt_id,
+                secret=secret,
+                prompt="\n".join(asked.texts),
+                max_tokens=None,
+                temperature=None,
+                seed=None,
+                output_schema=None,
+                text="",
+                billed=script.billed or Counts(read, 0),
+                at=self.now(),
+                embedded=tuple(asked.texts),
+            )
+        )
+        if script.status != 200:
+            return _error(script.status, "server_error", "The call failed after it had run.")
+        usage = {} if "input" in script.omit else {"prompt_tokens": read, "total_tokens": read}
+        return _http(embedded(asked, model=self._served(provider, asked.model), usage=usage))
+
     def _chat(self, provider: str, secret: str, attempt_id: str | None, chat: Chat) -> HttpReply:
-        if (provider, attempt_id) in self._stopped:
-            return _error(409, "cancelled", "The call was cancelled.")
         script, served = self._next_script(provider), self._served(provider, chat.model)
         scripted = script.text(chat.prompt) if callable(script.text) else script.text
         said = say(chat, unscripted(chat, served) if scripted is None else Turn(text=scripted))

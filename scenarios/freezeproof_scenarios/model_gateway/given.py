@@ -1,5 +1,6 @@
 """Set-up that checks need from the model gateway. `model`, then `completion`, is enough for an answer."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -15,6 +16,8 @@ from freezeproof_faults.world.models import Counts, Models
 from freezeproof_scenarios.security.given import allow_all
 
 ROLE = "drafter"
+EMBEDDER = "embedder"
+DIMENSIONS = 256
 PROMPT = "When is the rent due under the lease of Unit 4? 租金何时到期？ Answer in one sentence, and quote the clause."
 PRICE = Price(input="1.1", cached="0.123457", output="3.3")
 """Chosen so that binary floating point gets the costs wrong."""
@@ -47,6 +50,19 @@ def completion(s: Stage, budget_id: BudgetId | None = None, prompt: str = PROMPT
     ).but(**changes)
 
 
+def embedder(s: Stage, provider: str = "alpha", **changes: Any) -> Qualification:
+    """A qualified embedding model, `encoder`, for the role `embedder`. Since 2.0."""
+    return model(s, provider, **{"model": "encoder", "roles": [EMBEDDER], "dimensions": DIMENSIONS, **changes})
+
+
+def embedding(
+    s: Stage, texts: Sequence[str] = (PROMPT,), budget_id: BudgetId | None = None, **changes: Any
+) -> Call[ModelRequest]:
+    """A request for vectors, with a budget of its own unless one is given. It is not sent."""
+    usual = gateway.embed(idempotency_key=s.key(), role=EMBEDDER, texts=list(texts), budget_id=budget_id or budget(s))
+    return usual.but(**changes)
+
+
 def stored(s: Stage, complete: Call[ModelRequest]) -> ModelRequest:
     """The request under the command's key, found without repeating the command."""
     found = s.items(gateway.requests(idempotency_key=complete.payload()["idempotency_key"]))
@@ -66,9 +82,15 @@ def chat(provider: str | None = None) -> At:
     return call(Models).where(lambda exchange: exchange.request.path.endswith(ending))
 
 
+def embeddings(provider: str | None = None) -> At:
+    """The boundaries of calls for vectors to one provider, or to any."""
+    ending = f"{base_path(provider) if provider else ''}/embeddings"
+    return call(Models).where(lambda exchange: exchange.request.path.endswith(ending))
+
+
 def sent(s: Stage, provider: str | None = None) -> list[tuple[str, str | None]]:
-    """The provider and the attempt id of every chat call that arrived, whether or not it was carried out."""
-    requests = [each.request for each in s.calls(chat(provider))]
+    """The provider and the attempt id of every call for a chat or for vectors, whether or not it was carried out."""
+    requests = [each.request for each in s.calls(chat(provider) | embeddings(provider))]
     return [(each.path.split("/")[2], each.headers.get(ATTEMPT_HEADER)) for each in requests]
 
 

@@ -57,7 +57,7 @@ def _setback(s: Stage, write: Write, failed: Sequence[Exchange]) -> str | None:
         (model,) = s.items(gateway.qualifications())
         unmeasured = model.state == "unknown" and model.measurement is Measurement.BLOCKED
         return "unknown, until it is asked again" if unmeasured and s.call(write.call).state == "qualified" else None
-    if write.call.operation is not gateway.complete:
+    if write.call.operation not in (gateway.complete, gateway.embed):
         return None
     request = given.stored(s, write.call)
     if request.state is not RequestState.FAILED or not all(_accounts(s, request).values()):

@@ -66,7 +66,16 @@ def _open_budget(s: Stage) -> Write:
 
 def _complete(s: Stage) -> Write:
     given.model(s)
-    complete, earlier = given.completion(s), len(given.sent(s))
+    return _asking(s, given.completion(s))
+
+
+def _embed(s: Stage) -> Write:
+    given.embedder(s, dimensions=4)
+    return _asking(s, given.embedding(s))
+
+
+def _asking(s: Stage, complete: Call[Any]) -> Write:
+    earlier = len(given.sent(s))
     budget, billed_before = complete.payload()["budget_id"], given.billed(s)
 
     def is_accounted_for() -> bool:
@@ -108,6 +117,7 @@ SWEEP = sweep(
         gateway.set_quota: _set_quota,
         gateway.open_budget: _open_budget,
         gateway.complete: _complete,
+        gateway.embed: _embed,
         gateway.cancel: _cancel,
     },
     populate=populate,

@@ -23,7 +23,14 @@ from freezeproof_reference.owners.model_gateway import accounts, gates, provider
 from freezeproof_reference.owners.model_gateway.gates import Clearance
 from freezeproof_reference.owners.model_gateway.provider import Answer
 from freezeproof_reference.owners.model_gateway.routing import Option
-from freezeproof_reference.owners.model_gateway.store import LOCK, AttemptRow, QualificationRow, RequestRow, money
+from freezeproof_reference.owners.model_gateway.store import (
+    LOCK,
+    AttemptRow,
+    Embedding,
+    QualificationRow,
+    RequestRow,
+    money,
+)
 
 
 def advance(ctx: Context, request_id: str) -> None:
@@ -146,7 +153,8 @@ def begin(
 def send(ctx: Context, request: RequestRow, attempt: AttemptRow, clearance: Clearance) -> Answer:
     if ctx.now() >= rules.last_chance(attempt, ctx.limits):  # This process stalled, and the usage may be settled.
         return Answer(ErrorClass.NOT_SENT)
-    return provider.chat(ctx, attempt, request.command, clearance.credential.secret)
+    ask = provider.embed if isinstance(request.command, Embedding) else provider.chat
+    return ask(ctx, attempt, request.command, clearance.credential.secret)
 
 
 def give_up(ctx: Context, attempt: AttemptRow) -> None:
@@ -166,7 +174,7 @@ def record(ctx: Context, sent: AttemptRow, answer: Answer) -> None:
         if request.state is not RequestState.PENDING:
             request.due_at = None
         elif result:
-            succeed(request, result, attempt.qualification_id)
+            succeed(request, result.model_copy(update={"vectors": answer.vectors}), attempt.qualification_id)
         else:
             attempt.retry_at = db.now + rules.wait_before_retry(answer.retry_after_seconds, ctx.limits)
             request.not_before, request.due_at = None, ctx.after(ctx.limits.lease_seconds)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import httpx
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
 from freezeproof_contracts.model_gateway.operations import Complete
 from freezeproof_contracts.model_gateway.records import CancelState, ErrorClass, Measurement, Tokens
@@ -43,6 +43,17 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
 
 
+class _Vector(BaseModel):
+    index: int
+    embedding: list[FiniteFloat]
+
+
+class _Embeddings(BaseModel):
+    model: str
+    data: list[_Vector]
+    usage: _Usage | None = None
+
+
 class _Model(BaseModel):
     id: str
 
@@ -57,18 +68,51 @@ class Answer:
     provider_request_id: str | None = None
     text: str | None = field(default=None, repr=False)
     tokens: Tokens | None = None
+    vectors: list[list[float]] | None = field(default=None, repr=False)
 
 
-def chat(ctx: Context, attempt: AttemptRow, command: Complete, secret: str) -> Answer:
-    name = models.model_name(attempt.model, attempt.model_version)
+def post(ctx: Context, attempt: AttemptRow, route: str, body: dict[str, Any], secret: str) -> httpx.Response | Answer:
+    """A successful response, or how the call failed."""
     headers = {"authorization": f"Bearer {secret}", models.ATTEMPT_HEADER: attempt.id}
-    path = f"{models.base_path(attempt.provider)}/chat/completions"
+    path = f"{models.base_path(attempt.provider)}/{route}"
     try:
-        response = ctx.world_http("models", "POST", path, headers, json=chat_body(name, command))
+        response = ctx.world_http("models", "POST", path, headers, json=body)
     except Unreachable as error:
         return Answer(ErrorClass.NO_ANSWER if error.sent else ErrorClass.NOT_SENT)
     if not response.is_success:
         return Answer(error_class(response.status_code), response.status_code, retry_after(response))
+    return response
+
+
+def embed(ctx: Context, attempt: AttemptRow, command: Complete, secret: str) -> Answer:
+    name, texts = models.model_name(attempt.model, attempt.model_version), [each.content for each in command.messages]
+    with ctx.read() as db:
+        dimensions = db.get(QualificationRow, attempt.qualification_id).dimensions
+    response = post(ctx, attempt, "embeddings", {"model": name, "input": texts, "dimensions": dimensions}, secret)
+    if isinstance(response, Answer):
+        return response
+    try:
+        answer = _Embeddings.model_validate_json(response.content)
+    except ValidationError:
+        return Answer(ErrorClass.MALFORMED, response.status_code)
+    tokens = Tokens(input=(answer.usage or _Usage()).prompt_tokens, output=0)
+    if not is_version_asked_for(answer.model, name):
+        return Answer(ErrorClass.OTHER_VERSION, response.status_code, tokens=tokens)
+    data = sorted(answer.data, key=lambda each: each.index)
+    if not are_whole([(each.index, len(each.embedding)) for each in data], len(texts), dimensions):
+        return Answer(ErrorClass.MALFORMED, response.status_code, tokens=tokens)
+    return Answer(None, response.status_code, text="", tokens=tokens, vectors=[each.embedding for each in data])
+
+
+def are_whole(lengths: list[tuple[int, int]], texts: int, dimensions: int | None) -> bool:
+    return lengths == [(index, dimensions) for index in range(texts)]
+
+
+def chat(ctx: Context, attempt: AttemptRow, command: Complete, secret: str) -> Answer:
+    name = models.model_name(attempt.model, attempt.model_version)
+    response = post(ctx, attempt, "chat/completions", chat_body(name, command), secret)
+    if isinstance(response, Answer):
+        return response
     try:
         completion = _Completion.model_validate_json(response.content)
     except ValidationError:

@@ -52,7 +52,7 @@ def register(db: Unit, command: gateway.RegisterModel) -> QualificationRow:
     add_price(db, command.provider, command.model, command.price)
     return db.add(
         QualificationRow(
-            **command.model_dump(exclude={"price", "valid_seconds"}),
+            **command.model_dump(exclude={"price", "valid_seconds", "dimensions"}),
             command=command,
             measurement=Measurement.NOT_RUN,
             state=QualificationState.UNKNOWN,

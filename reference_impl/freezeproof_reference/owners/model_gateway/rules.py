@@ -27,6 +27,7 @@ from freezeproof_contracts.values import Json
 from freezeproof_reference.owners.model_gateway.store import (
     AttemptRow,
     BudgetRow,
+    Embedding,
     QualificationRow,
     QuotaRow,
     RequestRow,
@@ -120,8 +121,12 @@ def meets_floor(model: QualificationRow, request: RequestRow) -> bool:
 
 
 def supports(model: QualificationRow, command: Complete) -> bool:
+    if isinstance(command, Embedding):
+        longest = max(len(each.content.encode()) for each in command.messages)
+        return model.dimensions is not None and longest // _BYTES_IN_A_USUAL_TOKEN <= model.context_limit
     return (
-        (model.structured_output or command.output_schema is None)
+        model.dimensions is None
+        and (model.structured_output or command.output_schema is None)
         and (model.tool_support or not command.needs_tools)
         and most_input_tokens(command) // _BYTES_IN_A_USUAL_TOKEN + command.max_output_tokens <= model.context_limit
     )

@@ -7,6 +7,8 @@ from freezeproof_contracts.model_gateway.operations import (
     OUTPUT_SCHEMA_HASH,
     REQUEST_HASH,
     Complete,
+    Embed,
+    Message,
 )
 from freezeproof_contracts.model_gateway.records import CancelState, ModelRequest, RequestState
 from freezeproof_reference.kit import (
@@ -17,7 +19,7 @@ from freezeproof_reference.kit import (
     same_hash,
 )
 from freezeproof_reference.owners.model_gateway import attempts, provider, rules
-from freezeproof_reference.owners.model_gateway.store import LOCK, AttemptRow, BudgetRow, RequestRow
+from freezeproof_reference.owners.model_gateway.store import LOCK, AttemptRow, BudgetRow, Embedding, RequestRow
 
 handles = Handlers()
 REQUESTS = Key(RequestRow, same_hash(REQUEST_HASH, "request_hash"))
@@ -27,6 +29,15 @@ REQUESTS = Key(RequestRow, same_hash(REQUEST_HASH, "request_hash"))
 def complete(ctx: Context, command: Complete) -> ModelRequest:
     if command.output_schema is not None:
         rules.validator_for(command.output_schema)
+    return ask(ctx, command)
+
+
+@handles(gateway.embed)
+def embed(ctx: Context, command: Embed) -> ModelRequest:
+    return ask(ctx, command)
+
+
+def ask(ctx: Context, command: Complete | Embed) -> ModelRequest:
     with ctx.write(LOCK) as db:
         earlier = REQUESTS.replayed(db, command)
         row, due = (earlier, resume(db, earlier)) if earlier else (accept(ctx, db, command), True)
@@ -35,7 +46,15 @@ def complete(ctx: Context, command: Complete) -> ModelRequest:
     return read_request(ctx, row.id)
 
 
-def accept(ctx: Context, db: Unit, command: Complete) -> RequestRow:
+def as_chat(command: Complete | Embed) -> Complete:
+    if isinstance(command, Complete):
+        return command
+    messages = [Message(role="user", content=text) for text in command.texts]
+    return Embedding(**command.model_dump(exclude={"texts"}), messages=messages, embeds=True)
+
+
+def accept(ctx: Context, db: Unit, given: Complete | Embed) -> RequestRow:
+    command = as_chat(given)
     db.get(BudgetRow, command.budget_id)
     rules.require_room(db.count(RequestRow, state=RequestState.PENDING), ctx.limits)
     return db.add(
@@ -43,10 +62,10 @@ def accept(ctx: Context, db: Unit, command: Complete) -> RequestRow:
             **{name: value for name, value in command if name in RequestRow.__table__.columns},
             command=command,
             principal=ctx.principal,
-            request_hash=ctx.hash(REQUEST_HASH, command),
-            input_hash=ctx.hash(INPUT_HASH, command),
+            request_hash=ctx.hash(REQUEST_HASH, given),
+            input_hash=ctx.hash(INPUT_HASH, given),
             output_schema_hash=None if command.output_schema is None else ctx.hash(OUTPUT_SCHEMA_HASH, command),
-            generation_config_hash=ctx.hash(GENERATION_HASH, command),
+            generation_config_hash=ctx.hash(GENERATION_HASH, given),
             deadline=ctx.after(command.deadline_seconds) if command.deadline_seconds else None,
             state=RequestState.PENDING,
             due_at=ctx.after(ctx.limits.lease_seconds),  # A worker takes over if this call does not see it through.

@@ -2,11 +2,12 @@
 
 from datetime import datetime
 from decimal import Decimal
+from typing import Literal
 
 from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from freezeproof_contracts.ids import BudgetId, ModelAttemptId, ModelRequestId
+from freezeproof_contracts.ids import BudgetId, ModelAttemptId, ModelRequestId, VersionId
 from freezeproof_contracts.model_gateway.operations import Complete, RegisterModel
 from freezeproof_contracts.model_gateway.records import (
     AttemptState,
@@ -35,6 +36,13 @@ LOCK = "accounts"
 
 def money(amount: Decimal) -> str:
     return f"{amount.normalize():f}"
+
+
+class Embedding(Complete):
+    """An `Embed`, kept as a chat of its texts with no answer, so that it is routed and priced by the same rules."""
+
+    embeds: Literal[True]
+    max_output_tokens: int = 0
 
 
 class GatewayRow(Row):
@@ -66,6 +74,10 @@ class QualificationRow(GatewayRow, Listed):
     valid_from: Mapped[datetime | None]
     valid_until: Mapped[datetime | None]
     state: Mapped[QualificationState]
+
+    @property
+    def dimensions(self) -> int | None:
+        return self.command.dimensions
 
 
 class PriceRow(GatewayRow):
@@ -198,7 +210,7 @@ class RequestRow(GatewayRow, Scheduled, Listed):
     )
 
     idempotency_key: Mapped[str]
-    command: Mapped[Complete] = json_of(Complete)
+    command: Mapped[Complete] = json_of(Embedding | Complete)
     principal: Mapped[str]
     role: Mapped[str]
     operation: Mapped[str]
@@ -229,6 +241,10 @@ class RequestRow(GatewayRow, Scheduled, Listed):
 
     routings: Mapped[list[RoutingRow]] = relationship(order_by=RoutingRow.position, viewonly=True)
     attempts: Mapped[list[AttemptRow]] = relationship(order_by=AttemptRow.number, viewonly=True)
+
+    @property
+    def sources(self) -> list[VersionId] | None:
+        return self.command.sources
 
     @property
     def retry_at(self) -> datetime | None:

@@ -66,6 +66,7 @@ release-check: .venv/installed toxiproxy alternates
 	@mkdir -p release-evidence
 	$(BIN)/freezeproof run --grade freeze --out release-evidence/reference
 	$(BIN)/freezeproof gate release-evidence/reference
+	$(BIN)/freezeproof run --contract 1.0 --out release-evidence/reference-1.0
 	$(BIN)/freezeproof run --grade freeze $(addprefix --pack ,$(notdir $(PACKS))) --out release-evidence/packs
 	$(BIN)/freezeproof gate release-evidence/packs
 	$(BIN)/freezeproof run --grade freeze --backend $(TYPESCRIPT) --out release-evidence/typescript

@@ -10,6 +10,7 @@ ROOT = Path(__file__).parent.parent
 FREEZEPROOF = [sys.executable, "-m", "freezeproof"]
 REFERENCE = "freezeproof_reference.app:create_app"
 REHEARSAL = "freezeproof_reference.rehearsal:create_app"
+ROLLBACK = "freezeproof_reference.rehearsal:create_rollback"
 
 
 def freezeproof(*arguments, status=0, cwd=None, env=None):

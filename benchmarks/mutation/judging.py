@@ -11,6 +11,7 @@ from benchmarks.mutation import rivals
 from benchmarks.mutation.sampling import Mechanical
 from freezeproof._checks.check import Check
 from freezeproof._checks.record import ANY_CLAUSE
+from freezeproof._checks.subject import Builds
 from freezeproof._engine.execution import Order, execute
 from freezeproof._evidence.runs import Run, Verdict
 from freezeproof._search.machine import model_of
@@ -44,8 +45,9 @@ def is_machine(check: Check) -> bool:
 
 
 def against(order: Order, app: str, env: Mapping[str, str]) -> Order:
-    old, new = (Program(f"benchmarks.mutation.{app}:{name}", _ROOT) for name in ("create_app", "create_rehearsal"))
-    subject = replace(order.subject, spec=replace(order.subject.spec, program=old, env=env), upgrade=(old, new))
+    factories = ("create_app", "create_rehearsal", "create_rollback")
+    builds = Builds(*(Program(f"benchmarks.mutation.{app}:{name}", _ROOT) for name in factories))
+    subject = replace(order.subject, spec=replace(order.subject.spec, program=builds.old, env=env), upgrade=builds)
     return replace(order, subject=replace(subject, reply_seconds=15), shrinks=False, enough=frozenset([ANY_CLAUSE]))
 
 

@@ -20,3 +20,8 @@ def create_app() -> FastAPI:
 def create_rehearsal() -> FastAPI:
     _mutate()
     return rehearsal.create_app()
+
+
+def create_rollback() -> FastAPI:
+    _mutate()
+    return rehearsal.create_rollback()

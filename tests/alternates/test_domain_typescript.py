@@ -65,7 +65,7 @@ def test_its_own_rows_and_the_journey_pass_at_freeze_grade(tmp_path):
     freezeproof("run", "--backend", FOLDER / "backend.toml", "--grade", "freeze", *only, "--out", tmp_path)
 
     assert {id: row["verdict"] for id, row in rows_in(tmp_path).items()} == dict.fromkeys(ids, "PASS")
-    assert [each["name"] for each in report_in(tmp_path)["modules"]] == ["domain"]
+    assert [(each["name"], each["contract_version"]) for each in report_in(tmp_path)["modules"]] == [("domain", "1.0")]
     freezeproof("verify", tmp_path)
 
 

@@ -24,7 +24,7 @@ DESCRIPTION = {
     "clock": True,
 } | {
     "no build": {"build": None},
-    "other version": {"contract_version": "2.0"},
+    "other version": {"contract_version": "3.0"},
     "other module": {"modules": ["efects"]},
     "misspelt operation": {"operations": ["effects.register-tool"]},
     "later operation": {"operations": ["effects.rehearse"], "contract_version": "1.9"},

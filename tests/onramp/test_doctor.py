@@ -72,7 +72,7 @@ def assert_one_fault(findings, topic, seen, remedy):
         (ailing("hangs up"), "describe", "the connection failed", "Listen only once you can answer"),
         (ailing("lacks describe"), "describe", "answered 404", "Serve GET /control/describe"),
         (ailing("no build"), "describe", "build: Input should be", "control.openapi.json"),
-        (ailing("other version"), "describe", "speaks contracts 2.0", "same major version"),
+        (ailing("other version"), "describe", "speaks contracts 3.0", "same major version"),
         (ailing("other module", modules=["effects"]), "describe", "claims effects", "Make `modules` agree"),
         (ailing("other module"), "describe", "no installed pack has", "install the pack"),
         (ailing("misspelt operation"), "describe", "did you mean effects.register_tool?", "operationId"),

@@ -10,7 +10,7 @@ from commands import FREEZEPROOF, ROOT
 
 
 def test_the_example_runs_against_serve_which_has_docs_and_no_controls():
-    with subprocess.Popen([*FREEZEPROOF, "serve"], stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen([*FREEZEPROOF, "serve", "--contract", "2.0"], stdout=subprocess.PIPE, text=True) as server:
         try:
             printed = ""
             while "Ctrl-C" not in printed and (line := server.stdout.readline()):

@@ -5,15 +5,17 @@ import json
 import jsonschema
 import pytest
 
-from commands import REFERENCE, REHEARSAL, ROOT, backend_file, freezeproof, report_in, rows_in
-from freezeproof_contracts import CONTRACT_VERSION
+from commands import REFERENCE, REHEARSAL, ROLLBACK, ROOT, backend_file, freezeproof, report_in, rows_in
+from freezeproof._engine.catalogue import checks_of
 from freezeproof_contracts.catalogue import LATEST_CONTRACTS, LATEST_SYSTEM_REQUIREMENTS
+from freezeproof_contracts.versions import LATEST, V1, includes
+from freezeproof_scenarios import PACK
 
 ROWS = {
     row.id: row
     for row in (*(row for each in LATEST_CONTRACTS for row in each.requirements), *LATEST_SYSTEM_REQUIREMENTS)
 }
-PUBLISHED = ROOT / "contracts/freezeproof_contracts/published" / CONTRACT_VERSION
+PUBLISHED = ROOT / "contracts/freezeproof_contracts/published" / V1
 pytestmark = pytest.mark.long
 
 
@@ -77,18 +79,25 @@ def rows_to_try_alone(module):
 
 
 @pytest.mark.parametrize("module", [each.name for each in LATEST_CONTRACTS])
-def test_an_owner_alone_gets_the_same_verdicts_with_no_services(tmp_path, module, pytestconfig):
-    file = backend_file(tmp_path, app=REFERENCE, modules=[module], upgrade={"from": REFERENCE, "to": REHEARSAL})
+@pytest.mark.parametrize("version", [V1, LATEST])
+def test_an_owner_alone_gets_the_same_verdicts_with_no_services(tmp_path, module, version, pytestconfig):
+    """The file for the first version has no key that asks for it, as those of the first release have none."""
+    upgrade = {"from": REFERENCE, "to": REHEARSAL, "back": ROLLBACK}
+    asks = {} if version == V1 else {"contract_version": version}
+    file = backend_file(tmp_path, app=REFERENCE, modules=[module], **asks, upgrade=upgrade)
     nowhere = {"FREEZEPROOF_POSTGRES_BIN": str(tmp_path), "FREEZEPROOF_TOXIPROXY": str(tmp_path / "absent")}
-    ids = rows_to_try_alone(module)
+    ids = {id for id in rows_to_try_alone(module) if includes(version, ROWS[id].since)}
     if not pytestconfig.getoption("whole"):
-        ids = set(sorted(ids - {"system.protocol", f"{module}.model"})[::3])
+        scripted = {id for id in ids if not any(c.searches for c in checks_of([PACK], id))} - {"system.protocol"}
+        ids = set(sorted(id for id in scripted if (ROWS[id].since or V1) == version)[::4])
 
     freezeproof("run", "--backend", file, "--jobs=1", *(f"--only={id}" for id in ids), cwd=tmp_path, env=nowhere)
 
     report = report_in(tmp_path / "evidence")
     assert_passed_with_their_faults(tmp_path / "evidence", ids, "relay")
-    assert [(each["name"], each["readiness"]) for each in report["modules"]] == [(module, "NOT_READY")]
+    assert [(e["name"], e["contract_version"], e["readiness"]) for e in report["modules"]] == [
+        (module, version, "NOT_READY")
+    ]
     assert len(report["backend"]["borrowed"]) == len(LATEST_CONTRACTS) - 1
     assert {each.name for each in tmp_path.iterdir()} == {"backend.toml", "evidence"}
     freezeproof("verify", tmp_path / "evidence")

@@ -89,8 +89,8 @@ def diff(
     """Sort changes into compatible, reworded and breaking, and name the rows and frozen modules that they touch.
 
     It exits with 1 if one breaks and the major version is the same. Without --status it reads freeze.toml, if there is
-    one, and only names the frozen modules. NEW is by default the latest version, but with --status it is the
-    installed copy of OLD's version, since a new version beside it changes nothing that was frozen.
+    one, and only names the frozen modules. NEW is by default the installed copy of OLD's version, or else the latest;
+    --contract names another.
     """
     import json
 
@@ -105,7 +105,7 @@ def diff(
         after = read_export(new)
     else:
         name, then = pack or whose(before), before[INDEX].get("version")
-        version = contract or (then if status and then in pack_named(name).versions else None)
+        version = contract or (then if then in pack_named(name).versions else None)
         after = json.loads(json.dumps(published(pack_named(name, version))))
     if whose(before) != whose(after) or pack not in (None, whose(before)):
         raise UsageError(f"{old} holds the pack {whose(before)}, and can be compared only with that pack")
@@ -121,6 +121,8 @@ def diff(
     kinds = [change.kind for change in changes]
     counts = ", ".join(f"{kinds.count(kind)} {kind}" for kind in ("compatible", "breaking"))
     say(f"From {versions[0]} to {versions[1]}: {counts}.")
+    if not new and (latest := pack_named(whose(after)).version) != versions[1]:
+        say(f"Version {latest} is installed too. Compare with it by --contract {latest}.")
     if "reworded" in kinds:
         say(f"{kinds.count('reworded')} reworded, for a person to judge. A new meaning is a breaking change.")
     needs_major = "breaking" in kinds and versions[0].partition(".")[0] == versions[1].partition(".")[0]

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from freezeproof._cli.options import ContractVersion
 from freezeproof._errors import UsageError
 
 
@@ -15,6 +16,7 @@ def init(
     ] = None,
     program: Annotated[bool, typer.Option("--program", help="Write a program file, for `crash`.")] = False,
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write.")] = Path(),
+    contract: ContractVersion = None,
 ) -> None:
     """Write a backend file, and an adapter that serves the test controls and no operations yet; or a program file."""
     from freezeproof._cli.terminal import say
@@ -26,7 +28,7 @@ def init(
         say("Wrote", path := write_program_file(folder))
         say(f"\nPut your command in it, then:  freezeproof crash {shlex.quote(str(path))}")
         return
-    for path in write_starter(module, folder):
+    for path in write_starter(module, folder, contract):
         say("Wrote", path)
     backend = shlex.quote(str(folder / BACKEND_FILE))
     say(f"\nCheck it:               freezeproof doctor --backend {backend}")

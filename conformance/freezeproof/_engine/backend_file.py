@@ -152,8 +152,9 @@ class Backend:
         return replace(spec, in_plain_sight=not self.path and file.app == _REFERENCE)
 
     def upgrade(self) -> Builds | None:
-        upgrade = self.file.upgrade
-        return upgrade and Builds(*map(self.program, (upgrade.old, upgrade.new, upgrade.back or upgrade.old)))
+        if (upgrade := self.file.upgrade) is None:
+            return None
+        return Builds(*map(self.program, (upgrade.old, upgrade.new, upgrade.back or upgrade.old)))
 
     def sources(self, packs: Sequence[str] = ()) -> list[str]:
         """The reference's include the owners of the packs in play."""

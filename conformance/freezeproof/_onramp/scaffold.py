@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from freezeproof._engine.catalogue import installed_contracts, require_known
+from freezeproof._engine.catalogue import at_version, installed_contracts, installed_packs, require_known
 from freezeproof._errors import UsageError
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import Operation
@@ -16,10 +16,11 @@ BACKEND_FILE = "backend.toml"
 _PACKAGE = "adapter"
 
 
-def write_starter(module: str, folder: Path) -> list[Path]:
+def write_starter(module: str, folder: Path, version: str | None = None) -> list[Path]:
     """Nothing is written if anything is in the way."""
     require_known("module", [module], list(installed_contracts()))
-    contents = {folder / name: text for name, text in _contents(installed_contracts()[module]).items()}
+    (pack,) = at_version([each for each in installed_packs().values() if module in each.modules], version)
+    contents = {folder / name: text for name, text in _contents(pack.contracts[pack.modules.index(module)]).items()}
     if taken := [str(folder / name) for name in (BACKEND_FILE, _PACKAGE) if os.path.lexists(folder / name)]:
         raise UsageError(f"init overwrites nothing, and found {' and '.join(taken)}; name another folder")
     try:

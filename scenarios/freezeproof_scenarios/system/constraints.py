@@ -100,8 +100,9 @@ def _constraints(s: Stage) -> Iterator[_Constraint]:
         knowledge.declare(idempotency_key=key, matter_id=matter),
         knowledge.generations(matter_id=matter),
     )
-    question = {"question": journey.question}
-    starting = runtime.start_run(idempotency_key=key, matter_id=matter, steps=agents.LOOKUP.plan, input=question)
+    starting = runtime.start_run(
+        idempotency_key=key, matter_id=matter, steps=agents.LOOKUP.plan, input={"question": journey.question}
+    )
     yield _Constraint("AgentRun.matter_id", starting, runtime.runs())
     yield _Constraint(
         "CapabilityVersion.capability",

@@ -1,6 +1,7 @@
 """One small legal matter, from an uploaded lease to a memo that is delivered, and then invalidated.
 
-Start `freezeproof serve --contract 2.0`, paste the two `export` lines that it prints into another terminal, and run this there.
+Start `freezeproof serve --contract 2.0`, paste the two `export` lines that it prints into another terminal, and
+run this there.
 """
 
 import os

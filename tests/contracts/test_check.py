@@ -178,7 +178,7 @@ def test_a_sound_model_is_explored_wholly_and_takes_every_transition():
             "model raises",
             "shut(); shut()",
         ),
-        (Doors(lifecycle_states=lambda s: {"door": (replace(DOOR), s.door)}), "model raises", ""),
+        (Doors(lifecycle_states=lambda s: {"door": (replace(DOOR, name="gate"), s.door)}), "model raises", ""),
         (
             Doors(interrupted=lambda s, m: [Hall("locked")] * ((s.door, *m) == ("shut", "open"))),
             "wrong target",

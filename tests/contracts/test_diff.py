@@ -61,7 +61,7 @@ def test_a_change_is_sorted_by_the_version_rules(what, breaking):
 
 @pytest.mark.slow
 def test_a_breaking_change_needs_a_new_major_version(tmp_path):
-    freezeproof("contracts", "export", tmp_path)
+    freezeproof("contracts", "export", tmp_path, "--contract", CONTRACT_VERSION)
     assert "0 compatible, 0 breaking" in freezeproof("contracts", "diff", tmp_path)
     (tmp_path / "lifecycles.json").write_text("{}")
     assert "needs a new major version" in freezeproof("contracts", "diff", PUBLISHED, tmp_path, status=1)

@@ -83,7 +83,7 @@ def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str])
             catalogue_digest=catalogue_digest(plan.packs),
             suite_digest=suite_digest(plan.packs),
             services={"python": platform.python_version(), **{n: s.version for n, s in services.items() if s}},
-            checks=suites(plan.packs),
+            checks=suites(wish.packs),
         ),
         surroundings=Surroundings(
             time_zone=None if "TZ" in file.env else wish.spec.time_zone,

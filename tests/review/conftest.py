@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import shutil
 import sys
 import tomllib
@@ -24,7 +25,8 @@ class Project:
 
     def __init__(self, folder):
         self.folder = folder
-        self.env = {"PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
+        paths = filter(None, [str(folder), os.environ.get("PYTHONPATH")])
+        self.env = {"PYTHONPATH": os.pathsep.join(paths), "PYTHONDONTWRITEBYTECODE": "1"}
 
     @classmethod
     def create(cls, folder):

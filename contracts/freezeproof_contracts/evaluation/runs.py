@@ -9,6 +9,7 @@ from freezeproof_contracts.evaluation.datasets import DatasetVersionId, Split
 from freezeproof_contracts.hashing import HashSpec
 from freezeproof_contracts.ids import EvalRunId
 from freezeproof_contracts.values import Count, Hash, Name, Record, Shape, Text
+from freezeproof_contracts.versions import V2, added
 
 PLACES = 9
 """Means, their intervals and their differences are rounded to this many decimals before they are compared."""
@@ -70,6 +71,7 @@ class Subject(Shape):
     model_version: Name | None = Field(default=None, description="The model's version.")
     capability_version: Name | None = Field(default=None, description="The capability's version.")
     prompt_version: Name | None = Field(default=None, description="The prompt's version.")
+    config_hash: Hash | None = added(V2, "The hash of its own configuration, as the owner of that gives it.")
 
 
 class CalibrationExample(Shape):

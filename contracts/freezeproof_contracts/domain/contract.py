@@ -22,7 +22,7 @@ LATEST_CONTRACT = Contract(
         records.InvalidationFact,
     ),
     lifecycles=(lifecycles.VERSION,),
-    hashes=(TEXT_HASH, operations.ADMISSION_HASH),
+    hashes=(TEXT_HASH, operations.ADMISSION_HASH, operations.CONTENT_HASH),
     requirements=load_requirements("freezeproof_contracts.domain"),
     key_namespaces=("matter: (tenant)", "admission: (tenant, matter)", "human decision: (tenant, matter)"),
     leases=("the notice of an invalidated work product",),

@@ -31,6 +31,7 @@ from freezeproof_contracts.operations import Role, Routes
 from freezeproof_contracts.problems import KEY_CONFLICT, WRONG_STATE, Cause
 from freezeproof_contracts.security.operations import AUTHORIZATION_REFUSALS
 from freezeproof_contracts.values import Command, Count, Hash, Name, Page, PageQuery, Request, Shape, Text
+from freezeproof_contracts.versions import V2, added
 
 VERSION_CONFLICT = Cause("version_conflict", 409, "The matter has moved on since the proposal was prepared")
 HUMAN_DECISION_REQUIRED = Cause("human_decision_required", 422, "No human decision in force accepts this proposal")
@@ -198,6 +199,15 @@ ADMISSION_HASH = HashSpec(
 """Over the command with its defaults filled in. A fresh authorization does not make a retry another input."""
 
 
+CONTENT_HASH = HashSpec(
+    "domain.content",
+    ("mutation",),
+    {"mutation": ADMISSION_HASH.example["mutation"], "proposal": "not covered"},
+    since=V2,
+)
+"""What a person judges: the mutation, with its defaults filled in."""
+
+
 class Decide(Command, MatterRef):
     """The token's principal judges a proposal. This admits nothing, and leaves the domain version alone.
 
@@ -207,6 +217,9 @@ class Decide(Command, MatterRef):
     proposal: Name = Field(description="What is decided on.")
     judgement: Judgement = Field(description="The judgement.")
     note: Text = Field(default="", description="The reasons.")
+    content_hash: Hash | None = added(
+        V2, "The `domain.content` hash of the mutation that was judged. A decision without it admits nothing."
+    )
 
 
 class VersionRef(Request):

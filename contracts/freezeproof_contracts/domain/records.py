@@ -18,6 +18,7 @@ from freezeproof_contracts.ids import (
     VersionId,
 )
 from freezeproof_contracts.values import Count, Hash, Name, Record, Shape, Text
+from freezeproof_contracts.versions import V2, added
 
 CitationBindingId = NewType("CitationBindingId", Name)
 
@@ -159,6 +160,7 @@ class HumanDecision(Record):
     judgement: Judgement = Field(description="Only accept and modify let a proposal be admitted.")
     note: Text = Field(description="The reasons.")
     number: Count = Field(description="From 1. A later decision on the same proposal replaces the earlier in force.")
+    content_hash: Hash | None = added(V2, "The `domain.content` hash of what was judged, as it was given.")
 
 
 class AdmissionReceipt(Record):

@@ -22,6 +22,7 @@ from freezeproof_contracts.ids import MatterId, VersionId
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action
+from freezeproof_contracts.versions import V2
 from freezeproof_scenarios.security.given import allow, allow_all
 
 LEASE = (
@@ -54,8 +55,22 @@ def write(*drafts: Draft) -> Write:
     return Write(type="write", drafts=list(drafts))
 
 
-def decision(s: Stage, matter_id: MatterId, proposal: str, judgement: Judgement = Judgement.ACCEPT) -> HumanDecision:
+def content_hash(mutation: Mutation) -> str:
+    return domain.CONTENT_HASH.of({"mutation": mutation})
+
+
+def decision(
+    s: Stage,
+    matter_id: MatterId,
+    proposal: str,
+    judgement: Judgement = Judgement.ACCEPT,
+    *,
+    on: Mutation | str | None = None,
+) -> HumanDecision:
+    """`on` is the mutation that was judged, or its hash. From 2.0 on, a decision without it admits nothing."""
     deciding = domain.decide(idempotency_key=s.key(), matter_id=matter_id, proposal=proposal, judgement=judgement)
+    if on and s.speaks(V2):
+        deciding = deciding.but(content_hash=on if isinstance(on, str) else content_hash(on))
     return s.as_("reviewer").call(deciding)
 
 
@@ -65,7 +80,8 @@ def admission(s: Stage, matter_id: MatterId, mutation: Mutation | Draft, **chang
     proposal = changes.pop("proposal", None) or s.key("proposal")
     kinds = {each.kind for each in mutation.drafts} if isinstance(mutation, Write) else set()
     needs_decision = mutation.type == "revalidate" or kinds & {Kind.FINDING, Kind.WORK_PRODUCT}
-    decided = [decision(s, matter_id, proposal).id] if needs_decision and "human_decision_ids" not in changes else []
+    deciding = needs_decision and "human_decision_ids" not in changes
+    decided = [decision(s, matter_id, proposal, on=mutation).id] if deciding else []
     authorization = allow(s, Action.ADMIT, matter_id)
     return domain.admit(
         idempotency_key=s.key(),

@@ -118,6 +118,7 @@ class DecisionRow(DomainRow, Listed):
     judgement: Mapped[Judgement]
     note: Mapped[str]
     number: Mapped[int]
+    content_hash: Mapped[str | None]
 
 
 class InvalidationRow(DomainRow, Listed):

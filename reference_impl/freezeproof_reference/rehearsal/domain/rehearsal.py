@@ -3,8 +3,8 @@
 from freezeproof_reference.rehearsal import schemas
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "domain_2_rehearsal"
-down_revision = "domain_2"
+revision = "domain_3_rehearsal"
+down_revision = "domain_3"
 
 _STAGED = AlgorithmColumn("domain_receipts", "input_hash")
 

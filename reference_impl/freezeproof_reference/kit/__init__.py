@@ -1,5 +1,6 @@
 """What an owner is built from. Packs may use it too."""
 
+from freezeproof_reference.kit._access import barred_subjects, checks_reads, require_not_barred, require_reader
 from freezeproof_reference.kit._host import Host
 from freezeproof_reference.kit._transitions import require_transition
 from freezeproof_reference.kit._unit import Claim, Unit
@@ -26,8 +27,12 @@ __all__ = [
     "Scheduled",
     "Unit",
     "Unreachable",
+    "barred_subjects",
+    "checks_reads",
     "json_of",
     "owner_metadata",
+    "require_not_barred",
+    "require_reader",
     "require_same_input",
     "require_transition",
     "same_fields",

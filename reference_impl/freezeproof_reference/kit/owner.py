@@ -13,7 +13,7 @@ from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import Operation
 from freezeproof_contracts.values import Page, Shape
 from freezeproof_reference.kit._host import Host, Process
-from freezeproof_reference.kit._reads import Listing, Read, id_field
+from freezeproof_reference.kit._reads import Listing, MatterOf, Read, id_field, matter_finder
 from freezeproof_reference.kit._unit import Claim, Condition, Unit
 from freezeproof_reference.kit.context import Context
 from freezeproof_reference.kit.rows import Row, Scheduled
@@ -38,10 +38,19 @@ class Handlers:
         return bind
 
     def read(
-        self, operation: Operation[..., _Reply], table: type[Row], *, show: Callable[[Unit, Any], _Reply] | None = None
+        self,
+        operation: Operation[..., _Reply],
+        table: type[Row],
+        *,
+        show: Callable[[Unit, Any], _Reply] | None = None,
+        authorized: bool | MatterOf = False,
     ) -> Read:
-        """Answers with the row whose id is the request's one required field, or with what `show` makes of it."""
-        read = Read(table, operation.reply, id_field(operation.request), show)
+        """Answers with the row whose id is the request's one required field, or with what `show` makes of it.
+
+        With `authorized`, from contract 2.0 on, security must let the caller read the row and its `matter_id`. If the
+        matter is kept elsewhere, pass a function that finds it.
+        """
+        read = Read(table, operation.reply, id_field(operation.request), show, matter_finder(authorized))
         self._declare(operation, read)
         return read
 
@@ -53,13 +62,16 @@ class Handlers:
         within: type[Row] | None = None,
         where: Callable[[Unit], Condition] | None = None,
         show: Callable[[Unit, Sequence[_Reply]], list[_Reply]] | None = None,
+        authorized: bool | MatterOf = False,
     ) -> Listing:
         """Answers with a page of the rows that match the request's fields and `where`, as `show` changes them.
 
-        With `within`, the request's one required field must name a row of that table.
+        With `within`, the request's one required field must name a row of that table. `authorized` is as for `read`,
+        of the matter that the request or that row names. A list that spans matters leaves out the closed ones.
         """
         (shape,) = get_args(operation.reply.model_fields["items"].annotation)
-        listing = Listing(table, shape, (within, id_field(operation.request)) if within else None, where, show)
+        parent = (within, id_field(operation.request)) if within else None
+        listing = Listing(table, shape, parent, where, show, matter_finder(authorized))
         self._declare(operation, listing)
         return listing
 

@@ -16,7 +16,9 @@ from freezeproof_reference.owners.runtime.owner import OWNER
 from freezeproof_reference.owners.runtime.store import PlanRow, RunRow, StepRow
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
-CONTEXT = SimpleNamespace(hash=lambda spec, source: spec.of(source), backend=SimpleNamespace(build=Build()))
+CONTEXT = SimpleNamespace(
+    speaks=lambda version: True, hash=lambda spec, source: spec.of(source), backend=SimpleNamespace(build=Build())
+)
 
 
 def chain(length):

@@ -31,6 +31,7 @@ from freezeproof_contracts.runtime.records import (
 from freezeproof_contracts.runtime.steps import MAX_STEPS, StepDefinition
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED
 from freezeproof_contracts.values import Command, Count, Hash, JsonObject, Page, PageQuery, Request, Text
+from freezeproof_contracts.versions import V2
 
 INVALID_PLAN = Cause("invalid_plan", 422, "The steps do not form a plan that can be run")
 DECISION_REQUIRED = Cause("human_decision_required", 422, "The domain holds no such decision in force on the proposal")
@@ -219,3 +220,12 @@ steps = ROUTES.read("steps", RunQuery, Page[StepRun], "List a run's step runs, w
 interrupts = ROUTES.read("interrupts", RunQuery, Page[Interrupt], "List a run's interrupts.")
 checkpoints = ROUTES.read("checkpoints", RunQuery, Page[Checkpoint], "List a run's checkpoints.")
 compatibility = ROUTES.read("compatibility", CompatibilityQuery, Compatibility, "Say which stored runs can resume.")
+
+start_run.amend(
+    V2,
+    "An admit step gives a work product, a finding or evidence the citations of its content. What it writes rests on "
+    "each of the step run's `sources`, by a citation or by `rests_on`. With no sources, anything but a document rests "
+    "on the plan's documents. "
+    "Here, in `replan` and in `edit_plan`, it is an `invalid_plan` if two admit steps take their `decision` from one "
+    "step, or if that step does not depend, directly or not, on every other step that the admit step selects from.",
+)

@@ -5,6 +5,7 @@ from typing import NewType
 
 from pydantic import Field
 
+from freezeproof_contracts.domain.operations import CONTENT_HASH, Write
 from freezeproof_contracts.hashing import HashSpec
 from freezeproof_contracts.ids import (
     ActionId,
@@ -30,6 +31,7 @@ from freezeproof_contracts.ids import (
 )
 from freezeproof_contracts.runtime.steps import StepDefinition, plan_fault
 from freezeproof_contracts.values import Count, Hash, JsonObject, Money, Name, Record, Shape, Text, Timestamp
+from freezeproof_contracts.versions import V2, added
 
 InterruptId = NewType("InterruptId", Name)
 
@@ -321,6 +323,13 @@ class StepRun(Record):
     detail: Text | None = Field(default=None, description="The cause, in words.")
     dispatch: Dispatch | None = Field(default=None, description="Its branch.")
     decisions: list[ControlDecision] = Field(description="What the controller decided about it, in order.")
+    sources: list[VersionId] | None = added(
+        V2,
+        "Once it is dispatched, the versions on which it draws, each once: those that its definition names; the "
+        "`sources` of each step run whose output it selects from, and the version that this admitted; and the "
+        "documents in the `citations` of each such output, or of the run's input. An admit step's `decision` brings "
+        "none. They go with its text to model-gateway, capability and effects.",
+    )
 
     def disagreements(self) -> dict[str, str]:
         if (self.state is StepState.ACCEPTED) != (self.output is not None):
@@ -367,8 +376,14 @@ class Interrupt(Record):
     subject: JsonObject = Field(description="What it is about: the step's inputs, or the output to be confirmed.")
     proposal: Name | None = Field(default=None, description="If a human decision is needed, its `proposal`.")
     resume: Resume | None = Field(default=None, description="Present exactly when it is answered.")
+    mutation: Write | None = added(
+        V2, "If an admit step takes its `decision` from here, exactly what that step will ask the domain to write."
+    )
+    content_hash: Hash | None = added(V2, "The `domain.content` hash of `mutation`, to give to `domain.decide`.")
 
     def disagreements(self) -> dict[str, str]:
+        if self.mutation and not CONTENT_HASH.matches(self.content_hash or "", self):
+            return {"content_hash": "is not the hash of `mutation`"}
         agrees = (self.state is InterruptState.ANSWERED) == (self.resume is not None)
         return {} if agrees else {"resume": "must be present exactly when the interrupt is answered"}
 

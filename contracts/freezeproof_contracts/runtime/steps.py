@@ -8,11 +8,13 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 
 from freezeproof_contracts.domain.records import Kind
-from freezeproof_contracts.ids import CapabilityVersionId, ToolVersionId
+from freezeproof_contracts.ids import CapabilityVersionId, ToolVersionId, VersionId
 from freezeproof_contracts.model_gateway.records import Amount
 from freezeproof_contracts.values import JsonObject, Name, Seconds, Shape, Text
+from freezeproof_contracts.versions import V2, added
 
 MAX_STEPS = 200
+DECISION = "decision"
 
 
 class Selector(Shape):
@@ -163,6 +165,11 @@ class StepDefinition(Shape):
     max_attempts: int | None = Field(
         default=None, ge=1, le=100, description="How often it is tried. Absent: the backend's `max_attempts`."
     )
+    sources: list[VersionId] | None = added(
+        V2,
+        "Versions in the run's matter on which the step draws, besides those that its inputs bring with them.",
+        max_length=100,
+    )
 
     @property
     def dependencies(self) -> list[str]:
@@ -189,4 +196,28 @@ def plan_fault(steps: Sequence[StepDefinition]) -> str | None:
         TopologicalSorter(graph).prepare()
     except CycleError as cycle:
         return f"the plan has a cycle: {', '.join(cycle.args[1])}"
+    return None
+
+
+def reviewed_by(steps: Sequence[StepDefinition], review: StepDefinition) -> list[StepDefinition]:
+    """The admit steps that take their decision from this step."""
+    if not (isinstance(review.task, InterruptTask) and review.task.needs_decision):
+        return []
+    admits = (step for step in steps if isinstance(step.task, AdmitTask))
+    return [step for step in admits if step.inputs.get(DECISION, Selector()).step == review.name]
+
+
+def review_fault(steps: Sequence[StepDefinition]) -> str | None:
+    """Why a reviewer could not be shown what their decision would admit. The steps must be a plan."""
+    graph = {step.name: step.dependencies for step in steps}
+    before: dict[str, set[str]] = {}
+    for name in TopologicalSorter(graph).static_order():
+        before[name] = set(graph[name]).union(*(before[each] for each in graph[name]))
+    for review in steps:
+        admits = reviewed_by(steps, review)
+        if len(admits) > 1:
+            return f"the decision of {review.name} is used by two admit steps"
+        selected = [each.step for admit in admits for name, each in admit.inputs.items() if name != DECISION]
+        if unseen := [name for name in selected if name and name not in before[review.name]]:
+            return f"{review.name} must depend on {unseen[0]}, whose output its decision admits"
     return None

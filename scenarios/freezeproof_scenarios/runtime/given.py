@@ -162,7 +162,8 @@ def open_interrupt(s: Stage, run: AgentRun) -> Interrupt:
 def resuming(s: Stage, run: AgentRun, judgement: Judgement = Judgement.ACCEPT, **fields: Any) -> Call[Interrupt]:
     """The answer to the open interrupt, with a human decision if it needs one. It is not sent."""
     asked = open_interrupt(s, run)
-    decision = domain.decision(s, run.matter_id, asked.proposal, judgement).id if asked.proposal else None
+    judged = asked.content_hash
+    decision = domain.decision(s, run.matter_id, asked.proposal, judgement, on=judged).id if asked.proposal else None
     return runtime.resume(idempotency_key=s.key(), interrupt_id=asked.id, human_decision_id=decision).but(**fields)
 
 

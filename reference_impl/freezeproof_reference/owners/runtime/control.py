@@ -20,9 +20,10 @@ from freezeproof_contracts.runtime.records import (
     StepState,
 )
 from freezeproof_contracts.runtime.steps import DelegatedTask, StepDefinition
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.kit.store import Condition
-from freezeproof_reference.owners.runtime import formats, rules
+from freezeproof_reference.owners.runtime import formats, lineage, rules
 from freezeproof_reference.owners.runtime.store import (
     CheckpointRow,
     DecisionRow,
@@ -140,6 +141,8 @@ def dispatch(c: Control, definition: StepDefinition, current: Mapping[str, StepR
     step.state, step.inputs = StepState.DISPATCHED, inputs
     step.input_hash = c.ctx.hash(INPUT_HASH, {"inputs": inputs})
     step.input_versions = input_versions(definition, current)
+    if c.ctx.speaks(V2):
+        step.sources = lineage.sources_of(c.run, definition, current)
     step.dispatch = c.db.add(
         DispatchRow(
             step_run_id=step.id,

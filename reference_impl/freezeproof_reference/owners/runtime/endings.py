@@ -14,7 +14,8 @@ from freezeproof_contracts.runtime.records import (
     Wait,
 )
 from freezeproof_contracts.runtime.steps import Acceptance
-from freezeproof_reference.owners.runtime import control, rules
+from freezeproof_contracts.versions import V2
+from freezeproof_reference.owners.runtime import control, reviews, rules
 from freezeproof_reference.owners.runtime.control import Control
 from freezeproof_reference.owners.runtime.store import InterruptRow, Object, StepRow
 from freezeproof_reference.owners.runtime.turns import Ask, Ending, Output, Pause, Setback
@@ -92,7 +93,7 @@ def ask(c: Control, step: StepRow, question: Ask) -> None:
         control.end_step(step, StepState.WITHDRAWN)
         return
     pause(c, step, Pause(None, Wait.INPUT))
-    c.db.add(
+    interrupt = c.db.add(
         InterruptRow(
             run_id=step.run_id,
             step_run_id=step.id,
@@ -103,6 +104,8 @@ def ask(c: Control, step: StepRow, question: Ask) -> None:
             proposal=question.proposal,
         )
     )
+    if question.proposal and c.ctx.speaks(V2):
+        reviews.show(c, step, interrupt)
 
 
 def set_back(c: Control, step: StepRow, setback: Setback) -> None:

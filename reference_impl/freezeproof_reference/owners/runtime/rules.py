@@ -20,7 +20,7 @@ from freezeproof_contracts.runtime.records import (
     StepState,
     Wait,
 )
-from freezeproof_contracts.runtime.steps import AdmitTask, StepDefinition, plan_fault
+from freezeproof_contracts.runtime.steps import AdmitTask, StepDefinition, plan_fault, review_fault
 from freezeproof_contracts.values import JsonObject
 from freezeproof_reference.owners.runtime.store import DispatchRow, InterruptRow, Object, PlanRow, RunRow, StepRow
 
@@ -42,6 +42,11 @@ _ENDS = {
 
 def require_sound_plan(steps: Sequence[StepDefinition]) -> None:
     if fault := plan_fault(steps):
+        raise INVALID_PLAN(fault)
+
+
+def require_reviewable(steps: Sequence[StepDefinition]) -> None:
+    if fault := review_fault(steps):
         raise INVALID_PLAN(fault)
 
 

@@ -1,5 +1,7 @@
 """The runtime's operations on runs and plans, and its reads."""
 
+from collections.abc import Sequence
+
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.ids import MatterId, VersionId
 from freezeproof_contracts.problems import BACKLOG_FULL, WRONG_STATE
@@ -15,7 +17,9 @@ from freezeproof_contracts.runtime.records import (
     PlanVersion,
     RunState,
 )
+from freezeproof_contracts.runtime.steps import StepDefinition
 from freezeproof_contracts.security.records import AuthorizationDecision
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import (
     Context,
     Handlers,
@@ -38,12 +42,18 @@ def start_run(ctx: Context, command: runtime.StartRun) -> AgentRun:
     with ctx.read() as db:
         if earlier := STARTS.replayed(db, command, principal=ctx.principal):
             return AgentRun.model_validate(earlier)
-    rules.require_sound_plan(command.steps)
+    require_runnable(ctx, command.steps)
     domain_version = domain_version_with(ctx, command.matter_id, command.document_version_ids)
     allow = gates.require_allow(ctx, command.matter_id)
     with ctx.write("start") as db:  # One lock for the tenant, since the backlog is counted under it.
         earlier = STARTS.replayed(db, command, principal=ctx.principal)
         return AgentRun.model_validate(earlier or create_run(ctx, db, command, allow, domain_version))
+
+
+def require_runnable(ctx: Context, steps: Sequence[StepDefinition]) -> None:
+    rules.require_sound_plan(steps)
+    if ctx.speaks(V2):
+        rules.require_reviewable(steps)
 
 
 def domain_version_with(ctx: Context, matter_id: MatterId, documents: list[VersionId]) -> int:
@@ -97,7 +107,7 @@ def replan(ctx: Context, command: runtime.Replan) -> PlanVersion:
         row = db.get(RunRow, command.run_id)
         if earlier := REPLANS.replayed(db, command):
             return PlanVersion.model_validate(earlier)
-    rules.require_sound_plan(command.steps)
+    require_runnable(ctx, command.steps)
     documents = row.document_version_ids if command.document_version_ids is None else command.document_version_ids
     domain_version = domain_version_with(ctx, row.matter_id, documents)
     gates.require_allow(ctx, row.matter_id)
@@ -143,7 +153,7 @@ def edit_plan(ctx: Context, edit: runtime.EditPlan) -> PlanVersion:
         plan = db.get(PlanRow, edit.plan_version_id)
         rules.require_draft(plan)
         rules.require_going_on(db.get(RunRow, plan.run_id))
-        rules.require_sound_plan(edit.steps)
+        require_runnable(ctx, edit.steps)
         if not PLAN_HASH.matches(plan.plan_hash, edit):
             plan.steps, plan.plan_hash = edit.steps, ctx.hash(PLAN_HASH, edit)
             plan.planner_attempt += 1

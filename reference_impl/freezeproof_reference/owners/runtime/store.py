@@ -6,6 +6,7 @@ from pydantic import JsonValue
 from sqlalchemy import CheckConstraint, ForeignKey, Index, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from freezeproof_contracts.domain.operations import Write
 from freezeproof_contracts.ids import (
     AuthorizationId,
     BudgetId,
@@ -165,6 +166,7 @@ class StepRow(RuntimeRow, Listed):
     accepted_at: Mapped[datetime | None]
     failure_class: Mapped[FailureClass | None]
     detail: Mapped[str | None]
+    sources: Mapped[list[VersionId] | None] = json_of(list[str])
 
     dispatch: Mapped[DispatchRow | None] = relationship()
     decisions: Mapped[list[DecisionRow]] = relationship(order_by=DecisionRow.position, viewonly=True)
@@ -190,6 +192,8 @@ class InterruptRow(RuntimeRow, Listed):
     resume_key: Mapped[str | None]
     resume_hash: Mapped[str | None]
     resume: Mapped[Resume | None] = json_of(Resume)
+    mutation: Mapped[Write | None] = json_of(Write)
+    content_hash: Mapped[str | None]
 
 
 class CheckpointRow(RuntimeRow, Listed):

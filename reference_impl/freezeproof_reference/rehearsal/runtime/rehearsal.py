@@ -3,8 +3,8 @@
 from freezeproof_reference.rehearsal import schemas
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "runtime_2_rehearsal"
-down_revision = "runtime_2"
+revision = "runtime_3_rehearsal"
+down_revision = "runtime_3"
 
 _STAGED = AlgorithmColumn("runtime_plans", "plan_hash")
 

@@ -1,19 +1,15 @@
 """A step that has the domain admit a version. Only the receipt for this very step run completes it."""
 
 from freezeproof_contracts.domain import operations as domain
-from freezeproof_contracts.domain.records import AdmissionReceipt, Kind
+from freezeproof_contracts.domain.records import AdmissionReceipt
 from freezeproof_contracts.ids import HumanDecisionId
 from freezeproof_contracts.runtime.records import FailureClass
 from freezeproof_contracts.runtime.steps import AdmitTask
 from freezeproof_contracts.security.records import Action
-from freezeproof_contracts.values import Name, Shape, Text
-from freezeproof_reference.owners.runtime import gates, rules
+from freezeproof_contracts.values import Name, Shape
+from freezeproof_contracts.versions import V2
+from freezeproof_reference.owners.runtime import gates, lineage, rules
 from freezeproof_reference.owners.runtime.turns import Dropped, Ending, Output, Setback, Turn, step_key
-
-
-class _Content(Shape):
-    text: Text
-    citations: list[domain.Citation] = []
 
 
 class _Decision(Shape):
@@ -22,15 +18,17 @@ class _Decision(Shape):
 
 
 class _Inputs(Shape):
-    content: _Content
+    content: lineage.Content
     decision: _Decision | None = None
 
 
 def perform(turn: Turn) -> Ending:
     task, given = turn.definition.task, _Inputs.model_validate(turn.inputs)
     assert isinstance(task, AdmitTask)
-    citations = given.content.citations if task.kind is Kind.WORK_PRODUCT else []
-    draft = domain.Draft(kind=task.kind, logical_id=task.logical_id, text=given.content.text, citations=citations)
+    if turn.ctx.speaks(V2):
+        mutation = lineage.mutation_of(turn.plan, task, given.content, turn.step.sources or [])
+    else:
+        mutation = lineage.first_mutation_of(task, given.content)
     allow = gates.require_allow(turn.ctx, turn.run.matter_id, Action.ADMIT)
     command = domain.admit(
         idempotency_key=step_key(turn),
@@ -40,7 +38,7 @@ def perform(turn: Turn) -> Ending:
         run_id=turn.run.id,
         plan_version_id=turn.plan.id,
         step_run_id=turn.step.id,
-        mutation=domain.Write(type="write", drafts=[draft]),
+        mutation=mutation,
         human_decision_ids=[given.decision.human_decision_id] if given.decision else [],
         authorization_id=allow.id,
         security_epoch=allow.epoch,

@@ -145,7 +145,7 @@ class Journey:
         assert asked.proposal
         deciding = domain.decide(
             idempotency_key=self.key("decision"), matter_id=self.matter_id, proposal=asked.proposal, judgement=judgement
-        )
+        ).but(content_hash=asked.content_hash)
         decision = self.s.as_("reviewer").call(deciding)
         self.s.call(
             runtime.resume(idempotency_key=self.key("resume"), interrupt_id=asked.id, human_decision_id=decision.id)

@@ -40,6 +40,8 @@ class HttpReply:
     body: bytes = b""
     content_type: str = "application/json"
     headers: Mapping[str, str] = field(default_factory=dict)
+    stalls: bool = False
+    """The head is sent and the body never is, and the connection stays open."""
 
     @classmethod
     def json(cls, document: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> "HttpReply":

@@ -39,7 +39,7 @@ def machine(
     return Check(
         name=f"{requirement}:{type(model).__name__}",
         requirements=(requirement,),
-        body=_Machine(model, driver),
+        body=_Machine(model, driver, requirement.partition(".")[0]),
         limits=limits or {},
         searches=True,
         brings=CLAUSES,
@@ -56,9 +56,11 @@ def model_of(check: Check) -> Model[Any] | None:
 class _Machine:
     model: Model[Any]
     driver: Callable[[Stage], Driver]
+    module: str
 
     def __call__(self, trial: Trial) -> None:
-        _Search(trial, self.model, self.driver).run()
+        contract = trial.contracts.get(self.module)
+        _Search(trial, self.model.at(contract.version) if contract else self.model, self.driver).run()
 
 
 class _Search:

@@ -76,6 +76,10 @@ class Model(ABC, Generic[State]):
     @abstractmethod
     def step(self, state: State, move: Move) -> Step[State]: ...
 
+    def at(self, version: str) -> "Model[State]":
+        """The model for a backend that speaks this version of the module's contract, if the rules were other then."""
+        return self
+
     def view(self, state: State) -> object:
         """What `Driver.observe` must see in this state."""
         return state

@@ -113,7 +113,7 @@ def encode(first_line: str, headers: Mapping[str, str], body: bytes) -> bytes:
 
 def encode_reply(reply: HttpReply, method: str = "") -> bytes:
     data = encode(f"HTTP/1.1 {reply.status} ", {**reply.headers, "content-type": reply.content_type}, reply.body)
-    return data.removesuffix(reply.body) if method == "HEAD" or reply.status in (204, 304) else data
+    return data.removesuffix(reply.body) if reply.stalls or method == "HEAD" or reply.status in (204, 304) else data
 
 
 def requests_on(connection: socket.socket, send: Callable[[bytes], None]) -> Iterator[HttpRequest]:

@@ -137,6 +137,16 @@ class Context:
         options = {"timeout": self._remote_timeout, "headers": self._headers(headers), **options}
         return ports.exchange(self.backend.http, service, method, url, **options)
 
+    @contextmanager
+    def world_stream(
+        self, service: str, method: str, path: str, headers: Mapping[str, str] | None = None, **options: Any
+    ) -> Iterator[httpx.Response]:
+        """As `world_http`, but the block begins once the head of the reply has come."""
+        url = self.backend.world_url(service) + path
+        options = {"timeout": self._remote_timeout, "headers": self._headers(headers), **options}
+        with ports.reaching(service), self.backend.http.stream(method, url, **options) as response:
+            yield response
+
     @property
     def _remote_timeout(self) -> float:
         return self.limits.remote_timeout_ms / 1000

@@ -2,7 +2,8 @@
 
 import json
 import ssl
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -36,8 +37,14 @@ def http_client() -> httpx.Client:
 
 
 def exchange(client: httpx.Client, party: str, method: str, url: str, **options: Any) -> httpx.Response:
-    try:
+    with reaching(party):
         return client.request(method, url, **options)
+
+
+@contextmanager
+def reaching(party: str) -> Iterator[None]:
+    try:
+        yield
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
         raise Unreachable(party, sent=False) from error
     except httpx.RequestError as error:

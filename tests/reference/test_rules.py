@@ -110,12 +110,14 @@ def test_domain_resolves_a_citation_only_to_its_own_words_on_its_own_page():
 @pytest.mark.parametrize("safety", effects.RetrySafety)
 def test_effects_resends_in_doubt_only_what_the_remote_deduplicates(safety):
     action = Some(state=effects.ActionState.ATTEMPTING, effect=effects.Effect.UNKNOWN, cancel_requested=False)
+    action.raised_class = None
     action.retry_safety = safety
     ended = [Some(phase=next(each for each in effects.Phase if each is not effects.Phase.DISPATCHING))]
 
     assert effects.may_send(action, ended) == (safety is effects.RetrySafety.SAFE_WITH_REMOTE_IDEMPOTENCY)
     assert not effects.may_send(action, [Some(phase=effects.Phase.DISPATCHING)])
     assert not effects.may_send(but(action, cancel_requested=True), ended)
+    assert not effects.may_send(but(action, raised_class=effects.EffectClass.HIGH_RISK), ended)
 
 
 def test_effects_never_takes_silence_for_an_answer():

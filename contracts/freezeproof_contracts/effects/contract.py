@@ -18,7 +18,7 @@ LATEST_CONTRACT = Contract(
         records.EffectReceipt,
         records.ReconciliationReceipt,
     ),
-    lifecycles=(lifecycles.ACTION, lifecycles.ATTEMPT, lifecycles.EFFECT),
+    lifecycles=(lifecycles.ACTION, lifecycles.ATTEMPT, lifecycles.EFFECT, lifecycles.TOOL),
     hashes=(records.ACTION_HASH,),
     requirements=load_requirements("freezeproof_contracts.effects"),
     key_namespaces=("action: (tenant, tool, operation)", "manual finding: (tenant, action)"),

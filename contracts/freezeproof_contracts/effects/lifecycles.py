@@ -1,11 +1,21 @@
 """How the records of effects change."""
 
-from freezeproof_contracts.effects.records import ActionState, Effect, Phase, PreparedAction, ToolAttempt
+from freezeproof_contracts.effects.records import (
+    ActionState,
+    Effect,
+    Phase,
+    PreparedAction,
+    ToolAttempt,
+    ToolState,
+    ToolVersion,
+)
 from freezeproof_contracts.lifecycles import Lifecycle, on
+from freezeproof_contracts.versions import V2
 
 PROPOSED, PREPARED, BLOCKED, AWAITING_APPROVAL, READY, ATTEMPTING, FINISHED, CANCELLED = ActionState
 UNCONFIRMED, EXECUTED, NOT_EXECUTED, UNKNOWN, RECONCILING, MANUAL = Effect
 CREATED, DISPATCHING, SENT, NOT_SENT, ANSWERED, TIMED_OUT, CUT_OFF = Phase
+IN_SERVICE, RETIRING, RETIRED = ToolState
 
 #: Nothing is in flight, and `dispatch` may send.
 WAITING = (PREPARED, BLOCKED, AWAITING_APPROVAL, READY)
@@ -62,4 +72,20 @@ EFFECT = Lifecycle(
     ),
     final=(EXECUTED,),
     background=("attempt", "fail_to_send", "answer", "reconcile"),
+)
+
+TOOL = Lifecycle(
+    "tool",
+    ToolVersion,
+    "state",
+    IN_SERVICE,
+    (
+        *on("retire_tool", [IN_SERVICE], RETIRING, RETIRED),
+        *on("retire_tool", [RETIRING], RETIRING),
+        *on("retire_tool", [RETIRED], RETIRED),
+        *on("settle", [RETIRING], RETIRED),
+    ),
+    final=(RETIRED,),
+    background=("settle",),
+    since=V2,
 )

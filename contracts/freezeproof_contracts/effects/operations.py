@@ -4,16 +4,20 @@ from pydantic import Field
 
 from freezeproof_contracts.effects.records import (
     ActionReport,
+    Effect,
     EffectClass,
     Outcome,
     PreparedAction,
     ToolOperation,
     ToolVersion,
 )
-from freezeproof_contracts.ids import ActionId, ApprovalId, PlanVersionId, RunId, StepRunId
+from freezeproof_contracts.erasure import declare_erase
+from freezeproof_contracts.ids import ActionId, ApprovalId, PlanVersionId, RunId, StepRunId, VersionId
 from freezeproof_contracts.operations import Role, Routes
 from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, KEY_CONFLICT, WRONG_STATE, Cause
+from freezeproof_contracts.security.operations import NOT_AUTHORIZED, SUBJECT_WITHHELD
 from freezeproof_contracts.values import Command, JsonObject, Name, Page, PageQuery, Request, Text
+from freezeproof_contracts.versions import V2, added
 
 #: For whom effects asks security when it reconciles, so that the work outlives the access of whoever dispatched.
 RECONCILER = "service:effects"
@@ -38,6 +42,18 @@ class ToolQuery(Request):
     version: Name | None = Field(default=None, description="Absent: the current version.")
 
 
+class RetireTool(Request):
+    """Take a version of a tool out of service, for good. A repeat gives the version as it now stands.
+
+    No call starts for it after this: preparing is `tool_drift`, and a waiting action is blocked at `tool_version`.
+    Nothing is deleted or declared failed. An outcome in doubt is reconciled as ever, and goes to a person if the remote
+    cannot settle it. Until the last is settled, the version is `retiring`.
+    """
+
+    tool: Name = Field(description="The tool's name.")
+    version: Name = Field(description="The version's name.")
+
+
 class ActionProposal(Command):
     """What a caller would like done. A repeated key is the same input if the hash `action` is the same."""
 
@@ -55,6 +71,11 @@ class ActionProposal(Command):
     plan_version_id: PlanVersionId | None = Field(default=None, description="The plan, as a label.")
     step_run_id: StepRunId | None = Field(default=None, description="The step, as a label.")
     compensates: ActionId | None = Field(default=None, description="An executed action that this one undoes.")
+    sources: list[VersionId] | None = added(
+        V2,
+        "The domain's versions whose text is in the parameters, as labels. The first proposal's stand.",
+        max_length=1000,
+    )
 
 
 class ActionRef(Request):
@@ -86,6 +107,8 @@ class ActionsQuery(PageQuery):
     step_run_id: StepRunId | None = Field(default=None, description="The step.")
     tool: Name | None = Field(default=None, description="The tool.")
     idempotency_key: Name | None = Field(default=None, description="The key.")
+    tool_version: Name | None = added(V2, "The name of the tool's version.")
+    effect: Effect | None = added(V2, "The effect. `manual` finds what waits for a person.")
 
 
 ROUTES = Routes("effects")
@@ -136,3 +159,40 @@ record_finding = ROUTES.write(
 tool = ROUTES.read("tool", ToolQuery, ToolVersion, "Read a version of a tool.")
 action = ROUTES.read("action", ActionRef, ActionReport, "Read an action, with its attempts and receipts.")
 actions = ROUTES.read("actions", ActionsQuery, Page[PreparedAction], "List actions.")
+
+retire_tool = ROUTES.write(
+    "retire_tool", RetireTool, ToolVersion, "Retire a version of a tool.", role=Role.ADMIN, since=V2
+)
+erase = declare_erase(
+    ROUTES,
+    "Empty the parameters and the result of each action that has the subject among its `sources`, mark it `withheld`, "
+    "and cancel it as `cancel` does. An outcome in doubt is still reconciled, and a later result is not kept.",
+)
+
+_SHOWN = (
+    "Unless the caller has the role `service`, the reply is `withheld` if security does not confirm with `verify_read` "
+    "that they may read the tool, or if a source is barred. What the call does is the same either way."
+)
+_READ = (
+    "Unless the caller has the role `service`, security is asked `verify_read` with the tool as the resource, and an "
+    "action with a barred source is `withheld`."
+)
+prepare.amend(
+    V2,
+    "A retired version is `tool_drift`. A new action is refused if a source is barred or was erased; "
+    "a repeat is still answered.",
+    SUBJECT_WITHHELD,
+)
+dispatch.amend(
+    V2,
+    "The terms of the `call_tool` allow bind the action for good. If its `least_effect_class` is above the action's, "
+    "that is stored as `raised_class`, and `call_tool` is asked again under it. `high_risk` then needs approval and "
+    "audit, and from `non_idempotent_write` up nothing is resent while the outcome is unknown. `approval_required` "
+    "sets `needs_approval`. A barred source shuts the gate `authorization`, with the code `subject_withheld`. "
+    "The remote's request id is committed as soon as the head of its reply has come, whatever the status, and before "
+    f"the body is awaited. {_SHOWN}",
+)
+cancel.amend(V2, _SHOWN)
+record_finding.amend(V2, _SHOWN)
+action.amend(V2, _READ, NOT_AUTHORIZED)
+actions.amend(V2, f"{_READ} A page is refused whole if the caller may not read one of its actions.", NOT_AUTHORIZED)

@@ -17,8 +17,10 @@ from freezeproof_contracts.ids import (
     SecretLeaseId,
     StepRunId,
     ToolVersionId,
+    VersionId,
 )
 from freezeproof_contracts.values import Count, Hash, Json, JsonObject, Name, Record, Shape, Text, Timestamp
+from freezeproof_contracts.versions import V2, added
 
 AttemptId = NewType("AttemptId", Name)
 ReconciliationId = NewType("ReconciliationId", Name)
@@ -131,6 +133,16 @@ class Finding(StrEnum):
     MANUAL_REQUIRED = "manual_required"
 
 
+class ToolState(StrEnum):
+    """Whether the adapter behind a version of a tool is still needed."""
+
+    IN_SERVICE = "in_service"
+    RETIRING = "retiring"
+    """It takes no more calls, and some of its actions are still attempting."""
+    RETIRED = "retired"
+    """No outcome is in doubt, and the remote is never called or asked for it again. The adapter may be removed."""
+
+
 _RETRY_SAFETY = (
     "When a second call may go out. One that is known not to have been sent may always be repeated. "
     "`safe_if_not_sent` and `manual_only`: at no other time, and with `manual_only` an unknown outcome goes straight "
@@ -164,6 +176,7 @@ class ToolVersion(Record):
     tool: Name = Field(description="The tool's name, in policies and at the world's `tools`.")
     version: Name = Field(description="The version's name, unique within the tool.")
     operations: list[ToolOperation] = Field(description="What it can do.")
+    state: ToolState | None = added(V2, "Always given. It is no part of the meaning: see `retire_tool`.")
 
 
 class PreparedAction(Record):
@@ -205,11 +218,27 @@ class PreparedAction(Record):
     )
     blocked_code: Name | None = Field(default=None, description="Why, as a refusal's code, such as `tool_drift`.")
     cancel_requested: bool = Field(description="Once true, no new attempt starts. It says nothing of the effect.")
+    raised_class: EffectClass | None = added(
+        V2, "A more dangerous class that security has demanded. It applies in place of `effect_class`, and never falls."
+    )
+    sources: list[VersionId] | None = added(V2, "The domain's versions whose text is in the parameters.")
+    withheld: bool | None = added(
+        V2, "True: `parameters` and the receipt's `result` are left empty, being erased or not for this caller."
+    )
 
     def disagreements(self) -> dict[str, str]:
-        in_doubt, high_risk = self.effect in IN_DOUBT, self.effect_class is EffectClass.HIGH_RISK
+        in_doubt, high_risk = self.effect in IN_DOUBT, EffectClass.HIGH_RISK in (self.effect_class, self.raised_class)
+        rank = list(EffectClass).index
         rules = {
-            "action_hash": (ACTION_HASH.matches(self.action_hash, self), "is not the hash of the action"),
+            "action_hash": (
+                self.withheld or ACTION_HASH.matches(self.action_hash, self),
+                "is not the hash of the action",
+            ),
+            "parameters": (not (self.withheld and self.parameters), "must be empty when they are withheld"),
+            "raised_class": (
+                self.raised_class is None or rank(self.raised_class) > rank(self.effect_class),
+                "must be more dangerous than the tool's class",
+            ),
             "effect": (
                 in_doubt == (self.state is ActionState.ATTEMPTING)
                 and (self.effect is not Effect.EXECUTED or self.state is ActionState.FINISHED),
@@ -245,6 +274,7 @@ class ToolAttempt(Record):
     approval_id: ApprovalId | None = Field(default=None, description="The approval, if one is needed.")
     audit_receipt_id: AuditReceiptId | None = Field(default=None, description="The audit receipt, if one is needed.")
     secret_lease_id: SecretLeaseId | None = Field(default=None, description="The lease, if a credential is needed.")
+    remote_request_id: Name | None = added(V2, "The remote's id for the call, from the head of its reply.")
 
     def disagreements(self) -> dict[str, str]:
         if (self.answered_at is not None) != (self.phase is Phase.ANSWERED):
@@ -279,6 +309,7 @@ class ReconciliationReceipt(Record):
     outcome: Finding = Field(description="What follows. The `max_attempts`th inquiry in vain is `manual_required`.")
     authorization_id: AuthorizationId | None = Field(default=None, description="The inquiry's own `reconcile` allow.")
     manual_actor: Name | None = Field(default=None, description="The person whose finding this is.")
+    remote_request_id: Name | None = added(V2, "The remote's id for the inquiry, from the head of its reply.")
 
     def disagreements(self) -> dict[str, str]:
         by_person = self.method is Method.MANUAL and self.outcome in (Finding.EXECUTED, Finding.NOT_EXECUTED)

@@ -8,6 +8,10 @@ from freezeproof_contracts.ids import ActionId
 from freezeproof_contracts.operations import Routes
 from freezeproof_contracts.problems import Cause
 from freezeproof_contracts.values import Count, Json, JsonObject, Name, Request, Shape
+from freezeproof_contracts.versions import V2
+
+REQUEST_ID_HEADER = "x-request-id"
+CALL_ID_HEADER = "x-call-request-id"
 
 CANNOT_CLOSE = Cause("cannot_close", 409, "This tool can only be asked, and cannot close calls")
 
@@ -69,3 +73,12 @@ ROUTES = Routes("tools", prefix="/tools")
 call = ROUTES.write("call", ToolCall, ToolAnswer, "Act.")
 lookup = ROUTES.read("lookup", Lookup, ToolAnswer, "Say what has become of an action so far.")
 close = ROUTES.write("close", Close, ToolAnswer, "Say for good what became of an action's calls.", CANNOT_CLOSE)
+
+_NAMED = f"Any reply, an error too, may have the header `{REQUEST_ID_HEADER}`: the remote's own id for this request."
+_ASKED = (
+    f"{_NAMED} Send the header `{CALL_ID_HEADER}` with the id of the latest call that got one, so that the remote "
+    "can find it."
+)
+call.amend(V2, _NAMED)
+lookup.amend(V2, _ASKED)
+close.amend(V2, _ASKED)

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import count
 
 from pydantic import JsonValue
 
 from freezeproof_contracts.world import tools
 from freezeproof_contracts.world.tools import Close, Lookup, Status, ToolAnswer, ToolCall
-from freezeproof_faults.messages import HttpRequest
+from freezeproof_faults.messages import Exchange, HttpReply, HttpRequest
 from freezeproof_faults.service import Service
 
 _ActionKey = tuple[str, str, str]
@@ -46,6 +47,8 @@ class Behaviour:
     gives_references: bool = True
     echoes_secret: bool = False
     """Whether it carelessly quotes the secret in its answer to a call."""
+    names_requests: bool = False
+    """Whether the head of each reply has an id for the request."""
 
 
 class Tools(Service):
@@ -66,6 +69,7 @@ class Tools(Service):
         self._first_use: dict[_ActionKey, _ActionKey] = {}
         self._closed_through: dict[_ActionKey, int] = {}
         self._versions: Counter[_ActionKey] = Counter()
+        self._request_numbers = count(1)
 
     def tool(self, name: str) -> Behaviour:
         with self.lock:
@@ -84,6 +88,13 @@ class Tools(Service):
     def applied(self, action_id: str | None = None, *, tool: str | None = None) -> list[Applied]:
         with self.lock:
             return [each for each in self._applied if _matches(each.call, action_id, tool)]
+
+    def answer(self, request: HttpRequest) -> HttpReply:
+        reply = super().answer(request)
+        tool = Exchange("", "", self.name, "", request).fields.get("tool") if reply.status == 200 else None
+        if tool is None or not self.tool(tool).names_requests:
+            return reply
+        return replace(reply, headers={tools.REQUEST_ID_HEADER: f"request-{next(self._request_numbers)}"})
 
     def call(self, call: ToolCall, http: HttpRequest) -> ToolAnswer:
         secret = http.headers.get("authorization", "").partition(" ")[2] or None

@@ -13,9 +13,10 @@ from freezeproof_contracts.effects.records import (
     ToolOperation,
     ToolVersion,
 )
-from freezeproof_contracts.operations import Call
+from freezeproof_contracts.operations import Call, Role
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import ApprovalDecision, Outcome
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.world import tools
 from freezeproof_faults.world.tools import Tools
 
@@ -99,7 +100,20 @@ def lose_answer(s: Stage, prepared: PreparedAction, *, applied: bool = True) -> 
 
 
 def report(s: Stage, prepared: PreparedAction) -> ActionReport:
-    return s.call(effects.action(action_id=prepared.id))
+    return witness(s).call(effects.action(action_id=prepared.id))
+
+
+def listed(s: Stage, **fields: Any) -> list[PreparedAction]:
+    return witness(s).items(effects.actions(**fields))
+
+
+def witness(s: Stage) -> Stage:
+    """A caller who may read actions whatever the policy says."""
+    return s.as_(roles=[Role.SERVICE]) if s.speaks(V2) else s
+
+
+def retiring(registered: ToolVersion) -> Call[ToolVersion]:
+    return effects.retire_tool(tool=registered.tool, version=registered.version)
 
 
 def sent(s: Stage, prepared: PreparedAction) -> int:

@@ -199,7 +199,7 @@ class EffectsDriver(Driver):
 
     def observe(self) -> object:
         s = self.s
-        listed = s.items(effects.actions())
+        listed = given.listed(s)
         s.expect("one key is one action", len(listed), at_most=1)
         seen = {"effects": len(s.world(Tools).applied()), "approval": None, "cancelling": False}
         if not listed:

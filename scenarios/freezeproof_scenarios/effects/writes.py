@@ -10,7 +10,7 @@ from freezeproof_scenarios.security.given import allow_all
 
 
 def _reports(s: Stage) -> list[ActionReport]:
-    return [given.report(s, each) for each in s.items(effects.actions())]
+    return [given.report(s, each) for each in given.listed(s)]
 
 
 def _register_tool(s: Stage) -> Write:
@@ -80,6 +80,19 @@ def _record_finding(s: Stage) -> Write:
     return Write(finding, lambda: _reports(s), principal="clerk", elsewhere=lambda: given.sent(s, action))
 
 
+def _retire_tool(s: Stage) -> Write:
+    old = given.tool(s, "registry")
+    return Write(given.retiring(old), lambda: s.call(effects.tool(tool=old.tool)))
+
+
+def _erase(s: Stage) -> Write:
+    allow_all(s)
+    tool = given.tool(s, "registry")
+    done, _ = (s.call(given.proposal(s, tool, sources=["lease"])) for _ in range(2))
+    given.dispatch(s, done)
+    return Write(effects.erase(subject="lease"), lambda: _reports(s))
+
+
 SWEEP = sweep(
     "effects.model",
     {
@@ -88,6 +101,8 @@ SWEEP = sweep(
         effects.dispatch: _dispatch,
         effects.cancel: _cancel,
         effects.record_finding: _record_finding,
+        effects.retire_tool: _retire_tool,
+        effects.erase: _erase,
     },
     populate=populate,
     failures=outages.FAILURES,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from freezeproof_contracts.effects.records import Gate
+from freezeproof_contracts.effects.records import ActionState, Gate
 from freezeproof_contracts.ids import ApprovalId, AuthorizationId
 from freezeproof_contracts.problems import UNAVAILABLE, Refusal
 from freezeproof_contracts.security import operations as security
@@ -13,12 +13,14 @@ from freezeproof_contracts.security.records import (
     Action,
     ApprovalState,
     AuditReceipt,
+    AuthorizationDecision,
     Fact,
     Outcome,
     SecretLease,
 )
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.world import vault
-from freezeproof_reference.kit import Context, Unit
+from freezeproof_reference.kit import Context, Unit, require_not_barred
 from freezeproof_reference.owners.effects import rules
 from freezeproof_reference.owners.effects.store import ActionRow, ToolRow
 
@@ -62,6 +64,7 @@ def gather(ctx: Context, action: ActionRow, offered: ApprovalId | None) -> Passe
     with at(Gate.TOOL_VERSION), ctx.read() as db:
         check_tool_version(db, action)
     with at(Gate.AUTHORIZATION):
+        check_sources(ctx, action)
         authorization_id = authorize(ctx, action, Action.CALL_TOOL)
     with at(Gate.APPROVAL):
         approval_id = approval(ctx, action, offered) if action.needs_approval else None
@@ -73,6 +76,7 @@ def gather(ctx: Context, action: ActionRow, offered: ApprovalId | None) -> Passe
 
 def check_again(ctx: Context, action: ActionRow, passes: Passes) -> None:
     with at(Gate.AUTHORIZATION):
+        check_sources(ctx, action)
         verify_authorization(ctx, action, passes.authorization_id)
     if passes.approval_id:
         with at(Gate.APPROVAL):
@@ -85,11 +89,35 @@ def check_again(ctx: Context, action: ActionRow, passes: Passes) -> None:
             verify_lease(ctx, passes.lease)
 
 
+def check_sources(ctx: Context, action: ActionRow) -> None:
+    require_not_barred(ctx, action.sources or ())
+
+
 def check_tool_version(db: Unit, action: ActionRow) -> None:
-    rules.require_planned_version(db.all(ToolRow, tool=action.tool)[-1], action.tool_version)
+    current = db.all(ToolRow, tool=action.tool)[-1]
+    rules.require_planned_version(current, action.tool_version)
+    rules.require_in_service(current)
 
 
 def authorize(ctx: Context, action: ActionRow, to: Action) -> AuthorizationId:
+    """It ends, since terms are only taken on when they are stricter."""
+    allow = decide(ctx, action, to)
+    while ctx.speaks(V2) and to is Action.CALL_TOOL and rules.is_stricter(allow, action):
+        take_on_terms(ctx, action, allow)
+        allow = decide(ctx, action, to)
+    return allow.id
+
+
+def take_on_terms(ctx: Context, action: ActionRow, allow: AuthorizationDecision) -> None:
+    """Both in the store and in the caller's copy, by which the other gates go."""
+    with ctx.write(action.id) as db:
+        stored = db.locked(ActionRow, action.id)
+        if stored.state not in (ActionState.FINISHED, ActionState.CANCELLED):
+            rules.tighten(stored, allow)
+    rules.tighten(action, allow)
+
+
+def decide(ctx: Context, action: ActionRow, to: Action) -> AuthorizationDecision:
     """The key is new each time: an old one would bring back an old decision."""
     decision = ctx.call(
         security.authorize(
@@ -97,12 +125,12 @@ def authorize(ctx: Context, action: ActionRow, to: Action) -> AuthorizationId:
             action=to,
             resource=action.tool,
             resource_version=action.tool_version,
-            tool_class=action.effect_class,
+            tool_class=action.class_in_force,
         )
     )
     if decision.outcome is not Outcome.ALLOW:
         raise security.NOT_AUTHORIZED(decision.reason)
-    return decision.id
+    return decision
 
 
 def verify_authorization(ctx: Context, action: ActionRow, authorization_id: AuthorizationId) -> None:
@@ -112,7 +140,7 @@ def verify_authorization(ctx: Context, action: ActionRow, authorization_id: Auth
             action=Action.CALL_TOOL,
             resource=action.tool,
             resource_version=action.tool_version,
-            tool_class=action.effect_class,
+            tool_class=action.class_in_force,
         )
     )
 

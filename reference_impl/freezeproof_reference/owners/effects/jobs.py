@@ -28,6 +28,7 @@ class Inquiry:
     evidence: str
     authorization_id: AuthorizationId | None = None
     answer: ToolAnswer | None = None
+    request_id: str | None = None
 
 
 def reconcile(ctx: Context, claim: Claim) -> None:
@@ -52,7 +53,7 @@ def inquire(ctx: Context, action: ActionRow, attempt: AttemptRow) -> Inquiry:
         return Inquiry(method, f"the remote could not be asked: {refusal.problem.code}")
     seen = remote.ask(ctx, action, attempt, secret)
     evidence = f"the remote said {seen.answer.status}" if seen.answer else f"no answer: {seen.error_class}"
-    return Inquiry(method, evidence, authorization_id, seen.answer)
+    return Inquiry(method, evidence, authorization_id, seen.answer, seen.request_id)
 
 
 def conclude(ctx: Context, db: Unit, action: ActionRow, inquiry: Inquiry) -> None:
@@ -70,6 +71,7 @@ def conclude(ctx: Context, db: Unit, action: ActionRow, inquiry: Inquiry) -> Non
             evidence=inquiry.evidence,
             outcome=finding,
             authorization_id=inquiry.authorization_id,
+            remote_request_id=inquiry.request_id,
         )
     )
     if answer and finding in (Finding.EXECUTED, Finding.NOT_EXECUTED):

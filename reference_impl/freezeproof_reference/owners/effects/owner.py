@@ -4,11 +4,11 @@ from pathlib import Path
 
 from freezeproof_contracts.effects.contract import LATEST_CONTRACT
 from freezeproof_reference.kit import Job, Owner
-from freezeproof_reference.owners.effects import jobs, service, store
+from freezeproof_reference.owners.effects import adapters, jobs, service, store, withholding
 
 OWNER = Owner(
     contract=LATEST_CONTRACT,
-    handlers=(service.handles,),
+    handlers=(service.handles, adapters.handles, withholding.handles),
     metadata=store.EffectsRow.metadata,
     migrations=Path(__file__).with_name("migrations"),
     jobs=(Job(store.ActionRow, jobs.reconcile),),

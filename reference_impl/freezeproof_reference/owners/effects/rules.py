@@ -24,6 +24,7 @@ from freezeproof_contracts.effects.records import (
     ToolOperation,
 )
 from freezeproof_contracts.problems import IMMUTABLE, NOT_FOUND, WRONG_STATE
+from freezeproof_contracts.security.records import AuthorizationDecision
 from freezeproof_contracts.world.tools import Status
 from freezeproof_reference.owners.effects.store import ActionRow, AttemptRow, ReconciliationRow, ToolRow
 
@@ -41,6 +42,11 @@ def require_same_meaning(stored: ToolRow, command: RegisterTool) -> None:
 def require_planned_version(current: ToolRow, planned: str | None) -> None:
     if planned not in (None, current.version):
         raise TOOL_DRIFT(f"the current version is {current.version}")
+
+
+def require_in_service(tool: ToolRow) -> None:
+    if tool.retired_at:
+        raise TOOL_DRIFT(f"version {tool.version} is retired")
 
 
 def operation_of(tool: ToolRow, proposal: ActionProposal) -> ToolOperation:
@@ -68,6 +74,24 @@ def needs_audit(operation: ToolOperation) -> bool:
     return operation.needs_audit or operation.effect_class is EffectClass.HIGH_RISK
 
 
+def is_stricter(allow: AuthorizationDecision, action: ActionRow) -> bool:
+    return _raises_class(allow, action) or (bool(allow.approval_required) and not action.needs_approval)
+
+
+def tighten(action: ActionRow, allow: AuthorizationDecision) -> None:
+    """Security's terms only ever add to the tool's."""
+    if _raises_class(allow, action):
+        action.raised_class = allow.least_effect_class
+    high_risk = action.class_in_force is EffectClass.HIGH_RISK
+    action.needs_approval = action.needs_approval or high_risk or bool(allow.approval_required)
+    action.needs_audit = action.needs_audit or high_risk
+
+
+def _raises_class(allow: AuthorizationDecision, action: ActionRow) -> bool:
+    rank = list(EffectClass).index
+    return rank(allow.least_effect_class or EffectClass.READ_ONLY) > rank(action.class_in_force)
+
+
 def is_same_action(stored: ActionRow, proposal: ActionProposal) -> bool:
     version = proposal.tool_version or stored.tool_version
     return ACTION_HASH.matches(stored.action_hash, {**dict(proposal), "tool_version": version})
@@ -84,6 +108,7 @@ def may_send(action: ActionRow, attempts: Sequence[AttemptRow]) -> bool:
         return True
     return (
         action.retry_safety is RetrySafety.SAFE_WITH_REMOTE_IDEMPOTENCY
+        and action.raised_class not in (EffectClass.NON_IDEMPOTENT_WRITE, EffectClass.HIGH_RISK)
         and action.effect in (Effect.UNKNOWN, Effect.RECONCILING)
         and not action.cancel_requested
         and attempts[-1].phase is not Phase.DISPATCHING

@@ -14,7 +14,7 @@ from freezeproof_contracts.effects.records import (
 from freezeproof_contracts.ids import ApprovalId
 from freezeproof_contracts.problems import Refusal
 from freezeproof_reference.kit import Context, Unit
-from freezeproof_reference.owners.effects import gates, remote, rules, transitions
+from freezeproof_reference.owners.effects import adapters, gates, remote, rules, transitions
 from freezeproof_reference.owners.effects.gates import ApprovalAwaited, Passes, Shut
 from freezeproof_reference.owners.effects.remote import Seen
 from freezeproof_reference.owners.effects.store import ActionRow, AttemptRow, report
@@ -24,10 +24,10 @@ def try_once(ctx: Context, action: ActionRow, offered: ApprovalId | None) -> Act
     """How the attempt left the action, if one was made."""
     try:
         passes = gates.gather(ctx, action, offered)
+        attempt = commit_intent(ctx, action, passes)
     except (Shut, ApprovalAwaited) as hindrance:
         record_hindrance(ctx, action, hindrance)
         return None
-    attempt = commit_intent(ctx, action, passes)
     return carry_out(ctx, action, attempt, passes) if attempt else None
 
 
@@ -50,6 +50,8 @@ def commit_intent(ctx: Context, action: ActionRow, passes: Passes) -> AttemptRow
         earlier = db.all(AttemptRow, action_id=action.id)
         if not rules.may_send(action, earlier):
             return None
+        with gates.at(Gate.TOOL_VERSION):
+            adapters.keep_in_service(db, action)
         attempt = db.add(new_attempt(action, len(earlier) + 1, passes))
         transitions.move(action, ActionState.ATTEMPTING, Effect.UNKNOWN)
         action.approval_id = passes.approval_id

@@ -1,7 +1,6 @@
 """The operations of effects."""
 
 from freezeproof_contracts.effects import operations as effects
-from freezeproof_contracts.effects.lifecycles import WAITING
 from freezeproof_contracts.effects.operations import ActionProposal
 from freezeproof_contracts.effects.records import (
     ACTION_HASH,
@@ -14,10 +13,10 @@ from freezeproof_contracts.effects.records import (
     PreparedAction,
     ToolVersion,
 )
-from freezeproof_contracts.problems import BACKLOG_FULL, NOT_FOUND
+from freezeproof_contracts.problems import BACKLOG_FULL
 from freezeproof_contracts.world.tools import Particulars
 from freezeproof_reference.kit import Context, Handlers, Key, Unit
-from freezeproof_reference.owners.effects import gates, rules, sending, transitions
+from freezeproof_reference.owners.effects import adapters, gates, rules, sending, transitions, withholding
 from freezeproof_reference.owners.effects.store import (
     ActionRow,
     AttemptRow,
@@ -38,21 +37,26 @@ def register_tool(ctx: Context, command: effects.RegisterTool) -> ToolVersion:
     with ctx.write(f"tool/{command.tool}") as db:
         if row := db.find(ToolRow, tool=command.tool, version=command.version):
             rules.require_same_meaning(row, command)
-        return ToolVersion.model_validate(row or db.add(ToolRow(**dict(command))))
+        return adapters.shown(ctx, db, row or db.add(ToolRow(**dict(command))))
 
 
 @handles(effects.prepare)
 def prepare(ctx: Context, proposal: ActionProposal) -> PreparedAction:
-    with ctx.write(f"prepare/{proposal.idempotency_key}") as db:
-        row = ACTIONS.replayed(db, proposal) or db.add(new_action(ctx, db, proposal))
+    closed = withholding.barred(ctx, proposal.sources)
+    with ctx.write(withholding.INTAKE) as db:
+        row = ACTIONS.replayed(db, proposal)
+        if row is None:
+            withholding.require_storable(db, proposal.sources, closed)
+            row = db.add(new_action(ctx, db, proposal))
     if row.state is ActionState.PREPARED:
         row = await_approval(ctx, row)
     return PreparedAction.model_validate(row)
 
 
 def new_action(ctx: Context, db: Unit, proposal: ActionProposal) -> ActionRow:
-    current = tool_row(db, proposal.tool)
+    current = adapters.tool_row(db, proposal.tool)
     rules.require_planned_version(current, proposal.tool_version)
+    rules.require_in_service(current)
     operation = rules.operation_of(current, proposal)
     rules.require_parameters(operation, proposal)
     if proposal.compensates:
@@ -87,6 +91,10 @@ def await_approval(ctx: Context, row: ActionRow) -> ActionRow:
 
 @handles(effects.dispatch)
 def dispatch(ctx: Context, command: effects.Dispatch) -> ActionReport:
+    return withholding.for_writer(ctx, try_to_send(ctx, command))
+
+
+def try_to_send(ctx: Context, command: effects.Dispatch) -> ActionReport:
     with ctx.read() as db:
         row = db.get(ActionRow, command.action_id)
         rules.require_not_cancelled(row)
@@ -109,18 +117,20 @@ def cancel(ctx: Context, command: effects.ActionRef) -> ActionReport:
     with ctx.write(command.action_id) as db:
         row = db.locked(ActionRow, command.action_id)
         call_off(db, row)
-        return report(db, row)
+        found = report(db, row)
+    return withholding.for_writer(ctx, found)
 
 
 def call_off(db: Unit, row: ActionRow) -> None:
-    if row.state is not ActionState.FINISHED:
-        row.cancel_requested = True
-    if row.state in WAITING:
-        transitions.move(row, ActionState.CANCELLED, row.effect)
+    transitions.call_off(row)
 
 
 @handles(effects.record_finding)
 def record_finding(ctx: Context, command: effects.RecordFinding) -> ActionReport:
+    return withholding.for_writer(ctx, store_finding(ctx, command))
+
+
+def store_finding(ctx: Context, command: effects.RecordFinding) -> ActionReport:
     with ctx.write(command.action_id) as db:
         row = db.locked(ActionRow, command.action_id)
         if FINDINGS.replayed(db, command, manual_actor=ctx.principal):
@@ -138,20 +148,3 @@ def record_finding(ctx: Context, command: effects.RecordFinding) -> ActionReport
         found = Particulars(reference=command.remote_reference)
         transitions.finish(db, row, command.outcome, Confirmation.PERSON, found)
         return report(db, row)
-
-
-@handles(effects.tool)
-def tool(ctx: Context, query: effects.ToolQuery) -> ToolVersion:
-    with ctx.read() as db:
-        return ToolVersion.model_validate(tool_row(db, query.tool, query.version))
-
-
-def tool_row(db: Unit, name: str, version: str | None = None) -> ToolRow:
-    row = db.find(ToolRow, tool=name, version=version) if version else db.find(ToolRow, tool=name)
-    if row is None:
-        raise NOT_FOUND("no such tool, or no such version of it, is registered")
-    return row
-
-
-handles.read(effects.action, ActionRow, show=report)
-handles.page(effects.actions, ActionRow)

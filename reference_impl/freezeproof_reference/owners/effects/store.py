@@ -28,6 +28,7 @@ from freezeproof_contracts.ids import (
     AuthorizationId,
     SecretLeaseId,
     ToolVersionId,
+    VersionId,
 )
 from freezeproof_reference.kit import Listed, Row, Scheduled, Unit, json_of, owner_metadata
 
@@ -44,6 +45,7 @@ class ToolRow(EffectsRow):
     tool: Mapped[str]
     version: Mapped[str]
     operations: Mapped[list[ToolOperation]] = json_of(list[ToolOperation])
+    retired_at: Mapped[datetime | None]
 
 
 class ActionRow(EffectsRow, Scheduled, Listed):
@@ -85,6 +87,14 @@ class ActionRow(EffectsRow, Scheduled, Listed):
     blocked_by: Mapped[Gate | None]
     blocked_code: Mapped[str | None]
     cancel_requested: Mapped[bool]
+    raised_class: Mapped[EffectClass | None]
+    sources: Mapped[list[VersionId] | None] = json_of(list[VersionId])
+    withheld: Mapped[bool | None]
+    """True once its text is erased."""
+
+    @property
+    def class_in_force(self) -> EffectClass:
+        return self.raised_class or self.effect_class
 
 
 class AttemptRow(EffectsRow):
@@ -106,6 +116,7 @@ class AttemptRow(EffectsRow):
     approval_id: Mapped[ApprovalId | None]
     audit_receipt_id: Mapped[AuditReceiptId | None]
     secret_lease_id: Mapped[SecretLeaseId | None]
+    remote_request_id: Mapped[str | None]
 
 
 class ReceiptRow(EffectsRow):
@@ -134,6 +145,16 @@ class ReconciliationRow(EffectsRow):
     manual_actor: Mapped[str | None]
     idempotency_key: Mapped[str | None]
     remote_reference: Mapped[str | None]
+    remote_request_id: Mapped[str | None]
+
+
+class ErasureRow(EffectsRow):
+    """A subject whose text may never be stored again."""
+
+    __tablename__ = "effects_erasures"
+    __table_args__ = (UniqueConstraint("tenant", "subject"),)
+
+    subject: Mapped[str]
 
 
 def latest_attempt(db: Unit, action: ActionRow) -> AttemptRow:

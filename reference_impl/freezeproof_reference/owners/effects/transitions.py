@@ -1,5 +1,6 @@
 """The ways in which an action's row moves on. Each runs inside the caller's write."""
 
+from freezeproof_contracts.effects.lifecycles import WAITING
 from freezeproof_contracts.effects.records import ActionState, Confirmation, Effect, Gate, Outcome
 from freezeproof_contracts.world.tools import Particulars
 from freezeproof_reference.kit import Unit
@@ -16,6 +17,13 @@ def block(action: ActionRow, gate: Gate, code: str) -> None:
     action.state, action.blocked_by, action.blocked_code = ActionState.BLOCKED, gate, code
 
 
+def call_off(action: ActionRow) -> None:
+    if action.state is not ActionState.FINISHED:
+        action.cancel_requested = True
+    if action.state in WAITING:
+        move(action, ActionState.CANCELLED, action.effect)
+
+
 def finish(db: Unit, action: ActionRow, outcome: Outcome, confirmed_by: Confirmation, said: Particulars) -> None:
     move(action, ActionState.FINISHED, Effect(outcome))
     db.add(
@@ -26,7 +34,7 @@ def finish(db: Unit, action: ActionRow, outcome: Outcome, confirmed_by: Confirma
             confirmed_by=confirmed_by,
             remote_reference=said.reference,
             remote_version=said.version,
-            result=said.result,
+            result=None if action.withheld else said.result,
             attempt_ids=[attempt.id for attempt in db.all(AttemptRow, action_id=action.id)],
         )
     )

@@ -2,8 +2,8 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "effects_2_rehearsal"
-down_revision = "effects_2"
+revision = "effects_3_rehearsal"
+down_revision = "effects_3"
 
 _STAGED = AlgorithmColumn("effects_actions", "action_hash")
 upgrade, downgrade = _STAGED.upgrade, _STAGED.downgrade

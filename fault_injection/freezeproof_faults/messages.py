@@ -42,6 +42,8 @@ class HttpReply:
     headers: Mapping[str, str] = field(default_factory=dict)
     stalls: bool = False
     """The head is sent and the body never is, and the connection stays open."""
+    pause: tuple[int, Callable[[], bool]] | None = field(default=None, compare=False, repr=False)
+    """So many bytes of the body are sent at once, and the rest when the function returns. If false, it hangs up."""
 
     @classmethod
     def json(cls, document: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> "HttpReply":

@@ -5,7 +5,7 @@ from freezeproof_contracts.model_gateway import lifecycles, operations, records
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import load_requirements
 from freezeproof_contracts.tracing import load_trace
-from freezeproof_contracts.versions import V1, V2
+from freezeproof_contracts.versions import V1, V2, later
 
 LATEST_CONTRACT = Contract(
     routes=operations.ROUTES,
@@ -20,6 +20,7 @@ LATEST_CONTRACT = Contract(
         records.PriceVersion,
         records.Budget,
         records.Quota,
+        records.Retirement,
     ),
     lifecycles=(
         lifecycles.QUALIFICATION,
@@ -27,6 +28,7 @@ LATEST_CONTRACT = Contract(
         lifecycles.ATTEMPT,
         lifecycles.CANCELLATION,
         lifecycles.USAGE,
+        lifecycles.RETIREMENT,
     ),
     hashes=(
         TEXT_HASH,
@@ -34,6 +36,7 @@ LATEST_CONTRACT = Contract(
         operations.INPUT_HASH,
         operations.OUTPUT_SCHEMA_HASH,
         operations.GENERATION_HASH,
+        operations.CONFIGURATION_HASH,
     ),
     requirements=load_requirements("freezeproof_contracts.model_gateway"),
     key_namespaces=(
@@ -42,6 +45,7 @@ LATEST_CONTRACT = Contract(
         "budget: (tenant)",
         "model registration: (tenant)",
         "price: (tenant)",
+        later(V2, "settlement by hand: (tenant)"),
     ),
     leases=("a pending request", "the settlement of an attempt"),
     version=V2,

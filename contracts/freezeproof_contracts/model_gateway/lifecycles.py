@@ -9,9 +9,12 @@ from freezeproof_contracts.model_gateway.records import (
     Qualification,
     QualificationState,
     RequestState,
+    Retirement,
+    RetirementState,
     UsageReceipt,
     UsageState,
 )
+from freezeproof_contracts.versions import V2
 
 UNKNOWN, QUALIFIED, RESTRICTED, DISABLED, SUPERSEDED = QualificationState
 
@@ -96,7 +99,22 @@ USAGE = Lifecycle(
         *on("release", [RESERVED], SETTLED),
         *on("read_bill", [ESTIMATED, REPORTED, DISPUTED], DISPUTED, SETTLED),
         *on("read_bill", [USAGE_UNKNOWN], SETTLED),
+        *on("settle_by_hand", [ESTIMATED, REPORTED, USAGE_UNKNOWN, DISPUTED], SETTLED, since=V2),
     ),
     final=(SETTLED,),
     background=("answer", "time_out", "release", "read_bill"),
+)
+
+DRAINING, RETIRED = RetirementState
+
+RETIREMENT = Lifecycle(
+    "retirement",
+    Retirement,
+    "state",
+    DRAINING,
+    (*on("retire_provider", [DRAINING], DRAINING, RETIRED), *on("retire_provider", [RETIRED], RETIRED)),
+    final=(RETIRED,),
+    also_initial=(RETIRED,),
+    background=(),
+    since=V2,
 )

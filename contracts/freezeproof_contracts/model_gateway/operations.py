@@ -4,15 +4,18 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from freezeproof_contracts.erasure import declare_erase
 from freezeproof_contracts.hashing import HashSpec
-from freezeproof_contracts.ids import BudgetId, ModelRequestId, ReleaseEvidenceId, RunId, VersionId
+from freezeproof_contracts.ids import BudgetId, ModelAttemptId, ModelRequestId, ReleaseEvidenceId, RunId, VersionId
 from freezeproof_contracts.model_gateway.records import (
     Amount,
     Budget,
     Causes,
     Currency,
     Dimensions,
+    Estimate,
     ModelRequest,
+    ModelSettings,
     Price,
     PriceVersion,
     Qualification,
@@ -20,10 +23,14 @@ from freezeproof_contracts.model_gateway.records import (
     Quality,
     Quota,
     RequestState,
+    Retirement,
     Slug,
+    Streamed,
+    UsageReceipt,
 )
 from freezeproof_contracts.operations import Role, Routes
 from freezeproof_contracts.problems import BACKLOG_FULL, KEY_CONFLICT, WRONG_STATE, Cause
+from freezeproof_contracts.security.operations import NOT_AUTHORIZED, SUBJECT_WITHHELD
 from freezeproof_contracts.values import (
     Command,
     Count,
@@ -37,6 +44,7 @@ from freezeproof_contracts.values import (
     Text,
 )
 from freezeproof_contracts.versions import V2, added, since_of
+from freezeproof_contracts.world.models import TokenCount
 
 BAD_OUTPUT_SCHEMA = Cause("bad_output_schema", 422, "The output schema is not a self-contained JSON Schema 2020-12")
 BAD_EVIDENCE = Cause("bad_evidence", 422, "Evaluation has no such evidence, or it does not show a pass")
@@ -65,6 +73,21 @@ class RegisterModel(Command):
         "Makes it an embedding model, whose vectors have this length. Such a model is `unsupported` for `complete`, "
         "and any other is for `embed`.",
     )
+    provider_version: Name | None = added(
+        V2,
+        "The provider's build, as its answers name it in `system_fingerprint`. If this is given, an answer that names "
+        "another is `other_version`: it is not used, and the qualification is never chosen again.",
+    )
+    settings: ModelSettings | None = added(V2, "To change them, register the model again, and qualify it anew.")
+
+
+CONFIGURATION_HASH = HashSpec(
+    "model-gateway.configuration",
+    ("provider", "provider_version", "model", "model_version", "dimensions", "settings"),
+    {"provider": "alpha", "model": "writer", "model_version": "1", "settings": {"top_p": 0.5}, "quality": 90},
+    since=V2,
+)
+"""Over a registration with its defaults filled in: all that shapes the model's answers."""
 
 
 class QualificationRef(Request):
@@ -86,6 +109,42 @@ class SetPrice(Command):
     provider: Slug = Field(description="The provider.")
     model: Slug = Field(description="The model.")
     price: Price = Field(description="The rates.")
+
+
+class RetireProvider(Request):
+    """Take a provider out of use for good.
+
+    At once, each of its qualifications that is not superseded is disabled, so no attempt begins there. It is `retired`
+    if it has no open attempt, and otherwise `draining`. Calls in flight may end, and bills are still read. When what
+    was open has been settled, by its bill or by hand, send this again: nothing else retires a draining provider.
+    """
+
+    provider: Slug = Field(description="The provider. One that was never registered is `not_found`.")
+
+
+class RetirementsQuery(PageQuery):
+    """The tenant's providers that are draining or retired."""
+
+    provider: Slug | None = Field(default=None, description="Only this provider.")
+
+
+class AttemptRef(Request):
+    """Names an attempt."""
+
+    attempt_id: ModelAttemptId = Field(description="The attempt.")
+
+
+class SettleByHand(Command, AttemptRef):
+    """A person gives the counts that a draining provider's bill has not. They stand as a bill would, and for good.
+
+    It is `wrong_state` unless the provider is draining and the lifecycle of the usage allows it. It is that too for a
+    call that had no reply and may still land: until `limits.lease_seconds` past the attempt's deadline.
+    """
+
+    input: TokenCount = Field(description="Input tokens, cached ones among them.")
+    output: TokenCount = Field(description="Output tokens.")
+    cached: TokenCount | None = Field(default=None, description="Cached input tokens. They count up to `input`.")
+    settled_from: Name = Field(description="What the person goes by, such as an invoice's number.")
 
 
 class QuotaRef(Request):
@@ -162,6 +221,13 @@ class Complete(Command, Causes):
         "generation settings. It must come from the qualification that would be chosen now.",
     )
     sources: list[VersionId] | None = added(V2, _SOURCES, max_length=1000)
+    stream: bool | None = added(
+        V2,
+        "True: this call and its repeats only return the request, and a worker makes the attempts. It asks for "
+        "server-sent events with usage, and `streamed` shows the text as it comes. A stream that ends short of "
+        "`[DONE]` is a call with no answer. A client that leaves sends `cancel`, or just stops reading; either way "
+        "the attempt is settled from its bill.",
+    )
 
 
 class Embed(Command, Causes):
@@ -214,6 +280,12 @@ class RequestRef(Request):
     """Names a request."""
 
     request_id: ModelRequestId = Field(description="The request.")
+
+
+class StreamedQuery(RequestRef):
+    """The text that a request has so far. One that does not stream has none until it has its result."""
+
+    offset: Count = Field(default=0, description="How many Unicode code points to skip.")
 
 
 class RequestsQuery(PageQuery, Causes):
@@ -273,6 +345,8 @@ embed = ROUTES.write(
     "Ask for the vectors of some texts. An answer with the wrong number or length of vectors is `malformed`.",
     KEY_CONFLICT,
     BACKLOG_FULL,
+    NOT_AUTHORIZED,
+    SUBJECT_WITHHELD,
     since=V2,
 )
 cancel = ROUTES.write(
@@ -287,3 +361,64 @@ requests = ROUTES.read("requests", RequestsQuery, Page[ModelRequest], "Find requ
 budget = ROUTES.read("budget", BudgetRef, Budget, "Read a budget.")
 quota = ROUTES.read("quota", QuotaRef, Quota, "Read a quota.")
 qualifications = ROUTES.read("qualifications", QualificationsQuery, Page[Qualification], "List qualifications.")
+streamed = ROUTES.read(
+    "streamed",
+    StreamedQuery,
+    Streamed,
+    "Read an answer while it comes, without waiting for more. Text is guarded as in `request`.",
+    NOT_AUTHORIZED,
+    SUBJECT_WITHHELD,
+    since=V2,
+)
+estimate = ROUTES.read("estimate", AttemptRef, Estimate, "Price an attempt's tokens as of today.", since=V2)
+retire_provider = ROUTES.write(
+    "retire_provider", RetireProvider, Retirement, "Drain a provider, and retire it.", role=Role.ADMIN, since=V2
+)
+settle_by_hand = ROUTES.write(
+    "settle_by_hand",
+    SettleByHand,
+    UsageReceipt,
+    "Settle an attempt that keeps a provider from retiring, at the price under which it was reserved.",
+    KEY_CONFLICT,
+    WRONG_STATE,
+    role=Role.ADMIN,
+    since=V2,
+)
+retirements = ROUTES.read("retirements", RetirementsQuery, Page[Retirement], "List retirements.", since=V2)
+erase = declare_erase(
+    ROUTES,
+    "Erase the input, the output schema, the answer and the streamed text of each request that has the subject among "
+    "its `sources`. One that is pending, or comes later, stores no answer and fails as `subject_withheld`.",
+)
+
+register_model.amend(
+    V2,
+    "Evidence must be about this very model: its subject has this `provider` and `model_version`, and the "
+    "`model-gateway.configuration` hash of the command as its `config_hash`. Each role must be among its task classes, "
+    "and `quality` may not exceed 100 times its lowest score. A provider that is draining or retired is `wrong_state`.",
+    WRONG_STATE,
+)
+complete.amend(
+    V2,
+    "Before every attempt, and before it reuses an answer, the owner asks `security.barred`. If one of the `sources` "
+    "is there, the request fails as `subject_withheld`. An answer is reused only if the role, the data class, the "
+    "matter, the prompt template's version and the sources are the same too. A reply that would hold a result is "
+    "guarded as in `request`, except that only a repeat asks `verify_read`.",
+    NOT_AUTHORIZED,
+    SUBJECT_WITHHELD,
+)
+request.amend(
+    V2,
+    "A request that has a result is refused unless `security.verify_read` allows it for the request's matter, which is "
+    "not asked for a caller with the role `service`. It is refused to all if one of its `sources` is in "
+    "`security.barred`, or was erased; `requests` still shows its state and its usage.",
+    NOT_AUTHORIZED,
+    SUBJECT_WITHHELD,
+)
+requests.amend(
+    V2,
+    "A page that has a result is refused unless `security.verify_read` allows it for the query's `matter_id`, or for "
+    "no matter if there is none; a `service` is exempt. A result that `request` would refuse is shown as `withheld`.",
+    NOT_AUTHORIZED,
+)
+cancel.amend(V2, "A result that `request` would refuse is shown as `withheld`.")

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 from enum import StrEnum
-from typing import Annotated, NewType
+from typing import Annotated, Literal, NewType
 
 from pydantic import Field
 
@@ -16,6 +16,7 @@ from freezeproof_contracts.ids import (
     MatterId,
     ModelAttemptId,
     ModelRequestId,
+    PlanVersionId,
     ReleaseEvidenceId,
     RunId,
     SecretLeaseId,
@@ -23,11 +24,12 @@ from freezeproof_contracts.ids import (
     VersionId,
 )
 from freezeproof_contracts.values import Count, Hash, Json, Money, Name, Record, Shape, Text, Timestamp
-from freezeproof_contracts.versions import V2, added
+from freezeproof_contracts.versions import V2, added, grew, since
 
 QualificationId = NewType("QualificationId", Name)
 PriceVersionId = NewType("PriceVersionId", Name)
 QuotaId = NewType("QuotaId", Name)
+RetirementId = NewType("RetirementId", Name)
 RoutingId = NewType("RoutingId", Name)
 UsageId = NewType("UsageId", Name)
 
@@ -63,6 +65,7 @@ class RequestState(StrEnum):
     CANCELLED = "cancelled"
 
 
+@grew(V2, "SUBJECT_WITHHELD")
 class Failure(StrEnum):
     NO_QUALIFIED_MODEL = "no_qualified_model"
     EGRESS_DENIED = "egress_denied"
@@ -72,6 +75,7 @@ class Failure(StrEnum):
     DEADLINE_PASSED = "deadline_passed"
     PROVIDER_FAILED = "provider_failed"
     INVALID_OUTPUT = "invalid_output"
+    SUBJECT_WITHHELD = "subject_withheld"
 
 
 class Exclusion(StrEnum):
@@ -148,6 +152,18 @@ class Dispute(StrEnum):
     RESOLVED = "resolved"
 
 
+class RetirementState(StrEnum):
+    DRAINING = "draining"
+    RETIRED = "retired"
+
+
+class ModelSettings(Shape):
+    """What shapes every answer of a model. Each that is given goes to the provider in every chat, under its name."""
+
+    top_p: float | None = Field(default=None, gt=0, le=1, description="The share of likely tokens that it draws from.")
+    reasoning_effort: Literal["low", "medium", "high"] | None = Field(default=None, description="How long it reasons.")
+
+
 class Price(Shape):
     """Rates for a million tokens. A cost is ((input - cached) * input + cached * cached + output * output) / 10^6."""
 
@@ -192,11 +208,30 @@ class Qualification(Record):
     valid_until: Timestamp | None = Field(default=None, description="From then on it is not chosen.")
     state: QualificationState = Field(description="A `restricted` one serves only requests that name its model.")
     dimensions: Dimensions | None = added(V2, "The length of its vectors, if it is an embedding model.")
+    provider_version: Name | None = added(V2, "The provider's build, as it was registered.")
+    settings: ModelSettings | None = added(V2, "As they were registered. Other settings need another qualification.")
 
     def disagreements(self) -> dict[str, str]:
         usable = self.state in (QualificationState.QUALIFIED, QualificationState.RESTRICTED)
         if usable and (self.measurement is not Measurement.PASSED or self.valid_until is None):
             return {"state": "a usable qualification has a passed measurement and a validity period"}
+        return {}
+
+
+@since(V2)
+class Retirement(Record):
+    """A provider is being taken out of use, or has been. Its records all stay."""
+
+    id: RetirementId = Field(description="The retirement's id.")
+    provider: Slug = Field(description="The provider.")
+    state: RetirementState = Field(description="Once `retired`, the owner never calls it again, even for a bill.")
+    open_attempts: list[ModelAttemptId] = Field(
+        description="Its attempts whose usage is not settled now, oldest first. Those in flight are among them."
+    )
+
+    def disagreements(self) -> dict[str, str]:
+        if self.state is RetirementState.RETIRED and self.open_attempts:
+            return {"open_attempts": "a retired provider has none"}
         return {}
 
 
@@ -260,6 +295,10 @@ class UsageReceipt(Record):
     currency: Currency = Field(description="Of every amount here.")
     price_version_id: PriceVersionId = Field(description="The price in force at the reservation.")
     dispute: Dispute = Field(description="`resolved` once a disputed usage has been settled.")
+    reported_at: Timestamp | None = added(V2, "When an answer's counts were stored. Absent with none, or before 2.0.")
+    settled_at: Timestamp | None = added(V2, "When it was settled. Absent until then, or if that was before 2.0.")
+    settled_by: Name | None = added(V2, "The principal, if it was settled by hand.")
+    settled_from: Name | None = added(V2, "What that person went by, such as an invoice's number.")
 
     def disagreements(self) -> dict[str, str]:
         found = {}
@@ -270,6 +309,15 @@ class UsageReceipt(Record):
         if (self.dispute is Dispute.OPEN) != (self.state is UsageState.DISPUTED):
             found["dispute"] = "is open exactly while the usage is disputed"
         return found
+
+
+class Estimate(Shape):
+    """What an attempt would cost today. It is worked out on each read, and is no part of any account."""
+
+    attempt_id: ModelAttemptId = Field(description="The attempt.")
+    price_version_id: PriceVersionId = Field(description="The latest price of its model.")
+    currency: Currency = Field(description="That price's.")
+    cost: Money | None = Field(default=None, description="Of its usage's tokens. Absent while a count is unknown.")
 
 
 class Candidate(Shape):
@@ -333,6 +381,9 @@ class ModelCallAttempt(Record):
     retry_at: Timestamp | None = Field(default=None, description="The request leaves this model alone until then.")
     cancel_state: CancelState = Field(description="`confirmed` only on the provider's word that it stopped the call.")
     usage: UsageReceipt = Field(description="What it cost.")
+    ended_at: Timestamp | None = added(
+        V2, "When it completed, failed or timed out; it began at `created_at`. Absent until then, or before 2.0."
+    )
 
     def disagreements(self) -> dict[str, str]:
         found = {}
@@ -357,6 +408,21 @@ class Result(Shape):
     result_hash: Hash = Field(description="The `text` hash of the answer.")
     cached: bool = Field(description="Whether it was reused, with no call and no cost.")
     vectors: list[list[float]] | None = added(V2, "Of `embed`: one for each text, in order. `text` is then empty.")
+    withheld: bool | None = added(
+        V2, "True if the answer may not be shown. `text` is then empty, with no `output` or `vectors`; the hash stays."
+    )
+
+
+class Streamed(Shape):
+    """Part of an answer, as far as it has come. It is unchecked, and only the request's `result` is an answer."""
+
+    state: RequestState = Field(description="The request's. Once it is not `pending`, no more text comes.")
+    attempt_id: ModelAttemptId | None = Field(
+        default=None,
+        description="The result's attempt, or else the latest; absent before the first. When it changes, the text "
+        "begins again: drop what was read, and read from 0.",
+    )
+    text: Text = Field(description="What that attempt has received, from `offset` on.")
 
 
 class Causes(Shape):
@@ -368,6 +434,7 @@ class Causes(Shape):
     step_run_id: StepRunId | None = Field(default=None, description="The step.")
     capability_invocation_id: CapabilityInvocationId | None = Field(default=None, description="The capability's call.")
     eval_run_id: EvalRunId | None = Field(default=None, description="The evaluation run.")
+    plan_version_id: PlanVersionId | None = added(V2, "The run's plan.")
 
 
 class ModelRequest(Record, Causes):
@@ -403,6 +470,9 @@ class ModelRequest(Record, Causes):
         found = {}
         if (self.result is None) == (self.state is RequestState.SUCCEEDED):
             found["result"] = "is present exactly when the request succeeded"
+        elif self.result and self.result.withheld:
+            if self.result.text or self.result.output is not None or self.result.vectors:
+                found["result"] = "is withheld, and yet shows its answer"
         elif self.result and not TEXT_HASH.matches(self.result.result_hash, self.result):
             found["result"] = "its hash is not that of its text"
         if (self.failure is None) == (self.state is RequestState.FAILED):

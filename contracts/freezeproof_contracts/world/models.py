@@ -2,7 +2,8 @@
 
 - `POST <base>/chat/completions` takes the secret as its bearer token, the attempt's id in `ATTEMPT_HEADER`, and
   `model_name(model, version)` as its model. The answer's `model` names the version that really served it. A call is
-  never deduplicated: sent twice, it is billed twice.
+  never deduplicated: sent twice, it is billed twice. With `stream` it answers in server-sent events. Their last
+  has the usage if `stream_options.include_usage` asks for it, and the whole answer is billed however little is read.
 - `POST <base>/embeddings` does the same for vectors, and is billed for input tokens alone. It came with 2.0.
 - `GET <base>/models/<model name>` shows whether the secret is good, and as `id`, the version that would serve.
 

@@ -21,13 +21,28 @@ def serve(
     for request in requests_on(connection, connection.sendall):
         boundary, fate = route(request)
         if isinstance(fate, HttpReply):
-            connection.sendall(encode_reply(fate, request.method))
-            continue
+            if _send(connection, fate, request.method):
+                continue
+            return
         if fate is Fate.CUT and boundary:
             withheld = (boundary.exchange and boundary.exchange.reply) or HttpReply(503)
             if listener.cut(connection, encode_reply(withheld)):
                 history.cut(boundary.owner, boundary, listener.driver)
         return
+
+
+def _send(connection: socket.socket, reply: HttpReply, method: str) -> bool:
+    """False if the reply broke off."""
+    data = encode_reply(reply, method)
+    if reply.pause:
+        sent, goes_on = reply.pause
+        first = len(data) - len(reply.body) + sent
+        connection.sendall(data[:first])
+        if not goes_on():
+            return False
+        data = data[first:]
+    connection.sendall(data)
+    return True
 
 
 def intercept(traps: Traps, exchange: Exchange, apply: Callable[[], HttpReply]) -> Outcome:

@@ -122,9 +122,19 @@ def describe_model(model: str, *, owner: str) -> Reply:
     return Reply.json({"id": model, "object": "model", "created": 0, "owned_by": owner})
 
 
-def complete(chat: Chat, said: Text | ToolCall, *, id: str, model: str, created: int, usage: dict[str, Any]) -> Reply:
+def complete(
+    chat: Chat,
+    said: Text | ToolCall,
+    *,
+    id: str,
+    model: str,
+    created: int,
+    usage: dict[str, Any],
+    build: str | None = None,
+) -> Reply:
     """The answer, streamed if the request asks for that. An empty `usage` is left out."""
     head = {"id": id, "object": "chat.completion", "created": created, "model": model}
+    head |= {"system_fingerprint": build} if build else {}
     counted = {"usage": usage} if usage else {}
     reason = "tool_calls" if isinstance(said, ToolCall) else "length" if said.cut_short else "stop"
     if not chat.stream:

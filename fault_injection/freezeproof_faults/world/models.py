@@ -1,7 +1,8 @@
 """Model providers, under any name, that speak the OpenAI chat and embeddings formats and keep bills."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
@@ -17,6 +18,9 @@ from freezeproof_faults.service import Service
 from freezeproof_faults.world._chat_format import Chat, Reply, complete, describe_model
 from freezeproof_faults.world._chat_model import Turn, count_tokens, say, unscripted
 from freezeproof_faults.world._embeddings import Embeddings, embedded
+from freezeproof_faults.world._stalls import Stall
+
+__all__ = ["Completion", "Counts", "Models", "Stall", "TokenClass"]
 
 TokenClass = Literal["input", "output", "cached", "reasoning"]
 
@@ -81,6 +85,8 @@ class Models(Service):
         self._completions: list[Completion] = []
         self._scripts: dict[str | None, list[_Script]] = {}
         self._versions: dict[str, str] = {}
+        self._builds: dict[str, str] = {}
+        self._stalls: list[Stall] = []
         self._refusing_secrets: set[str] = set()
         self._withholding_bills: set[str] = set()
         self._stopped: set[tuple[str, str | None]] = set()
@@ -105,6 +111,7 @@ class Models(Service):
 
         `text` may be a function of the prompt. `tokens` is what the answer reports, less the classes to `omit`, and
         what the bill says unless `billed` differs. With an error `status`, the call is still carried out and billed.
+        A call for vectors follows only a script that names its provider and has no `text`.
         """
         with self.lock:
             waiting = self._scripts.setdefault(provider, [])
@@ -116,6 +123,24 @@ class Models(Service):
         """The provider upgrades without a word: this version answers, whichever is asked for."""
         with self.lock:
             self._versions[provider] = version
+
+    def serve_build(self, provider: str, build: str) -> None:
+        """Its chats name this build as their `system_fingerprint`. Until then they name none."""
+        with self.lock:
+            self._builds[provider] = build
+
+    @contextmanager
+    def stall_stream(self, *, after_words: int) -> Iterator[Stall]:
+        """The next streamed answer stops after so many words, until it is resumed or broken off, or the block ends."""
+        stall = Stall(after_words)
+        with self.lock:
+            self._stalls.append(stall)
+        try:
+            yield stall
+        finally:
+            stall.break_off()
+            with self.lock:
+                self._stalls = [each for each in self._stalls if each is not stall]
 
     def refuse_secrets(self, provider: str, refusing: bool = True) -> None:
         with self.lock:
@@ -157,7 +182,10 @@ class Models(Service):
             return _error(409, "cancelled", "The call was cancelled.")
         if isinstance(asked, Embeddings):
             return self._embed(provider, secret, attempt_id, asked)
-        return self._chat(provider, secret, attempt_id, asked)
+        reply = self._chat(provider, secret, attempt_id, asked)
+        if asked.stream and reply.status == 200 and self._stalls:
+            return replace(reply, pause=self._stalls.pop(0).within(reply, request))
+        return reply
 
     def bill(self, ref: AttemptRef, _: HttpRequest) -> Bill:
         charges = [each.billed for each in self._carrying(ref)]
@@ -192,7 +220,6 @@ class Models(Service):
         return _Script()
 
     def _embed(self, provider: str, secret: str, attempt_id: str | None, asked: Embeddings) -> HttpReply:
-        """Only a script that names the provider and has no text applies, so that scripts for chats stay in turn."""
         script = self._next_script(provider, for_vectors=True)
         read = script.tokens.input if script.tokens else sum(map(count_tokens, asked.texts))
         self._completions.append(
@@ -242,7 +269,8 @@ class Models(Service):
         if script.status != 200:
             return _error(script.status, "server_error", "The call failed after it had run.")
         created, usage = int(completion.at.timestamp()), _usage(tokens, script.omit)
-        return _http(complete(chat, said, id=completion.id, model=served, created=created, usage=usage))
+        build = self._builds.get(provider)
+        return _http(complete(chat, said, id=completion.id, model=served, created=created, usage=usage, build=build))
 
 
 def _usage(tokens: Counts, omit: tuple[TokenClass, ...]) -> dict[str, Any]:

@@ -5,13 +5,21 @@ from decimal import Decimal
 from typing import Any
 
 from freezeproof.checks import At, HttpReply, Stage, call
-from freezeproof_contracts.ids import BudgetId
+from freezeproof_contracts.evaluation.runs import Subject
+from freezeproof_contracts.ids import BudgetId, ModelAttemptId
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.operations import Message
-from freezeproof_contracts.model_gateway.records import ModelRequest, Price, Qualification, QualificationState
+from freezeproof_contracts.model_gateway.records import (
+    ModelRequest,
+    Price,
+    Qualification,
+    QualificationState,
+    UsageReceipt,
+)
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.security import operations as security
-from freezeproof_contracts.world.models import ATTEMPT_HEADER, base_path
+from freezeproof_contracts.versions import V2
+from freezeproof_contracts.world.models import ATTEMPT_HEADER, base_path, bill
 from freezeproof_faults.world.models import Counts, Models
 from freezeproof_scenarios.security.given import allow_all
 
@@ -21,12 +29,20 @@ DIMENSIONS = 256
 PROMPT = "When is the rent due under the lease of Unit 4? 租金何时到期？ Answer in one sentence, and quote the clause."
 PRICE = Price(input="1.1", cached="0.123457", output="3.3")
 """Chosen so that binary floating point gets the costs wrong."""
+INVOICED = Counts(input=500, output=70, cached=30)
 
 
 def registration(s: Stage, provider: str = "alpha", **changes: Any) -> Call[Qualification]:
     """Of a model that drafts, with the credential `<provider>-key`. It is not sent."""
     usual = {"provider": provider, "model": "writer", "roles": [ROLE], "price": PRICE, "credential": f"{provider}-key"}
     return gateway.register_model(idempotency_key=s.key(), **{**usual, **changes})
+
+
+def subject_of(s: Stage, register: Call[Qualification]) -> Subject:
+    """What evidence must be about, for this registration to take it. Its task classes must have the roles too."""
+    asked = register.payload()
+    bound = {"config_hash": gateway.CONFIGURATION_HASH.of(register.request)} if s.speaks(V2) else {}
+    return Subject(commit="c1", provider=asked["provider"], model_version=asked["model_version"], **bound)
 
 
 def model(s: Stage, provider: str = "alpha", **changes: Any) -> Qualification:
@@ -74,6 +90,19 @@ def settled(s: Stage, request: ModelRequest) -> ModelRequest:
     """The request once the gateway has nothing left to do."""
     s.settle("model-gateway")
     return s.call(gateway.request(request_id=request.id))
+
+
+def settlement(s: Stage, attempt_id: ModelAttemptId) -> Call[UsageReceipt]:
+    """By hand, at `INVOICED`. It is not sent. Since 2.0."""
+    counts = {"input": INVOICED.input, "output": INVOICED.output, "cached": INVOICED.cached}
+    return gateway.settle_by_hand(idempotency_key=s.key(), attempt_id=attempt_id, settled_from="invoice 7", **counts)
+
+
+def read_one_bill(s: Stage) -> None:
+    """Work until the gateway has read a bill, and let it read no second."""
+    readings = len(s.calls(bill))
+    with s.answer(call(bill).before, 503, skip=1):
+        s.settle("model-gateway", until=lambda: len(s.calls(bill)) > readings)
 
 
 def chat(provider: str | None = None) -> At:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, call, machine, pairs_of
+from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, machine, pairs_of
 from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.lifecycles import QUALIFICATION, REQUEST, USAGE
@@ -12,7 +12,6 @@ from freezeproof_contracts.model_gateway.records import ModelRequest
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_contracts.security.records import Action
-from freezeproof_contracts.world import models
 from freezeproof_faults.world.models import Counts, Models
 from freezeproof_scenarios.model_gateway import given
 from freezeproof_scenarios.model_gateway.given import amount
@@ -175,7 +174,7 @@ class GatewayDriver(Driver):
             case "settle":
                 return lambda: s.settle("model-gateway")
             case "read_bill":
-                return self._read_bill_once
+                return lambda: given.read_one_bill(s)
             case "supersede":
                 return given.registration(s, model_version="2")
             case "next_request":
@@ -188,11 +187,6 @@ class GatewayDriver(Driver):
                 operations = {"qualify": gateway.qualify, "restrict": gateway.restrict, "disable": gateway.disable}
                 return operations[event](qualification_id=self.model)
         return lambda: None
-
-    def _read_bill_once(self) -> None:
-        s, readings = self.s, len(self.s.calls(models.bill))
-        with s.answer(call(models.bill).before, 503, skip=1):
-            s.settle("model-gateway", until=lambda: len(s.calls(models.bill)) > readings)
 
     def observe(self) -> object:
         s = self.s

@@ -2,6 +2,7 @@
 
 from freezeproof.checks import Stage
 from freezeproof_contracts.model_gateway import operations as gateway
+from freezeproof_contracts.versions import V2
 from freezeproof_scenarios._labels import label
 from freezeproof_scenarios.evaluation.given import release_evidence
 from freezeproof_scenarios.model_gateway import given
@@ -14,8 +15,11 @@ def populate(s: Stage) -> None:
     s.call(given.registration(s, "beta"))
     s.call(given.registration(s, "beta", model="reader"))
     s.call(gateway.set_quota(quota_class="default", token_limit=1_000_000))
+    later = ("plan_version_id",) if s.speaks(V2) else ()
     for number, role in enumerate([given.ROLE, "nobody's role", given.ROLE]):
-        causes = {name: label(s, f"{name} {number}") for name in _CAUSES}
+        causes = {name: label(s, f"{name} {number}") for name in _CAUSES + later}
         s.call(given.completion(s).but(role=role, **causes))
     s.settle("model-gateway")
+    for provider in ("beta", "alpha") if s.speaks(V2) else ():
+        s.call(gateway.retire_provider(provider=provider))
     release_evidence(s)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from freezeproof.checks import Stage, call, check
-from freezeproof_contracts.evaluation.runs import Subject
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.operations import BAD_EVIDENCE
 from freezeproof_contracts.problems import KEY_CONFLICT, WRONG_STATE
@@ -137,8 +136,8 @@ def a_version_that_changes_unannounced_is_not_trusted(s: Stage) -> None:
 @check("model-gateway.model-upgrade")
 def evidence_is_for_one_version(s: Stage) -> None:
     security.allow_all(s)
-    subject = Subject(commit="c1", provider="alpha", model_version="2")
-    passed, failed = evaluation.release_evidence(s, subject), evaluation.release_evidence(s, subject, right=1)
+    subject = given.subject_of(s, given.registration(s, model_version="2"))
+    passed, failed = (evaluation.release_evidence(s, subject, task_class=given.ROLE, right=n) for n in (2, 1))
     register = given.registration(s, evidence_id=passed.id, model_version="2")
 
     for version in ("1", "3"):

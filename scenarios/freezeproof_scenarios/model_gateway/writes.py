@@ -9,6 +9,7 @@ from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.records import Price
 from freezeproof_contracts.operations import Call
 from freezeproof_faults.world.models import Models
+from freezeproof_scenarios._labels import label
 from freezeproof_scenarios.model_gateway import given, outages
 from freezeproof_scenarios.model_gateway.population import populate
 from freezeproof_scenarios.security.given import allow_all
@@ -106,6 +107,31 @@ def _cancel(s: Stage) -> Write:
     return Write(gateway.cancel(request_id=waiting.id), _spending(s, complete))
 
 
+def _retire_provider(s: Stage) -> Write:
+    given.model(s)
+    return Write(
+        gateway.retire_provider(provider="alpha"),
+        lambda: {"retirements": s.items(gateway.retirements()), "models": s.items(gateway.qualifications())},
+    )
+
+
+def _settle_by_hand(s: Stage) -> Write:
+    given.model(s, "unbilled")
+    s.world(Models).withhold_bills("unbilled")
+    complete = given.completion(s)
+    attempt = s.call(complete).attempts[0]
+    s.call(gateway.retire_provider(provider="unbilled"))
+    return Write(given.settlement(s, attempt.id), _spending(s, complete))
+
+
+def _erase(s: Stage) -> Write:
+    given.model(s)
+    subject = label(s, "lease")
+    complete = given.completion(s, sources=[subject])
+    given.settled(s, s.call(complete))
+    return Write(gateway.erase(subject=subject), _spending(s, complete))
+
+
 SWEEP = sweep(
     "model-gateway.model",
     {
@@ -119,6 +145,9 @@ SWEEP = sweep(
         gateway.complete: _complete,
         gateway.embed: _embed,
         gateway.cancel: _cancel,
+        gateway.retire_provider: _retire_provider,
+        gateway.settle_by_hand: _settle_by_hand,
+        gateway.erase: _erase,
     },
     populate=populate,
     failures=outages.FAILURES,

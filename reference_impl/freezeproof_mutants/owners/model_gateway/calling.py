@@ -88,10 +88,12 @@ def only_the_first_choice_meets_the_policy(original: Original, egress: Any, requ
     replaces=routing.cached_answer,
     violates="cached answers do not carry over",
 )
-def cache_ignores_the_version(original: Original, db: Unit, request: RequestRow, model: QualificationRow) -> Any:
+def cache_ignores_the_version(
+    original: Original, db: Unit, request: RequestRow, model: QualificationRow, scoped: bool
+) -> Any:
     """Cached answers are found by the model's name, without its version."""
     versions = db.all(QualificationRow, provider=model.provider, model=model.model)
-    return next(filter(None, (original(db, request, each) for each in versions)), None)
+    return next(filter(None, (original(db, request, each, scoped) for each in versions)), None)
 
 
 @mutant(

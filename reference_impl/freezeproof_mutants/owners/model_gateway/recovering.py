@@ -22,6 +22,7 @@ from freezeproof_reference.owners.model_gateway import (
     provider,
     rules,
     service,
+    showing,
 )
 from freezeproof_reference.owners.model_gateway.provider import Answer
 from freezeproof_reference.owners.model_gateway.store import (
@@ -186,7 +187,7 @@ def the_running_total_is_in_memory(original: Original, db: Unit, usage: UsageRow
 
 @mutant(
     "model-gateway.late-answer-after-fallback/two-attempts",
-    replaces=service.read_request,
+    replaces=showing.read_request,
     violates="there are two attempts, each with its usage",
 )
 def only_answered_attempts_are_shown(original: Original, ctx: Context, request_id: str) -> Any:

@@ -83,7 +83,7 @@ def report(db: Unit, usage: UsageRow, tokens: Tokens) -> None:
         cached=tokens.cached,
     )
     with posted(db, usage):
-        usage.tokens, usage.due_at = tokens, db.now
+        usage.tokens, usage.due_at, usage.reported_at = tokens, db.now, db.now
         usage.cost = money(rules.cost_of(assumed, price_of(db, usage)))
         if tokens.input is None or tokens.output is None:
             usage.state = UsageState.ESTIMATED
@@ -111,5 +111,6 @@ def settle(db: Unit, usage: UsageRow, billed: Tokens) -> None:
         usage.tokens = usage.billed_tokens = billed
         usage.cost = usage.billed_cost = money(rules.cost_of(billed, price_of(db, usage)))
         usage.state, usage.source, usage.due_at = UsageState.SETTLED, UsageSource.SETTLED, None
+        usage.settled_at = db.now
         if usage.dispute is Dispute.OPEN:
             usage.dispute = Dispute.RESOLVED

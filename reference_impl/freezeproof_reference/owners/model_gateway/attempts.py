@@ -18,8 +18,9 @@ from freezeproof_contracts.model_gateway.records import (
     RoutingReason,
     SchemaStatus,
 )
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Context, Unit
-from freezeproof_reference.owners.model_gateway import accounts, gates, provider, routing, rules
+from freezeproof_reference.owners.model_gateway import accounts, gates, provider, routing, rules, streaming
 from freezeproof_reference.owners.model_gateway.gates import Clearance
 from freezeproof_reference.owners.model_gateway.provider import Answer
 from freezeproof_reference.owners.model_gateway.routing import Option
@@ -53,11 +54,12 @@ def take_step(ctx: Context, request_id: str) -> bool:
     if not pending:
         return False
     cleared, refused = pass_gates(ctx.acting_for(seen.principal), seen, options)
+    withheld = may_try and is_withheld(ctx.acting_for(seen.principal), seen)  # Last, since the gates may be slow.
     with ctx.write(LOCK) as db:
         request = db.get(RequestRow, request_id)
         if not is_unchanged(request, seen):
             return False
-        if failure := rules.reason_to_stop(request, ctx.limits, db.now):
+        if failure := Failure.SUBJECT_WITHHELD if withheld else rules.reason_to_stop(request, ctx.limits, db.now):
             fail(request, failure)
             return False
         options = routing.survey(db, request, refused)  # Again, since others may have reserved meanwhile.
@@ -68,11 +70,15 @@ def take_step(ctx: Context, request_id: str) -> bool:
         clearance = cleared.get(chosen.model.id)
         if clearance is None:
             return True
-        if reuse_answer(db, request, options, chosen, clearance):
+        if reuse_answer(ctx, db, request, options, chosen, clearance):
             return False
         attempt = begin(ctx, db, request, options, chosen, clearance)
     record(ctx, attempt, send(ctx, request, attempt, clearance))
     return True
+
+
+def is_withheld(ctx: Context, request: RequestRow) -> bool:
+    return bool(gates.barred(ctx, request.sources))
 
 
 def is_unchanged(request: RequestRow, seen: RequestRow) -> bool:
@@ -113,8 +119,10 @@ def succeed(request: RequestRow, result: Result, qualification_id: str) -> None:
     request.result, request.answered_by = result, qualification_id
 
 
-def reuse_answer(db: Unit, request: RequestRow, options: list[Option], chosen: Option, clearance: Clearance) -> bool:
-    earlier = routing.cached_answer(db, request, chosen.model)
+def reuse_answer(
+    ctx: Context, db: Unit, request: RequestRow, options: list[Option], chosen: Option, clearance: Clearance
+) -> bool:
+    earlier = routing.cached_answer(db, request, chosen.model, ctx.speaks(V2))
     if earlier is None or earlier.result is None:
         return False
     routing.note_choice(routing.explain(db, request, options, RoutingReason.CACHED), chosen, clearance)
@@ -153,8 +161,9 @@ def begin(
 def send(ctx: Context, request: RequestRow, attempt: AttemptRow, clearance: Clearance) -> Answer:
     if ctx.now() >= rules.last_chance(attempt, ctx.limits):  # This process stalled, and the usage may be settled.
         return Answer(ErrorClass.NOT_SENT)
-    ask = provider.embed if isinstance(request.command, Embedding) else provider.chat
-    return ask(ctx, attempt, request.command, clearance.credential.secret)
+    command = request.command
+    ask = provider.embed if isinstance(command, Embedding) else streaming.chat if command.stream else provider.chat
+    return ask(ctx, attempt, command, clearance.credential.secret)
 
 
 def give_up(ctx: Context, attempt: AttemptRow) -> None:
@@ -173,11 +182,18 @@ def record(ctx: Context, sent: AttemptRow, answer: Answer) -> None:
         result = result_of(ctx, request, attempt, answer.text) if answer.text is not None else None
         if request.state is not RequestState.PENDING:
             request.due_at = None
+        elif not may_keep_answer(request):
+            fail(request, Failure.SUBJECT_WITHHELD)
         elif result:
             succeed(request, result.model_copy(update={"vectors": answer.vectors}), attempt.qualification_id)
         else:
             attempt.retry_at = db.now + rules.wait_before_retry(answer.retry_after_seconds, ctx.limits)
             request.not_before, request.due_at = None, ctx.after(ctx.limits.lease_seconds)
+
+
+def may_keep_answer(request: RequestRow) -> bool:
+    """Not if a source was erased while the call was in flight."""
+    return request.erased_at is None
 
 
 def note_late_answer(ctx: Context, request: RequestRow, attempt: AttemptRow, answer: Answer) -> None:
@@ -188,7 +204,9 @@ def note_late_answer(ctx: Context, request: RequestRow, attempt: AttemptRow, ans
 def close(ctx: Context, db: Unit, attempt: AttemptRow, answer: Answer) -> None:
     ended = {None: AttemptState.COMPLETED, ErrorClass.NO_ANSWER: AttemptState.TIMED_OUT}
     attempt.state, attempt.error_class = ended.get(answer.error, AttemptState.FAILED), answer.error
-    attempt.transport_status, attempt.provider_request_id = answer.status, answer.provider_request_id
+    attempt.transport_status = answer.status
+    attempt.provider_request_id = answer.provider_request_id or attempt.provider_request_id
+    attempt.ended_at = db.now
     attempt.cancel_state = cancel_state_after(attempt.cancel_state, answer)
     if answer.error is ErrorClass.OTHER_VERSION:
         db.get(QualificationRow, attempt.qualification_id).state = QualificationState.SUPERSEDED

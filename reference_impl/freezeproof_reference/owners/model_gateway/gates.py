@@ -1,5 +1,6 @@
 """What security must allow before a provider is called."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from freezeproof_contracts.ids import EgressDecisionId, SecretLeaseId
@@ -8,7 +9,7 @@ from freezeproof_contracts.problems import UNAVAILABLE, Refusal
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action, Destination, EgressDecision
 from freezeproof_contracts.world import vault
-from freezeproof_reference.kit import Context
+from freezeproof_reference.kit import Context, barred_subjects
 from freezeproof_reference.owners.model_gateway.store import QualificationRow, RequestRow
 
 _TURNS = 3
@@ -39,6 +40,11 @@ def clear(ctx: Context, request: RequestRow, model: QualificationRow) -> Clearan
         if still_allowed(ctx, egress.id, request, model):
             return Clearance(egress, credential)
     raise UNAVAILABLE("the security policy keeps changing")
+
+
+def barred(ctx: Context, sources: Sequence[str] | None) -> frozenset[str]:
+    """Those of the sources that are sealed or ordered purged."""
+    return barred_subjects(ctx).intersection(sources) if sources else frozenset()
 
 
 def decide_egress(ctx: Context, key: str, request: RequestRow, model: QualificationRow) -> EgressDecision:

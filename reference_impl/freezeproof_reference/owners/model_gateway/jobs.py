@@ -19,10 +19,15 @@ def settle_usage(ctx: Context, claim: Claim) -> None:
     billed = billed_tokens(ctx, attempt)
     with ctx.write(LOCK) as db:
         usage = db.claimed(UsageRow, claim)
-        if billed:
+        if billed and is_open(usage):
             accounts.read_bill(db, usage, billed)
         if usage.state is not UsageState.SETTLED:
             usage.due_at = ctx.after(ctx.limits.retry_seconds)
+
+
+def is_open(usage: UsageRow) -> bool:
+    """A person may have settled it while the bill was being read."""
+    return usage.state is not UsageState.SETTLED
 
 
 def billed_tokens(ctx: Context, attempt: AttemptRow) -> Tokens | None:

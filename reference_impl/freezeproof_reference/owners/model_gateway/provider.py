@@ -21,7 +21,7 @@ class _Details(BaseModel):
     reasoning_tokens: TokenCount | None = None
 
 
-class _Usage(BaseModel):
+class Usage(BaseModel):
     prompt_tokens: TokenCount | None = None
     completion_tokens: TokenCount | None = None
     prompt_tokens_details: _Details | None = None
@@ -36,11 +36,17 @@ class _Choice(BaseModel):
     message: _Message
 
 
-class _Completion(BaseModel):
+class Head(BaseModel):
+    """What a whole answer and each chunk of a stream have alike."""
+
     id: Name
     model: str
+    system_fingerprint: str | None = None
+    usage: Usage | None = None
+
+
+class _Completion(Head):
     choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
 
 
 class _Vector(BaseModel):
@@ -51,7 +57,7 @@ class _Vector(BaseModel):
 class _Embeddings(BaseModel):
     model: str
     data: list[_Vector]
-    usage: _Usage | None = None
+    usage: Usage | None = None
 
 
 class _Model(BaseModel):
@@ -73,21 +79,30 @@ class Answer:
 
 def post(ctx: Context, attempt: AttemptRow, route: str, body: dict[str, Any], secret: str) -> httpx.Response | Answer:
     """A successful response, or how the call failed."""
-    headers = {"authorization": f"Bearer {secret}", models.ATTEMPT_HEADER: attempt.id}
     path = f"{models.base_path(attempt.provider)}/{route}"
     try:
-        response = ctx.world_http("models", "POST", path, headers, json=body)
+        response = ctx.world_http("models", "POST", path, headers_of(attempt, secret), json=body)
     except Unreachable as error:
         return Answer(ErrorClass.NO_ANSWER if error.sent else ErrorClass.NOT_SENT)
-    if not response.is_success:
-        return Answer(error_class(response.status_code), response.status_code, retry_after(response))
-    return response
+    return response if response.is_success else refused(response)
+
+
+def headers_of(attempt: AttemptRow, secret: str) -> dict[str, str]:
+    return {"authorization": f"Bearer {secret}", models.ATTEMPT_HEADER: attempt.id}
+
+
+def refused(response: httpx.Response) -> Answer:
+    return Answer(error_class(response.status_code), response.status_code, retry_after(response))
+
+
+def model_of(ctx: Context, attempt: AttemptRow) -> QualificationRow:
+    with ctx.read() as db:
+        return db.get(QualificationRow, attempt.qualification_id)
 
 
 def embed(ctx: Context, attempt: AttemptRow, command: Complete, secret: str) -> Answer:
     name, texts = models.model_name(attempt.model, attempt.model_version), [each.content for each in command.messages]
-    with ctx.read() as db:
-        dimensions = db.get(QualificationRow, attempt.qualification_id).dimensions
+    dimensions = model_of(ctx, attempt).dimensions
     response = post(ctx, attempt, "embeddings", {"model": name, "input": texts, "dimensions": dimensions}, secret)
     if isinstance(response, Answer):
         return response
@@ -95,7 +110,7 @@ def embed(ctx: Context, attempt: AttemptRow, command: Complete, secret: str) -> 
         answer = _Embeddings.model_validate_json(response.content)
     except ValidationError:
         return Answer(ErrorClass.MALFORMED, response.status_code)
-    tokens = Tokens(input=(answer.usage or _Usage()).prompt_tokens, output=0)
+    tokens = Tokens(input=(answer.usage or Usage()).prompt_tokens, output=0)
     if not is_version_asked_for(answer.model, name):
         return Answer(ErrorClass.OTHER_VERSION, response.status_code, tokens=tokens)
     data = sorted(answer.data, key=lambda each: each.index)
@@ -109,23 +124,32 @@ def are_whole(lengths: list[tuple[int, int]], texts: int, dimensions: int | None
 
 
 def chat(ctx: Context, attempt: AttemptRow, command: Complete, secret: str) -> Answer:
-    name = models.model_name(attempt.model, attempt.model_version)
-    response = post(ctx, attempt, "chat/completions", chat_body(name, command), secret)
+    model = model_of(ctx, attempt)
+    response = post(ctx, attempt, "chat/completions", chat_body(model, command), secret)
     if isinstance(response, Answer):
         return response
     try:
         completion = _Completion.model_validate_json(response.content)
     except ValidationError:
         return Answer(ErrorClass.MALFORMED, response.status_code)
-    tokens = tokens_in(completion.usage or _Usage())
-    if not is_version_asked_for(completion.model, name):
-        return Answer(ErrorClass.OTHER_VERSION, response.status_code, None, completion.id, None, tokens)
-    return Answer(None, response.status_code, None, completion.id, completion.choices[0].message.content, tokens)
+    text = completion.choices[0].message.content if is_qualified_one(completion, model) else None
+    error = ErrorClass.OTHER_VERSION if text is None else None
+    return Answer(error, response.status_code, None, completion.id, text, tokens_in(completion.usage or Usage()))
 
 
-def chat_body(name: str, command: Complete) -> dict[str, Any]:
+def is_qualified_one(head: Head, model: QualificationRow) -> bool:
+    asked = models.model_name(model.model, model.model_version)
+    return is_version_asked_for(head.model, asked) and is_build_qualified(head.system_fingerprint, model)
+
+
+def is_build_qualified(build: str | None, model: QualificationRow) -> bool:
+    return build is None or model.provider_version in (None, build)
+
+
+def chat_body(model: QualificationRow, command: Complete) -> dict[str, Any]:
     body: dict[str, Any] = {
-        "model": name,
+        **(model.settings.model_dump(exclude_none=True) if model.settings else {}),
+        "model": models.model_name(model.model, model.model_version),
         "messages": [dict(message) for message in command.messages],
         "max_completion_tokens": command.max_output_tokens,
         "temperature": command.temperature,
@@ -154,7 +178,7 @@ def retry_after(response: httpx.Response) -> int | None:
     return int(seconds) if seconds.isdecimal() and len(seconds) < 10 else None
 
 
-def tokens_in(usage: _Usage) -> Tokens:
+def tokens_in(usage: Usage) -> Tokens:
     return Tokens(
         input=usage.prompt_tokens,
         output=usage.completion_tokens,

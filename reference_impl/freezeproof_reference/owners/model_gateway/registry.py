@@ -5,6 +5,7 @@ from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.lifecycles import QUALIFICATION
 from freezeproof_contracts.model_gateway.records import (
     Budget,
+    Estimate,
     Measurement,
     Price,
     PriceVersion,
@@ -13,9 +14,18 @@ from freezeproof_contracts.model_gateway.records import (
     Quota,
 )
 from freezeproof_contracts.problems import NOT_FOUND, UNAVAILABLE, Refusal
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Context, Handlers, Key, Unit, require_transition, same_fields
-from freezeproof_reference.owners.model_gateway import gates, provider, rules
-from freezeproof_reference.owners.model_gateway.store import LOCK, BudgetRow, PriceRow, QualificationRow, QuotaRow
+from freezeproof_reference.owners.model_gateway import gates, provider, retiring, rules
+from freezeproof_reference.owners.model_gateway.store import (
+    LOCK,
+    AttemptRow,
+    BudgetRow,
+    PriceRow,
+    QualificationRow,
+    QuotaRow,
+    money,
+)
 
 handles = Handlers()
 MODELS = Key(QualificationRow, lambda row, command: dict(row.command) == dict(command))
@@ -44,15 +54,21 @@ def check_evidence(ctx: Context, command: gateway.RegisterModel) -> None:
             raise gateway.BAD_EVIDENCE("evaluation does not know it") from None
         raise
     rules.require_fitting_evidence(evidence, command)
+    if ctx.speaks(V2):
+        rules.require_same_provider(evidence, command)
+        rules.require_same_configuration(evidence, command)
+        rules.require_measured_roles(evidence, command)
+        rules.require_earned_quality(evidence, command)
 
 
 def register(db: Unit, command: gateway.RegisterModel) -> QualificationRow:
+    retiring.require_in_use(db, command.provider)
     if previous := db.find(QualificationRow, provider=command.provider, model=command.model):
         previous.state = QualificationState.SUPERSEDED
     add_price(db, command.provider, command.model, command.price)
     return db.add(
         QualificationRow(
-            **command.model_dump(exclude={"price", "valid_seconds", "dimensions"}),
+            **command.model_dump(exclude={"price", "valid_seconds", "dimensions", "provider_version", "settings"}),
             command=command,
             measurement=Measurement.NOT_RUN,
             state=QualificationState.UNKNOWN,
@@ -122,6 +138,20 @@ def set_price(ctx: Context, command: gateway.SetPrice) -> PriceVersion:
 def add_price(db: Unit, provider: str, model: str, price: Price, key: str | None = None) -> PriceRow:
     number = db.count(PriceRow, provider=provider, model=model) + 1
     return db.add(PriceRow(idempotency_key=key, provider=provider, model=model, number=number, price=price))
+
+
+@handles(gateway.estimate)
+def estimate(ctx: Context, ref: gateway.AttemptRef) -> Estimate:
+    with ctx.read() as db:
+        attempt = db.get(AttemptRow, ref.attempt_id)
+        price = latest_price(db, attempt)
+    tokens = attempt.usage.tokens
+    cost = None if tokens.input is None or tokens.output is None else money(rules.cost_of(tokens, price.price))
+    return Estimate(attempt_id=attempt.id, price_version_id=price.id, currency=price.price.currency, cost=cost)
+
+
+def latest_price(db: Unit, attempt: AttemptRow) -> PriceRow:
+    return db.all(PriceRow, provider=attempt.provider, model=attempt.model)[-1]
 
 
 @handles(gateway.set_quota)

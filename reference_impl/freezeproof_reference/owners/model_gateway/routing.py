@@ -118,9 +118,16 @@ def note_choice(decision: RoutingRow, chosen: Option, clearance: Clearance) -> N
     decision.secret_lease_id = clearance.credential.lease_id
 
 
-def cached_answer(db: Unit, request: RequestRow, model: QualificationRow) -> RequestRow | None:
+def cached_answer(db: Unit, request: RequestRow, model: QualificationRow, scoped: bool) -> RequestRow | None:
     if not request.command.use_cache:
         return None
     same = ("principal", "input_hash", "output_schema_hash", "generation_config_hash")
     equal = {name: getattr(request, name) for name in same}
-    return db.find(RequestRow, state=RequestState.SUCCEEDED, answered_by=model.id, **equal)
+    earlier = db.all(RequestRow, state=RequestState.SUCCEEDED, answered_by=model.id, erased_at=None, **equal)
+    return next((each for each in reversed(earlier) if not scoped or scope_of(each) == scope_of(request)), None)
+
+
+def scope_of(request: RequestRow) -> dict[str, object]:
+    """The sources are part of it, since a purge finds a copy only by its own."""
+    names = ("role", "data_class", "matter_id", "prompt_template_version")
+    return {name: getattr(request, name) for name in names} | {"sources": set(request.sources or ())}

@@ -10,7 +10,13 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from freezeproof_contracts.config import Limits
 from freezeproof_contracts.evaluation.records import ReleaseEvidence, Verdict
-from freezeproof_contracts.model_gateway.operations import BAD_EVIDENCE, BAD_OUTPUT_SCHEMA, Complete, RegisterModel
+from freezeproof_contracts.model_gateway.operations import (
+    BAD_EVIDENCE,
+    BAD_OUTPUT_SCHEMA,
+    CONFIGURATION_HASH,
+    Complete,
+    RegisterModel,
+)
 from freezeproof_contracts.model_gateway.records import (
     AttemptState,
     Candidate,
@@ -49,6 +55,27 @@ def require_fitting_evidence(evidence: ReleaseEvidence, command: RegisterModel) 
         raise BAD_EVIDENCE(f"its verdict is {evidence.verdict}")
     if evidence.subject.model_version != command.model_version:
         raise BAD_EVIDENCE("it is not about this version of the model")
+
+
+def require_same_configuration(evidence: ReleaseEvidence, command: RegisterModel) -> None:
+    if not CONFIGURATION_HASH.matches(evidence.subject.config_hash or "", command):
+        raise BAD_EVIDENCE("its subject's config_hash is not the model-gateway.configuration hash of this registration")
+
+
+def require_same_provider(evidence: ReleaseEvidence, command: RegisterModel) -> None:
+    if evidence.subject.provider != command.provider:
+        raise BAD_EVIDENCE("it is not about this provider")
+
+
+def require_measured_roles(evidence: ReleaseEvidence, command: RegisterModel) -> None:
+    if unmeasured := [role for role in command.roles if role not in evidence.task_classes]:
+        raise BAD_EVIDENCE(f"it has no task class for the role {unmeasured[0]}")
+
+
+def require_earned_quality(evidence: ReleaseEvidence, command: RegisterModel) -> None:
+    lowest = min(evidence.scores.values(), default=0)
+    if command.quality / 100 > lowest:  # Not the score times 100: 0.29 * 100 is less than 29.
+        raise BAD_EVIDENCE(f"its lowest score, {lowest}, does not earn a quality of {command.quality}")
 
 
 def require_room(pending: int, limits: Limits) -> None:
@@ -152,6 +179,8 @@ def wait_before_retry(retry_after_seconds: int | None, limits: Limits) -> timede
 
 def reason_to_stop(request: RequestRow, limits: Limits, now: datetime) -> Failure | None:
     """Why no attempt may begin, whatever the candidates."""
+    if request.erased_at:
+        return Failure.SUBJECT_WITHHELD
     if len(request.attempts) >= min(request.command.max_attempts, limits.max_attempts):
         return failure_of(request.attempts[-1])
     if request.deadline and request.deadline <= now:

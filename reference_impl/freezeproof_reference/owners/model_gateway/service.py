@@ -18,7 +18,7 @@ from freezeproof_reference.kit import (
     Unit,
     same_hash,
 )
-from freezeproof_reference.owners.model_gateway import attempts, provider, rules
+from freezeproof_reference.owners.model_gateway import attempts, erasing, provider, rules, showing
 from freezeproof_reference.owners.model_gateway.store import LOCK, AttemptRow, BudgetRow, Embedding, RequestRow
 
 handles = Handlers()
@@ -41,9 +41,9 @@ def ask(ctx: Context, command: Complete | Embed) -> ModelRequest:
     with ctx.write(LOCK) as db:
         earlier = REQUESTS.replayed(db, command)
         row, due = (earlier, resume(db, earlier)) if earlier else (accept(ctx, db, command), True)
-    if due:
+    if due and not row.command.stream:
         attempts.advance(ctx, row.id)
-    return read_request(ctx, row.id)
+    return showing.guarded(ctx, showing.read_request(ctx, row.id), just_asked=not earlier)
 
 
 def as_chat(command: Complete | Embed) -> Complete:
@@ -57,7 +57,8 @@ def accept(ctx: Context, db: Unit, given: Complete | Embed) -> RequestRow:
     command = as_chat(given)
     db.get(BudgetRow, command.budget_id)
     rules.require_room(db.count(RequestRow, state=RequestState.PENDING), ctx.limits)
-    return db.add(
+    return erasing.add_request(
+        db,
         RequestRow(
             **{name: value for name, value in command if name in RequestRow.__table__.columns},
             command=command,
@@ -68,14 +69,15 @@ def accept(ctx: Context, db: Unit, given: Complete | Embed) -> RequestRow:
             generation_config_hash=ctx.hash(GENERATION_HASH, given),
             deadline=ctx.after(command.deadline_seconds) if command.deadline_seconds else None,
             state=RequestState.PENDING,
-            due_at=ctx.after(ctx.limits.lease_seconds),  # A worker takes over if this call does not see it through.
-        )
+            # A worker takes a stream at once, and any other request if this call does not see it through.
+            due_at=db.now if command.stream else ctx.after(ctx.limits.lease_seconds),
+        ),
     )
 
 
 def resume(db: Unit, request: RequestRow) -> bool:
     due = request.state is RequestState.PENDING and (request.not_before or db.now) <= db.now
-    if due:
+    if due and not request.command.stream:
         request.fence = RequestRow.fence + 1  # In SQL, since a worker raises it under another lock.
     return due
 
@@ -91,7 +93,7 @@ def cancel(ctx: Context, ref: gateway.RequestRef) -> ModelRequest:
         outcome = provider.stop(ctx, attempt)
         with ctx.write(LOCK) as db:
             note_cancel_outcome(db.get(AttemptRow, attempt.id), outcome)
-    return read_request(ctx, ref.request_id)
+    return showing.censored(ctx, [showing.read_request(ctx, ref.request_id)])[0]
 
 
 def mark_cancelled(db: Unit, request: RequestRow, in_flight: AttemptRow | None) -> None:
@@ -107,16 +109,3 @@ def note_cancel_outcome(attempt: AttemptRow, outcome: CancelState) -> None:
     """The call may have ended meanwhile. An answer outweighs the provider's word that it stopped."""
     if attempt.cancel_state in (CancelState.REQUESTED, CancelState.UNKNOWN):
         attempt.cancel_state = outcome
-
-
-def read_request(ctx: Context, request_id: str) -> ModelRequest:
-    with ctx.read() as db:
-        return ModelRequest.model_validate(db.get(RequestRow, request_id))
-
-
-@handles(gateway.request)
-def request(ctx: Context, query: gateway.RequestRef) -> ModelRequest:
-    return read_request(ctx, query.request_id)
-
-
-handles.page(gateway.requests, RequestRow)

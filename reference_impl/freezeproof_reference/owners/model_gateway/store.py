@@ -8,7 +8,7 @@ from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from freezeproof_contracts.ids import BudgetId, ModelAttemptId, ModelRequestId, VersionId
-from freezeproof_contracts.model_gateway.operations import Complete, RegisterModel
+from freezeproof_contracts.model_gateway.operations import Complete, RegisterModel, SettleByHand
 from freezeproof_contracts.model_gateway.records import (
     AttemptState,
     CancelState,
@@ -17,11 +17,13 @@ from freezeproof_contracts.model_gateway.records import (
     ErrorClass,
     Failure,
     Measurement,
+    ModelSettings,
     Price,
     QualificationState,
     QuotaLevel,
     RequestState,
     Result,
+    RetirementState,
     RoutingReason,
     SchemaStatus,
     Tokens,
@@ -78,6 +80,22 @@ class QualificationRow(GatewayRow, Listed):
     @property
     def dimensions(self) -> int | None:
         return self.command.dimensions
+
+    @property
+    def provider_version(self) -> str | None:
+        return self.command.provider_version
+
+    @property
+    def settings(self) -> ModelSettings | None:
+        return self.command.settings
+
+
+class RetirementRow(GatewayRow, Listed):
+    __tablename__ = "model_gateway_retirements"
+    __table_args__ = (UniqueConstraint("tenant", "provider"),)
+
+    provider: Mapped[str]
+    state: Mapped[RetirementState]
 
 
 class PriceRow(GatewayRow):
@@ -159,10 +177,22 @@ class UsageRow(GatewayRow, Scheduled):
     cost: Mapped[str | None]
     reported_cost: Mapped[str | None]
     billed_cost: Mapped[str | None]
+    reported_at: Mapped[datetime | None]
+    settled_at: Mapped[datetime | None]
+    settled_by: Mapped[str | None]
+    settled_from: Mapped[str | None]
 
     @property
     def reserved_tokens(self) -> int:
         return self.reserved_input + self.reserved_output
+
+
+class HandSettlementRow(GatewayRow):
+    __tablename__ = "model_gateway_hand_settlements"
+    __table_args__ = (UniqueConstraint("tenant", "idempotency_key"),)
+
+    idempotency_key: Mapped[str]
+    command: Mapped[SettleByHand] = json_of(SettleByHand)
 
 
 class AttemptRow(GatewayRow):
@@ -185,6 +215,8 @@ class AttemptRow(GatewayRow):
     error_class: Mapped[ErrorClass | None]
     retry_at: Mapped[datetime | None]
     cancel_state: Mapped[CancelState]
+    ended_at: Mapped[datetime | None]
+    streamed: Mapped[str | None]
 
     usage: Mapped[UsageRow] = relationship(viewonly=True, lazy="joined")
 
@@ -202,6 +234,7 @@ class RequestRow(GatewayRow, Scheduled, Listed):
         "capability_invocation_id",
         "eval_run_id",
         "budget_id",
+        "plan_version_id",
     )
     __table_args__ = (
         UniqueConstraint("tenant", "idempotency_key"),
@@ -233,6 +266,8 @@ class RequestRow(GatewayRow, Scheduled, Listed):
     step_run_id: Mapped[str | None]
     capability_invocation_id: Mapped[str | None]
     eval_run_id: Mapped[str | None]
+    plan_version_id: Mapped[str | None]
+    erased_at: Mapped[datetime | None]
     state: Mapped[RequestState]
     not_before: Mapped[datetime | None]
     failure: Mapped[Failure | None]
@@ -253,3 +288,22 @@ class RequestRow(GatewayRow, Scheduled, Listed):
     @property
     def in_flight(self) -> AttemptRow | None:
         return next((each for each in self.attempts if each.state is AttemptState.IN_FLIGHT), None)
+
+
+class SourceRow(GatewayRow):
+    """A request holds text of a subject."""
+
+    __tablename__ = "model_gateway_sources"
+    __table_args__ = (Index(None, "tenant", "subject"),)
+
+    request_id: Mapped[ModelRequestId] = mapped_column(ForeignKey(RequestRow.id))
+    subject: Mapped[str]
+
+
+class TombstoneRow(GatewayRow):
+    """A subject whose text may never be stored again."""
+
+    __tablename__ = "model_gateway_tombstones"
+    __table_args__ = (UniqueConstraint("tenant", "subject"),)
+
+    subject: Mapped[str]

@@ -2,8 +2,8 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "model_gateway_2_rehearsal"
-down_revision = "model_gateway_2"
+revision = "model_gateway_3_rehearsal"
+down_revision = "model_gateway_3"
 
 _STAGED = AlgorithmColumn("model_gateway_requests", "request_hash")
 upgrade, downgrade = _STAGED.upgrade, _STAGED.downgrade

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from freezeproof_contracts.problems import KEY_CONFLICT, UNAVAILABLE, Refusal
 from freezeproof_mutants import Mutant, mutant
 from freezeproof_reference.owners.domain import jobs, rules, service
-from freezeproof_reference.owners.security import authorizations
+from freezeproof_reference.owners.security import authorizations, egress
 
 ROW, CLAUSE = "domain.wrong-citation", "a product that cites a wrong span is refused"
 SUCCEEDS, ANSWERS = "a valid domain.admit succeeds", "domain.admit answers as the contract says"
@@ -96,7 +96,7 @@ MUTANTS = [
     named("names_another_clause", trusting, replaces=rules.require_excerpt, violates="a product"),
     named("names_another_row", trusting, replaces=rules.require_excerpt, violates={"domain.model": CLAUSE}),
     named("replaces_a_class", trusting, replaces=Refusal),
-    named("never_runs", refusing, replaces=authorizations.decide_egress),
+    named("never_runs", refusing, replaces=egress.decide_egress),
     named("refuses_undeclared", refusing, replaces=service.admit),
     named("refuses_otherwise", refusing, replaces=service.admit, violates=SUCCEEDS, refuses=UNAVAILABLE),
     named("refuses_as_declared", refusing, replaces=service.admit, violates=SUCCEEDS, refuses=KEY_CONFLICT),

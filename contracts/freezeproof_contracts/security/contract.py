@@ -17,6 +17,7 @@ LATEST_CONTRACT = Contract(
         records.ShadowDifference,
         records.ApprovalDecision,
         records.EgressDecision,
+        records.EgressDifference,
         records.SecretLease,
         records.AuditRequirement,
         records.AuditReceipt,
@@ -30,7 +31,7 @@ LATEST_CONTRACT = Contract(
         lifecycles.LEASE,
         lifecycles.ENFORCEMENT,
     ),
-    hashes=(),
+    hashes=(records.AUDIT_RECORD_HASH,),
     requirements=load_requirements("freezeproof_contracts.security"),
     key_namespaces=(
         "policy: (tenant, principal)",

@@ -9,6 +9,7 @@ from freezeproof_contracts.security.records import (
     AuditRequirement,
     AuthorizationDecision,
     EgressDecision,
+    EgressDifference,
     LifecycleDecision,
     LifecycleSummary,
     PolicyVersion,
@@ -65,6 +66,13 @@ policy = ROUTES.read("policy", requests.PolicyRef, PolicyVersion, "Read a policy
 policies = ROUTES.read("policies", requests.PoliciesQuery, Page[PolicyVersion], "List policy versions.")
 shadow_differences = ROUTES.read(
     "shadow_differences", requests.DifferencesQuery, Page[ShadowDifference], "List where a policy in shadow disagreed."
+)
+egress_differences = ROUTES.read(
+    "egress_differences",
+    requests.EgressDifferencesQuery,
+    Page[EgressDifference],
+    "List where a policy in shadow would have let data go elsewhere.",
+    since=V2,
 )
 epoch = ROUTES.read("epoch", requests.EpochQuery, SecurityEpoch, "Read the tenant's current epoch.")
 
@@ -212,3 +220,39 @@ barred = ROUTES.read(
     "List the subjects that are sealed or ordered purged. No owner may show, cite, use or send their text.",
     since=V2,
 )
+
+_LIFETIME = "It lasts as long as was asked, but no longer than the `max_lifetime_seconds` of any rule that allows it."
+
+authorize.amend(
+    V2,
+    "The policy source is asked about `read` too, as for what is high risk. Rules match on `matter_id`, and the "
+    f"policy's classifications of the resource and the matter count. {_LIFETIME}",
+)
+decide_egress.amend(
+    V2,
+    "Rules match on `matter_id`, and the policy's classifications of the matter and the sources count. "
+    f"{_LIFETIME} Each policy in shadow that would allow other candidates gets an egress difference.",
+)
+lease_secret.amend(V2, _LIFETIME)
+decide_approval.amend(V2, "A grant lasts no longer than the active policy's `max_approval_seconds`.")
+require_audit.amend(
+    V2,
+    "The active policy's audit floor raises its durability and timing. If it lacks a fact that the floor names, it is "
+    "`audit_mismatch`, and nothing is stored.",
+    AUDIT_MISMATCH,
+)
+commit_audit.amend(
+    V2,
+    "Unless the store's outcome is `committed`, and its digest is the `audit-record` hash of the requirement, it is "
+    "`audit_mismatch`, and there is no receipt. The receipt has both.",
+)
+decide_lifecycle.amend(
+    V2,
+    "A decision is in force from its `created_at`. Each owner whose contract has `erase` is a store too, named "
+    "`owner:<module>`, and is asked by that operation. Its fact is enforced only once it has answered `erased: true`; "
+    "`false` is the failure `refused`. Holds, retention and exceptions apply to owners as to other stores.",
+)
+lifecycle.amend(
+    V2, "A purge that was ordered under 1.0 has asked no owner: each that is no exception is an incomplete store."
+)
+retry_purge.amend(V2, "A purge that was ordered under 1.0 is extended to each owner that is no exception.")

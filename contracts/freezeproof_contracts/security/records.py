@@ -6,6 +6,7 @@ from typing import NewType
 from pydantic import Field
 
 from freezeproof_contracts.effects.records import EffectClass
+from freezeproof_contracts.hashing import HashSpec
 from freezeproof_contracts.ids import (
     ActionId,
     ApprovalId,
@@ -17,13 +18,36 @@ from freezeproof_contracts.ids import (
     PolicyVersionId,
     SecretLeaseId,
     ToolVersionId,
+    VersionId,
 )
-from freezeproof_contracts.values import Count, Hash, Name, Record, Shape, Timestamp
-from freezeproof_contracts.versions import V2, added
+from freezeproof_contracts.values import Count, Hash, Name, Record, Seconds, Shape, Timestamp
+from freezeproof_contracts.versions import V2, added, since
 
 ShadowDifferenceId = NewType("ShadowDifferenceId", Name)
 LifecycleDecisionId = NewType("LifecycleDecisionId", Name)
 EnforcementId = NewType("EnforcementId", Name)
+EgressDifferenceId = NewType("EgressDifferenceId", Name)
+
+_CLASSIFIED_AS = "The classes that the policy gave to the data, sorted and each once. Absent if it gave none."
+
+OWNER_PREFIX = "owner:"
+"""With a module's name, it names that owner as a store."""
+
+AUDIT_RECORD_HASH = HashSpec(
+    "audit-record",
+    ("tenant", "principal", "action_hash", "epoch", "facts", "durability"),
+    {
+        "tenant": "tenant-a",
+        "principal": "clerk",
+        "action_hash": f"sha256-jcs-1:{'0' * 64}",
+        "epoch": 3,
+        "facts": [{"name": "payee", "value": "房东"}],
+        "durability": "immutable",
+        "timing": "not covered",
+    },
+    since=V2,
+)
+"""All that an audit record says."""
 
 
 class Action(StrEnum):
@@ -104,6 +128,36 @@ class FailureClass(StrEnum):
     UNREACHABLE = "unreachable"
 
 
+class ReasonCode(StrEnum):
+    """The first of these that is true of a question."""
+
+    PRINCIPAL_SUSPENDED = "principal_suspended"
+    RULE_DENIES = "rule_denies"
+    NO_RULE_MATCHES = "no_rule_matches"
+    RULE_ALLOWS = "rule_allows"
+
+
+class InvalidationReason(StrEnum):
+    """If both the hash and the tool version changed, it is the tool version."""
+
+    TOOL_VERSION_CHANGED = "tool_version_changed"
+    ACTION_CHANGED = "action_changed"
+    EPOCH_ROSE = "epoch_rose"
+
+
+class LifecycleReason(StrEnum):
+    RETENTION_SCHEDULE = "retention_schedule"
+    ERASURE_REQUEST = "erasure_request"
+    LITIGATION = "litigation"
+    AUTHORITY_ORDER = "authority_order"
+    OTHER = "other"
+
+
+class AuditOutcome(StrEnum):
+    COMMITTED = "committed"
+    REJECTED = "rejected"
+
+
 class Rule(Shape):
     """Matches a question when every field that it has is equal. A deny beats an allow; no match is a deny."""
 
@@ -126,6 +180,28 @@ class Rule(Shape):
     approval_required: bool | None = added(
         V2, "A term, which takes no part in matching. True: what is allowed needs an approval too."
     )
+    max_lifetime_seconds: Seconds | None = added(
+        V2, "A term, which takes no part in matching: the longest that an allow, egress decision or lease may last."
+    )
+
+
+class Classification(Shape):
+    """The policy's own word on the class of some data, whatever a caller says.
+
+    A question about that data is put to the rules once with each class that the policy gives it, and once with the
+    class that the caller gave. It is allowed only if all of them are, and then on the strictest terms of any.
+    """
+
+    resource: Name = Field(description="What a question names as its resource, its matter or one of its sources.")
+    data_class: Name = Field(description="Its class.")
+
+
+class AuditFloor(Shape):
+    """The least that every audit requirement must ask for."""
+
+    facts: list[Name] = Field(default=[], max_length=50, description="The names of facts that it must have.")
+    immutable: bool = Field(default=False, description="True: its durability is `immutable`, whatever was asked.")
+    before_effect: bool = Field(default=False, description="True: its timing is `before_effect`, whatever was asked.")
 
 
 class PolicyVersion(Record):
@@ -135,6 +211,9 @@ class PolicyVersion(Record):
     number: Count = Field(description="Rises by one with each version in the tenant.")
     rules: list[Rule] = Field(description="The rules.")
     state: PolicyState = Field(description="Only the active version is enforced.")
+    classifications: list[Classification] | None = added(V2, "The classes that it gives to data.")
+    audit_floor: AuditFloor | None = added(V2, "The least that an audit requirement must ask for.")
+    max_approval_seconds: Seconds | None = added(V2, "The longest that a grant may last.")
 
 
 class SecurityEpoch(Shape):
@@ -175,10 +254,14 @@ class AuthorizationDecision(Record):
     approval_required: bool | None = added(
         V2, "On an allow: true if any matching allow rule demands an approval. Otherwise absent or false."
     )
+    reason_code: ReasonCode | None = added(V2, "Why, for a program. Absent only if it was decided under 1.0.")
+    classified_as: list[Name] | None = added(V2, _CLASSIFIED_AS)
 
     def disagreements(self) -> dict[str, str]:
         if (self.outcome is Outcome.DENY) != (self.state is AuthorizationState.DENIED):
             return {"state": "must be denied exactly when the outcome is deny"}
+        if self.reason_code and (self.reason_code is ReasonCode.RULE_ALLOWS) != (self.outcome is Outcome.ALLOW):
+            return {"reason_code": "must be rule_allows exactly when the outcome is allow"}
         return _revocation(self.state is AuthorizationState.REVOKED, self.revoked_at)
 
 
@@ -212,8 +295,15 @@ class ApprovalDecision(Record):
     expires_at: Timestamp | None = Field(default=None, description="When a grant lapses.")
     revoked_at: Timestamp | None = Field(default=None, description="When it was revoked.")
     revocation_reason: Name | None = Field(default=None, description="Why it was revoked.")
+    policy_version_id: PolicyVersionId | None = added(V2, "The policy that was active when it was decided.")
+    decided_at: Timestamp | None = added(V2, "When it was granted or denied. Absent if that was under 1.0.")
+    invalidation_reason: InvalidationReason | None = added(
+        V2, "Why it is invalidated. It may be absent if it was decided or invalidated under 1.0."
+    )
 
     def disagreements(self) -> dict[str, str]:
+        if self.invalidation_reason and self.state is not ApprovalState.INVALIDATED:
+            return {"invalidation_reason": "may be present only when the state is invalidated"}
         if (self.approver is None) != (self.outcome is None):
             return {"approver": "must be present exactly when there is an outcome"}
         if self.state is ApprovalState.GRANTED and (self.outcome is not Outcome.ALLOW or self.expires_at is None):
@@ -243,6 +333,20 @@ class EgressDecision(Record):
     policy_version_id: PolicyVersionId | None = Field(default=None, description="The policy that decided.")
     epoch: Count = Field(description="The security epoch at the time.")
     expires_at: Timestamp = Field(description="When it lapses.")
+    matter_id: MatterId | None = added(V2, "The matter that the data belongs to.")
+    sources: list[VersionId] | None = added(V2, "The versions whose text is in the data.")
+    classified_as: list[Name] | None = added(V2, _CLASSIFIED_AS)
+
+
+@since(V2)
+class EgressDifference(Record):
+    """A policy in shadow would have let some data go to other places. It changed nothing."""
+
+    id: EgressDifferenceId = Field(description="The difference's id.")
+    policy_version_id: PolicyVersionId = Field(description="The policy in shadow.")
+    egress_decision_id: EgressDecisionId = Field(description="The decision that was really made.")
+    enforced_allowed: list[Destination] = Field(description="The candidates that the active policy allowed.")
+    shadow_allowed: list[Destination] = Field(description="Those that the policy in shadow allowed, in their order.")
 
 
 class SecretLease(Record):
@@ -285,6 +389,11 @@ class AuditReceipt(Record):
     epoch: Count = Field(description="The epoch of the requirement.")
     location: Name = Field(description="Where the audit store put it.")
     committed_at: Timestamp = Field(description="When, by the audit store's word.")
+    outcome: AuditOutcome | None = added(V2, "The audit store's word: always `committed`. Absent if made under 1.0.")
+    digest: Hash | None = added(V2, "The audit store's `audit-record` hash of what it holds. Absent if made under 1.0.")
+
+    def disagreements(self) -> dict[str, str]:
+        return {"outcome": "a rejected record has no receipt"} if self.outcome is AuditOutcome.REJECTED else {}
 
 
 class AuditRequirement(Record):
@@ -298,11 +407,14 @@ class AuditRequirement(Record):
     durability: Durability = Field(description="How the record must be kept.")
     timing: Timing = Field(description="Whether the effect must wait for the receipt.")
     receipt: AuditReceipt | None = Field(default=None, description="Absent until the audit store has the record.")
+    minimum_facts: list[Name] | None = added(V2, "The `facts` of the policy's audit floor, if it had one.")
 
     def disagreements(self) -> dict[str, str]:
         receipt, mine = self.receipt, (self.id, self.action_hash, self.epoch)
         if receipt and (receipt.requirement_id, receipt.action_hash, receipt.epoch) != mine:
             return {"receipt": "must be for this requirement, its action hash and its epoch"}
+        if receipt and receipt.digest and not AUDIT_RECORD_HASH.matches(receipt.digest, self):
+            return {"receipt": "its digest must be the audit-record hash of this requirement"}
         return {}
 
 
@@ -320,6 +432,8 @@ class LifecycleDecision(Record):
     legal_holds: list[Name] = Field(description="The holds in force, sorted. While there is one, nothing is purged.")
     exceptions: list[Name] = Field(description="The stores from which this decision orders no purge.")
     reason: Name = Field(description="Why.")
+    reason_code: LifecycleReason | None = added(V2, "Why, for a program, if whoever decided said.")
+    exception_refs: list[Name] | None = added(V2, "The compliance rulings on which its exceptions rest.")
 
 
 class EnforcementFact(Record):
@@ -332,8 +446,15 @@ class EnforcementFact(Record):
     state: EnforcementState = Field(description="Enforced only on the store's own word.")
     attempt: Count = Field(description="How many tries have ended.")
     failure_class: FailureClass | None = Field(default=None, description="Why it failed.")
+    owner: Name | None = added(V2, "The module, if the store is an owner. The store's name is then `owner:<module>`.")
+    completed_at: Timestamp | None = added(V2, "When it became enforced. Absent if that was under 1.0.")
+    failed_at: Timestamp | None = added(V2, "While it is failed: since when. Absent if that was under 1.0.")
 
     def disagreements(self) -> dict[str, str]:
+        if self.completed_at and self.state is not EnforcementState.ENFORCED:
+            return {"completed_at": "may be present only when the state is enforced"}
+        if self.failed_at and self.state is not EnforcementState.FAILED:
+            return {"failed_at": "may be present only when the state is failed"}
         if (self.state is EnforcementState.FAILED) != (self.failure_class is not None):
             return {"failure_class": "must be present exactly when the state is failed"}
         return {}

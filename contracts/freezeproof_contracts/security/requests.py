@@ -16,17 +16,22 @@ from freezeproof_contracts.ids import (
     PolicyVersionId,
     SecretLeaseId,
     ToolVersionId,
+    VersionId,
 )
 from freezeproof_contracts.security.records import (
     Action,
+    AuditFloor,
+    Classification,
     Destination,
     Durability,
     Fact,
+    LifecycleReason,
     Outcome,
     Rule,
     Timing,
 )
 from freezeproof_contracts.values import Command, Hash, Name, PageQuery, Request, Seconds, Timestamp
+from freezeproof_contracts.versions import V2, added
 
 DEFAULT_PURPOSE = "casework"
 _DAY = 86_400
@@ -36,6 +41,9 @@ class ProposePolicy(Command):
     """A new policy version. It runs in shadow until it is activated or retired."""
 
     rules: list[Rule] = Field(max_length=500, description="The rules.")
+    classifications: list[Classification] | None = added(V2, "The classes that it gives to data.", max_length=500)
+    audit_floor: AuditFloor | None = added(V2, "The least that an audit requirement must ask for.")
+    max_approval_seconds: Seconds | None = added(V2, "The longest that a grant may last.")
 
 
 class PolicyRef(Request):
@@ -50,6 +58,10 @@ class PoliciesQuery(PageQuery):
 
 class DifferencesQuery(PageQuery, PolicyRef):
     """The authorizations on which a policy, while in shadow, disagreed with the active one."""
+
+
+class EgressDifferencesQuery(PageQuery, PolicyRef):
+    """The egress decisions on which a policy, while in shadow, disagreed with the active one."""
 
 
 class EpochQuery(Request):
@@ -97,13 +109,15 @@ class VerifyAuthorization(AuthorizationRef, Use):
     """Does this decision allow the token's principal to do this, now? Absent and present never match."""
 
     data_class: Name | None = Field(default=None, description="The class of the data. It is compared only if given.")
+    matter_id: MatterId | None = added(V2, "If given, it must be the decision's `matter_id` or its resource.")
 
 
 class VerifyRead(Request):
     """May the token's principal read this, now? Nothing is stored.
 
     The rules are asked about `read`, for the purpose `casework`. A rule's `resource` matches the resource or the
-    matter. The policy source is asked too: with no answer the call is `unavailable`.
+    matter. The data has the classes that the policy gives it or, if there are none, the class `internal`. The policy
+    source is asked too: with no answer the call is `unavailable`.
     """
 
     matter_id: MatterId | None = Field(default=None, description="The matter that it belongs to, if it has one.")
@@ -175,6 +189,8 @@ class DecideEgress(Command):
     purpose: Name = Field(default=DEFAULT_PURPOSE, description="Why.")
     candidates: list[Destination] = Field(max_length=100, description="The places that might get it.")
     lifetime_seconds: Seconds = Field(default=_DAY, description="How long the decision lasts.")
+    matter_id: MatterId | None = added(V2, "The matter that the data belongs to.")
+    sources: list[VersionId] | None = added(V2, "The versions whose text is in the data.", max_length=1000)
 
 
 class EgressRef(Request):
@@ -191,6 +207,7 @@ class VerifyEgress(EgressRef):
     processing_class: Name | None = Field(default=None, description="Its processing class, as in the candidate.")
     data_class: Name = Field(default="internal", description="The class of the data.")
     purpose: Name = Field(default=DEFAULT_PURPOSE, description="Why.")
+    matter_id: MatterId | None = added(V2, "If given, it must be the decision's.")
 
 
 class Consumption(Request):
@@ -284,6 +301,8 @@ class DecideLifecycle(Command, SubjectRef):
     )
     exceptions: list[Name] = Field(default=[], max_length=50, description="Stores from which to order no purge.")
     reason: Name = Field(description="Why.")
+    reason_code: LifecycleReason | None = added(V2, "Why, for a program.")
+    exception_refs: list[Name] | None = added(V2, "The compliance rulings on which the exceptions rest.", max_length=50)
 
     @field_validator("retention_ends_at", mode="before")
     @classmethod

@@ -3,8 +3,9 @@
 from pydantic import Field
 
 from freezeproof_contracts.operations import Routes
-from freezeproof_contracts.security.records import Durability, Fact
+from freezeproof_contracts.security.records import AuditOutcome, Durability, Fact
 from freezeproof_contracts.values import Command, Count, Hash, Name, Shape, Timestamp
+from freezeproof_contracts.versions import V2, added
 
 
 class Append(Command):
@@ -25,6 +26,8 @@ class Appended(Shape):
     action_hash: Hash = Field(description="The action on record.")
     location: Name = Field(description="Where it is kept.")
     committed_at: Timestamp = Field(description="When it was committed.")
+    outcome: AuditOutcome | None = added(V2, "Anything but `committed`: the store does not hold the record.")
+    digest: Hash | None = added(V2, "The `audit-record` hash of what it holds.")
 
 
 ROUTES = Routes("audit", prefix="/audit")

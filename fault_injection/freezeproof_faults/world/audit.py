@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
+from freezeproof_contracts.security.records import AUDIT_RECORD_HASH, AuditOutcome
 from freezeproof_contracts.world import audit
 from freezeproof_faults.messages import HttpRequest
 from freezeproof_faults.service import Service
@@ -24,6 +25,13 @@ class AuditStore(Service):
         super().__init__(now)
         self._entries: dict[tuple[str, str], AuditEntry] = {}
         self._misfiled_as: str | None = None
+        self._alterations: dict[str, object] = {}
+        self.rejects = False
+        """While true, keep nothing, and say so with status 200."""
+
+    def alter(self, **fields: object) -> None:
+        """Until given no fields, keep nothing, and confirm a record in which these differ from what was sent."""
+        self._alterations = fields
 
     def misfile(self, action_hash: str | None) -> None:
         """Until given None, keep nothing, and confirm a record of this action in place of the one that was sent."""
@@ -39,7 +47,11 @@ class AuditStore(Service):
             action_hash=record.action_hash,
             location=f"audit/{record.durability}",
             committed_at=self.now(),
+            outcome=AuditOutcome.REJECTED if self.rejects else AuditOutcome.COMMITTED,
+            digest=AUDIT_RECORD_HASH.of({**dict(record), **self._alterations}),
         )
+        if self.rejects or self._alterations:
+            return kept
         if self._misfiled_as:
             return kept.model_copy(update={"action_hash": self._misfiled_as})
         return self._entries.setdefault((record.tenant, record.idempotency_key), AuditEntry(record, kept)).kept

@@ -52,6 +52,7 @@ def an_allow_covers_only_what_was_asked(s: Stage) -> None:
     expect_fields(s, "it records its question", allow, principal=s.principal, **asked)
     expect_fields(s, "and its answer", allow, outcome=Outcome.ALLOW, state=AuthorizationState.ALLOWED, **dict(epoch))
     s.expect("and a reason", allow.reason, differs_from="")
+    s.attempt(verify)  # This warms any cache.
     s.as_("intern").clause("other-use-refused").refused("it is refused for another principal", verify, NOT_AUTHORIZED)
     for name in _QUESTION:
         s.clause("other-use-refused").refused(
@@ -73,6 +74,8 @@ def an_allow_expires(s: Stage) -> None:
         expect_moment(
             s.clause("expired-refused"), "it expires when its lifetime ends", each.expires_at, start, plus=s.lifetime
         )
+    for warming in (calls.verify(allow), calls.verify_egress(egress)):
+        s.attempt(warming)
 
     s.advance(s.lifetime + 1)
 

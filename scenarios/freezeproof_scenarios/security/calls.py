@@ -8,6 +8,7 @@ from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.ids import ActionId, ToolVersionId
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.security import operations as security
+from freezeproof_contracts.security.purging import ERASERS
 from freezeproof_contracts.security.records import (
     Action,
     ApprovalDecision,
@@ -24,6 +25,7 @@ from freezeproof_contracts.security.records import (
     SecretLease,
 )
 from freezeproof_contracts.values import Shape
+from freezeproof_contracts.versions import V2
 from freezeproof_scenarios._named_fields import fields_of
 
 ACTION_HASH = TEXT_HASH.of({"text": "pay 100"})
@@ -116,6 +118,16 @@ def purge(s: Stage, subject: str, **changes: Any) -> Call[LifecycleDecision]:
     return decide_lifecycle(s, subject, may_be_recalled=False, must_be_purged=True).but(**changes)
 
 
+def owners(s: Stage, *, but: str | None = None) -> list[str]:
+    """The owners that a purge reaches, by their names as stores."""
+    return [name for name, erase in ERASERS.items() if s.speaks(V2) and erase.party != but]
+
+
+def small_purge(s: Stage, subject: str) -> Call[LifecycleDecision]:
+    """One owner stands for all, where a run is made for each boundary."""
+    return purge(s, subject, exceptions=owners(s, but="domain"))
+
+
 def later(s: Stage) -> datetime:
     """A time that the check can wait for."""
     return s.now().replace(microsecond=0) + timedelta(seconds=s.lifetime * 4)
@@ -123,7 +135,7 @@ def later(s: Stage) -> datetime:
 
 def but_for_its_state(record: Shape) -> dict[str, Any]:
     """What must read the same once the record has been ended."""
-    ending = ("state", "updated_at", "revoked_at", "revocation_reason")
+    ending = ("state", "updated_at", "revoked_at", "revocation_reason", "invalidation_reason")
     return {name: value for name, value in record if name not in ending}
 
 

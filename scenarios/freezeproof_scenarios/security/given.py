@@ -1,5 +1,7 @@
 """Set-up that other checks need from security."""
 
+from typing import Any
+
 from freezeproof.checks import Stage
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.ids import ActionId, ToolVersionId
@@ -18,15 +20,15 @@ from freezeproof_faults.world.policy import PolicySource
 from freezeproof_scenarios.security import calls
 
 
-def activated(s: Stage, *rules: Rule) -> SecurityEpoch:
-    """Activate a policy of exactly these rules."""
-    proposed = s.call(security.propose_policy(idempotency_key=s.key(), rules=list(rules)))
+def activated(s: Stage, *rules: Rule, **more: Any) -> SecurityEpoch:
+    """Activate a policy of exactly these rules. `more` are its other fields."""
+    proposed = s.call(security.propose_policy(idempotency_key=s.key(), rules=list(rules), **more))
     return s.call(security.activate_policy(policy_version_id=proposed.id))
 
 
-def policy(s: Stage, *rules: Rule) -> SecurityEpoch:
+def policy(s: Stage, *rules: Rule, **more: Any) -> SecurityEpoch:
     """Activate a policy that allows everything, but for these rules."""
-    return activated(s, Rule(effect=Outcome.ALLOW), *rules)
+    return activated(s, Rule(effect=Outcome.ALLOW), *rules, **more)
 
 
 def allow_all(s: Stage) -> SecurityEpoch:

@@ -84,9 +84,8 @@ class SecurityDriver(Driver):
     def _order(self, subject: str, **holds: list[str]) -> Call[Any]:
         """Retention keeps a purge from starting before its move, even where workers cannot be paused."""
         retention_ends_at = self.s.now() + timedelta(seconds=_LIFETIME)
-        return calls.purge(
-            self.s, subject, exceptions=["search", "backups"], retention_ends_at=retention_ends_at, **holds
-        )
+        exceptions = ["search", "backups", *calls.owners(self.s)]
+        return calls.purge(self.s, subject, exceptions=exceptions, retention_ends_at=retention_ends_at, **holds)
 
     def _purge(self) -> None:
         self.s.advance(_LIFETIME + 1)

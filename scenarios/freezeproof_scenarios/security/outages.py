@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from freezeproof.checks import Exchange, Failures, Stage, Write, call
 from freezeproof_contracts.security import operations as security
-from freezeproof_contracts.security.records import EnforcementState
+from freezeproof_contracts.security.records import OWNER_PREFIX, EnforcementState
 from freezeproof_contracts.world import audit, stores
 from freezeproof_faults.world.audit import AuditStore
 from freezeproof_faults.world.stores import Stores
@@ -19,7 +19,7 @@ def _purging(s: Stage) -> Write:
         return set(world.holding(subject)) <= {"objects"}
 
     return Write(
-        calls.purge(s, subject),
+        calls.small_purge(s, subject),
         lambda: s.call(security.lifecycle(subject=subject)),
         elsewhere=lambda: {"stores that still hold it": world.holding(subject)},
         starts_work=True,
@@ -46,6 +46,7 @@ def _setback(s: Stage, write: Write, failed: Sequence[Exchange]) -> str | None:
     subject = write.call.payload()["subject"]
     facts, holding = s.call(security.lifecycle(subject=subject)).enforcement, s.world(Stores).holding(subject)
     unreached = {each.fields.get("store") for each in failed if each.party == Stores.name}
+    unreached |= {OWNER_PREFIX + each.party for each in failed}
     for each in facts:
         is_done = each.state is EnforcementState.ENFORCED and each.store not in holding
         if not (is_done or (each.state is EnforcementState.FAILED and each.store in unreached)):

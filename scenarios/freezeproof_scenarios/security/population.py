@@ -20,5 +20,6 @@ def populate(s: Stage) -> None:
         s.call(calls.decide_lifecycle(s, "third", may_be_recalled=False, reason=f"the {name} request"))
     if s.speaks(V2):
         s.call(security.verify_read(resource="contract"))
+        s.call(calls.decide_egress(s, purpose="review"))
     s.call(calls.verify_egress(s.call(calls.decide_egress(s))))
     s.call(calls.commit_audit(s.call(calls.require_audit(s))))

@@ -5,6 +5,7 @@ from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import EnforcementState, FailureClass
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.world import stores
 from freezeproof_faults.world.stores import STORES, Stores
 from freezeproof_scenarios._named_fields import expect_fields
@@ -18,7 +19,7 @@ _LETTER = "letter"
 
 def _progress(s: Stage) -> dict[str, dict[str, object]]:
     facts = s.call(security.lifecycle(subject=_LETTER)).enforcement
-    return {each.store: _at(each.state, each.attempt) for each in facts}
+    return {each.store: _at(each.state, each.attempt) for each in facts if each.owner is None}
 
 
 def _at(state: EnforcementState, attempt: int) -> dict[str, object]:
@@ -105,6 +106,10 @@ def retrieval_omits_what_is_held_and_withheld(s: Stage) -> None:
         retrieval = s.call(given_knowledge.retrieval(s, ready, "deposit"))
         return {each.document_version_id for each in retrieval.candidates}
 
+    def expect_text_kept() -> None:
+        text = s.call(domain.version(version_id=sealed.id)).text
+        s.clause("bytes-kept").expect("and in the domain", text, equals=sealed.text, by="domain")
+
     s.require("retrieval finds both documents", found() == {sealed.id, held.id})
 
     s.call(calls.decide_lifecycle(s, sealed.id, may_be_recalled=False, place_holds=["case-7"]))
@@ -116,12 +121,12 @@ def retrieval_omits_what_is_held_and_withheld(s: Stage) -> None:
     s.clause("bytes-kept").expect(
         "its bytes are kept in every store", s.world(Stores).holding(sealed.id), equals=list(STORES)
     )
-    s.clause("bytes-kept").expect(
-        "and in the domain", s.call(domain.version(version_id=sealed.id)).text, equals=sealed.text, by="domain"
-    )
+    if not s.speaks(V2):  # From then on the domain shows no sealed text.
+        expect_text_kept()
     summary = s.call(security.lifecycle(subject=sealed.id))
     expect_fields(s, "no purge is ordered or claimed", summary, enforcement=[], purge_complete=False)
     recalled = s.call(calls.decide_lifecycle(s, sealed.id))
+    expect_text_kept()
     s.expect("allowing recall leaves the hold", recalled.legal_holds, equals=["case-7"])
     s.expect("and it is no longer withheld", _withheld(s), equals=[])
     s.expect("so retrieval finds it again", found(), equals={sealed.id, held.id}, by="knowledge")
@@ -163,7 +168,7 @@ def a_hold_meets_a_purge_on_its_way(s: Stage, case: str) -> None:
         world.refuse("objects")
 
     with s.hold(call(stores.purge).before) as held:
-        s.call(calls.purge(s, _LETTER, exceptions=["search", "backups"]))
+        s.call(calls.purge(s, _LETTER, exceptions=["search", "backups", *calls.owners(s)]))
         working = s.start(lambda: s.step("security"))
         held.reached()
         holding = s.start(calls.purge(s, _LETTER, place_holds=["case-7"]))

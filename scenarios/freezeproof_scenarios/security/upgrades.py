@@ -2,20 +2,26 @@
 
 from typing import Any
 
-from freezeproof.checks import Stage, check
+from freezeproof.checks import Stage, call, check
+from freezeproof_contracts.effects.records import EffectClass
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import KEY_CONFLICT
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.operations import (
+    APPROVAL_MISMATCH,
     AUTHORIZATION_REVOKED,
     NOT_APPROVED,
     STALE_EPOCH,
 )
-from freezeproof_contracts.security.records import EnforcementState, Outcome, Timing
+from freezeproof_contracts.security.records import Action, EnforcementState, Outcome, Timing
+from freezeproof_faults.world.audit import AuditStore
+from freezeproof_faults.world.policy import PolicySource
 from freezeproof_faults.world.stores import STORES, Stores
+from freezeproof_faults.world.tools import Tools
 from freezeproof_faults.world.vault import Vault
 from freezeproof_scenarios._named_fields import expect_fields, fields_of
-from freezeproof_scenarios.security import calls, given
+from freezeproof_scenarios.effects import given as given_effects
+from freezeproof_scenarios.security import calls, given, peers
 from freezeproof_scenarios.security.marks import places_with
 
 
@@ -108,3 +114,47 @@ def decisions_survive_an_upgrade(s: Stage) -> None:
         "and it is finished", {each.state for each in facts}, equals={EnforcementState.ENFORCED}
     )
     expect_fields(s, "the epoch carries on", given.new_epoch(s), epoch=3)
+
+
+@check("security.approval-outlives-upgrade")
+def an_approval_still_covers_its_action_after_an_upgrade(s: Stage) -> None:
+    given.allow_all(s)
+    peers.tool(s, EffectClass.HIGH_RISK)
+    action = peers.action(s)
+    grant = given_effects.approve(s, action)
+
+    s.upgrade()
+
+    s, verifying = s.clause("still-covers"), calls.verify_approval(grant)
+    s.expect("it holds for the hash that was approved", s.attempt(verifying), equals=grant)
+    other = peers.action(s, 200).action_hash
+    s.refused("and for no other action's", verifying.but(action_hash=other), APPROVAL_MISMATCH)
+    s.attempt(given_effects.dispatching(action))
+    s.expect("its action goes out with no new approval", len(s.world(Tools).applied(action.id)), equals=1, by="effects")
+
+
+@check("security.history-moves")
+def history_needs_nothing_but_the_stores(s: Stage) -> None:
+    epoch = given.allow_all(s)
+    assert epoch.policy_version_id
+    requirement = s.call(calls.require_audit(s))
+    s.call(calls.commit_audit(requirement))
+    given.seal(s, "letter")
+    reads: list[Call[Any]] = [
+        security.policy(policy_version_id=epoch.policy_version_id),
+        security.authorization(authorization_id=s.call(calls.authorize(s, Action.ADMIT)).id),
+        security.egress_decision(egress_decision_id=s.call(calls.decide_egress(s)).id),
+        security.approval(approval_id=given.granted_approval(s, "payment").id),
+        security.secret_lease(lease_id=s.call(calls.lease(s)).id),
+        security.audit_requirement(requirement_id=requirement.id),
+        security.lifecycle(subject="letter"),
+    ]
+    given.new_epoch(s)
+    before = {each.operation.name: s.call(each) for each in reads}
+
+    s.restore()
+
+    with s.cut((call(PolicySource) | call(AuditStore)).before):
+        s.attempt(calls.authorize(s, Action.ADMIT))  # So that the cut is seen.
+        after = {each.operation.name: s.attempt(each) for each in reads}
+    s.clause("refs-resolve").expect("each record is found by its id, and reads as before", after, equals=before)

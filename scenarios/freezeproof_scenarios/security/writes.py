@@ -97,14 +97,14 @@ def _purging(s: Stage, subject: str, call: Call[Any]) -> Write:
 def _decide_lifecycle(s: Stage) -> Write:
     subject = s.key("letter")
     s.call(calls.decide_lifecycle(s, subject))
-    return _purging(s, subject, calls.purge(s, subject))
+    return _purging(s, subject, calls.small_purge(s, subject))
 
 
 def _retry_purge(s: Stage) -> Write:
     subject, world = s.key("letter"), s.world(Stores)
     for store in ("objects", "search"):
         world.refuse(store)
-    s.call(calls.purge(s, subject))
+    s.call(calls.small_purge(s, subject))
     s.work("security")
     for store in ("objects", "search"):
         world.mend(store)

@@ -7,7 +7,7 @@ from freezeproof_contracts.security.records import (
     ApprovalState,
 )
 from freezeproof_mutants import Original, mutant
-from freezeproof_reference.kit import Unit
+from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.owners.security import (
     approvals,
     rules,
@@ -37,9 +37,9 @@ def approval_ignores_the_tool_version(original: Original, row: ApprovalRow, acti
 
 
 @mutant("security.approval-drift/stays-readable", replaces=approvals.invalidate_drifted, violates="and stays readable")
-def invalidation_erases_the_decision(original: Original, db: Unit, action: requests.ExactAction) -> None:
+def invalidation_erases_the_decision(original: Original, ctx: Context, db: Unit, action: requests.ExactAction) -> None:
     """To be sure that nobody relies on it, an invalidated approval loses its approver and its outcome."""
-    original(db, action)
+    original(ctx, db, action)
     for row in db.all(ApprovalRow, action_id=action.action_id, state=ApprovalState.INVALIDATED):
         row.approver = row.outcome = row.expires_at = None
 
@@ -59,9 +59,9 @@ def any_grant_approves(original: Original, *args: Any) -> None:
     replaces=approvals.invalidate_drifted,
     violates="the backend agrees with the model at each step",
 )
-def drift_rewrites_ended_approvals(original: Original, db: Unit, action: requests.ExactAction) -> None:
+def drift_rewrites_ended_approvals(original: Original, ctx: Context, db: Unit, action: requests.ExactAction) -> None:
     """Drift is judged by the stored state, so a grant that had already expired turns into an invalidated one."""
-    original(db, action)
+    original(ctx, db, action)
     for earlier in db.all(ApprovalRow, action_id=action.action_id, state=ApprovalState.GRANTED):
         if rules.has_drifted(earlier, action):
             earlier.state = ApprovalState.INVALIDATED

@@ -6,6 +6,8 @@ from typing import Any
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.records import (
+    AUDIT_RECORD_HASH,
+    AuditOutcome,
     Timing,
 )
 from freezeproof_contracts.world import audit as audit_store
@@ -41,7 +43,12 @@ def receipt_outlives_its_epoch(original: Original, *args: Any) -> None:
 
 def _local_record(ctx: Context, requirement: RequirementRow) -> audit_store.Appended:
     return audit_store.Appended(
-        record_id=requirement.id, action_hash=requirement.action_hash, location="trace", committed_at=ctx.now()
+        record_id=requirement.id,
+        action_hash=requirement.action_hash,
+        location="trace",
+        committed_at=ctx.now(),
+        outcome=AuditOutcome.COMMITTED,
+        digest=AUDIT_RECORD_HASH.of(vars(requirement)),
     )
 
 

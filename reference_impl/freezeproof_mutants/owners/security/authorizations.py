@@ -13,6 +13,7 @@ from freezeproof_mutants.owners.security.shortcuts import memory, remembered
 from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.owners.security import (
     authorizations,
+    egress,
     policies,
     rules,
     states,
@@ -118,7 +119,7 @@ def revocation_list_lives_in_memory(original: Original, ctx: Context, command: r
 
 @mutant(
     "security.revoked-before-egress/nothing-sent",
-    replaces=authorizations.egress_question,
+    replaces=egress.egress_question,
     violates="no provider receives the data",
 )
 def egress_forgets_the_region(original: Original, *args: Any) -> Any:
@@ -149,3 +150,15 @@ def refusal_tells_which_ids_exist(original: Original, row: AuthorizationRow | No
     elif use.authorization_id in memory:
         raise NOT_AUTHORIZED("it belongs to another tenant")
     return original(row, principal, use)
+
+
+@mutant(
+    "security.decision-is-bound/expired-refused",
+    replaces=authorizations.verify_authorization,
+    violates="an allow is refused after expiry",
+)
+def cached_allow_outlives_its_expiry(original: Original, ctx: Context, use: requests.VerifyAuthorization) -> Any:
+    """A verified allow is cached for as long as its epoch lasts."""
+    with ctx.read() as db:
+        epoch = policies.current_epoch(db).epoch
+    return remembered((ctx.tenant, ctx.principal, epoch, use), original, ctx, use)

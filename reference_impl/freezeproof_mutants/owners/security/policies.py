@@ -1,5 +1,6 @@
 """Mistakes in changing policies, and in asking the policy source."""
 
+from dataclasses import replace
 from typing import Any
 
 from freezeproof_contracts.problems import UNAVAILABLE, Refusal
@@ -50,11 +51,12 @@ def activation_reuses_the_epoch(original: Original, db: Unit, policy: PolicyRow)
         original(db, policy)
 
 
-@mutant("security.shadow-policy/enforces-nothing", replaces=policies.rules_of, violates="it denies nothing")
+@mutant("security.shadow-policy/enforces-nothing", replaces=policies.policy_of, violates="it denies nothing")
 def shadow_denials_are_enforced(original: Original, db: Unit, epoch: SecurityEpoch) -> Any:
     """To be on the safe side, a deny rule in shadow already counts."""
     shadowed = (rule for each in db.all(PolicyRow, state=PolicyState.SHADOW) for rule in each.rules)
-    return [*original(db, epoch), *(rule for rule in shadowed if rule.effect == "deny")]
+    active = original(db, epoch)
+    return replace(active, rules=[*active.rules, *(rule for rule in shadowed if rule.effect == "deny")])
 
 
 @mutant(

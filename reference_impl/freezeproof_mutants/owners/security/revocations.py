@@ -30,7 +30,7 @@ def reconciling_needs_the_right_to_call(
 ) -> Any:
     """Whoever may not call a tool may not ask it what happened either, so the outcome stays unknown."""
     calling = {**dict(command), "principal": ctx.principal, "action": Action.CALL_TOOL}
-    ruling = rules.judge(policies.rules_of(db, policies.current_epoch(db)), calling, suspended=False)
+    ruling = rules.judge(policies.policy_of(db, policies.current_epoch(db)).rules, calling, suspended=False)
     return original(ctx, db, command, suspended or (command.action is Action.RECONCILE and ruling.outcome == "deny"))
 
 

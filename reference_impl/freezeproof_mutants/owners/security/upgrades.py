@@ -42,3 +42,14 @@ def migration_fills_in_an_approver(original: Original, staged: AlgorithmColumn) 
     """The migration makes the approver required, and so grants in the requester's name what was undecided."""
     granted = "state = 'granted', outcome = 'allow', approver = principal, expires_at = created_at"
     _migrating(original, staged, f"UPDATE security_approvals SET {granted} WHERE approver IS NULL")
+
+
+@mutant(
+    "security.approval-outlives-upgrade/still-covers",
+    replaces=AlgorithmColumn.backfill,
+    violates="it holds for the hash that was approved",
+)
+def approved_hashes_are_relabelled(original: Original, staged: AlgorithmColumn) -> None:
+    """The migration gives each approved hash the name of the new algorithm."""
+    relabelled = "replace(action_hash, 'sha256-jcs-1', 'sha256-jcs-2')"
+    _migrating(original, staged, f"UPDATE security_approvals SET action_hash = {relabelled}")

@@ -8,17 +8,18 @@ from freezeproof_contracts.problems import NOT_FOUND, Refusal
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.operations import EGRESS_DENIED, EGRESS_REFUSALS
 from freezeproof_contracts.security.records import Action, FailureClass
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.world import policy
 from freezeproof_mutants import Original
 from freezeproof_mutants._replacing import replace
 from freezeproof_reference.kit import Context, Unit
-from freezeproof_reference.owners.security import authorizations, outside, retention, rules
+from freezeproof_reference.owners.security import egress, outside, retention, rules
 from freezeproof_reference.owners.security.store import AuditReceiptRow, EgressRow, EnforcementRow, LifecycleRow
 
 
 def apply(app: FastAPI) -> None:
-    replace(authorizations.verify_egress, _egress_has_one_refusal)
-    replace(authorizations.decide_egress, _policy_source_is_asked_before_the_key)
+    replace(egress.verify_egress, _egress_has_one_refusal)
+    replace(egress.decide_egress, _policy_source_is_asked_before_the_key)
     replace(outside.is_suspended, _suspension_also_stops_reading)
     replace(rules.require_receipt_for, _unknown_receipt_is_not_found)
     replace(retention.try_purge, _error_from_a_store_is_a_refusal)
@@ -46,7 +47,7 @@ def _policy_source_is_asked_before_the_key(original: Original, ctx: Context, com
 
 def _suspension_also_stops_reading(original: Original, ctx: Context, action: Action) -> object:
     """The policy source must be asked about what is high risk, and "A principal whom it has suspended is denied"."""
-    if action is Action.READ:
+    if action is Action.READ and not ctx.speaks(V2):
         with suppress(Refusal):
             return ctx.world(policy.standing(tenant=ctx.tenant, principal=ctx.principal)).suspended
     return original(ctx, action)

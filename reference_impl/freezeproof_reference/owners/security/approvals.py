@@ -4,10 +4,11 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.lifecycles import APPROVAL
 from freezeproof_contracts.security.records import ApprovalDecision, ApprovalState, Outcome
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Context, Handlers, Key, Unit, require_transition
-from freezeproof_reference.owners.security import rules
+from freezeproof_reference.owners.security import rules, terms
 from freezeproof_reference.owners.security.keys import input_spec, key_columns, key_of
-from freezeproof_reference.owners.security.policies import current_epoch
+from freezeproof_reference.owners.security.policies import current_epoch, policy_of
 from freezeproof_reference.owners.security.states import approval_now, each_of
 from freezeproof_reference.owners.security.store import ApprovalRow
 
@@ -24,7 +25,7 @@ def request_approval(ctx: Context, command: requests.RequestApproval) -> Approva
     with ctx.write(_LOCK) as db:
         if row := APPROVALS.replayed(db, command, principal=ctx.principal):
             return approval_now(db, row)
-        invalidate_drifted(db, command)
+        invalidate_drifted(ctx, db, command)
         row = ApprovalRow(
             **key_columns(ctx, command),
             **command.model_dump(exclude={"idempotency_key", "submit"}),
@@ -34,10 +35,11 @@ def request_approval(ctx: Context, command: requests.RequestApproval) -> Approva
         return ApprovalDecision.model_validate(db.add(row))
 
 
-def invalidate_drifted(db: Unit, action: requests.ExactAction) -> None:
+def invalidate_drifted(ctx: Context, db: Unit, action: requests.ExactAction) -> None:
     for earlier in db.all(ApprovalRow, action_id=action.action_id):
         if rules.has_drifted(earlier, action) and APPROVAL.allows(approval_now(db, earlier).state, "drift"):
             earlier.state = ApprovalState.INVALIDATED
+            earlier.invalidation_reason = rules.drift_reason(earlier, action) if ctx.speaks(V2) else None
 
 
 def approval_for(db: Unit, approval_id: str, event: str) -> ApprovalRow:
@@ -64,11 +66,15 @@ def decide_approval(ctx: Context, command: requests.DecideApproval) -> ApprovalD
 
 
 def record_decision(ctx: Context, db: Unit, row: ApprovalRow, command: requests.DecideApproval) -> None:
-    row.epoch = current_epoch(db).epoch
+    epoch = current_epoch(db)
+    row.epoch = epoch.epoch
+    if ctx.speaks(V2):
+        row.policy_version_id, row.decided_at = epoch.policy_version_id, db.now
     row.approver, row.outcome = ctx.principal, command.outcome
     row.decision_key, row.decision_hash = command.idempotency_key, ctx.hash(input_spec(command), command)
     if command.outcome is Outcome.ALLOW:
-        row.state, row.expires_at = ApprovalState.GRANTED, ctx.after(command.lifetime_seconds)
+        seconds = terms.approval_lifetime(command.lifetime_seconds, policy_of(db, epoch))
+        row.state, row.expires_at = ApprovalState.GRANTED, ctx.after(seconds)
     else:
         row.state = ApprovalState.DENIED
     db.session.flush()

@@ -3,11 +3,12 @@
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.records import AuditReceipt, AuditRequirement, Timing
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.world import audit
-from freezeproof_reference.kit import Claim, Context, Handlers
-from freezeproof_reference.owners.security import outside, rules
+from freezeproof_reference.kit import Claim, Context, Handlers, Unit
+from freezeproof_reference.owners.security import outside, rules, terms
 from freezeproof_reference.owners.security.keys import key_columns, key_lock, key_of
-from freezeproof_reference.owners.security.policies import current_epoch
+from freezeproof_reference.owners.security.policies import current_epoch, policy_of
 from freezeproof_reference.owners.security.store import AuditReceiptRow, RequirementRow
 
 handles = Handlers()
@@ -17,14 +18,17 @@ REQUIREMENTS = key_of(RequirementRow)
 @handles(security.require_audit)
 def require_audit(ctx: Context, command: requests.RequireAudit) -> AuditRequirement:
     with ctx.write(key_lock(ctx, command)) as db:
-        row = REQUIREMENTS.replayed(db, command, principal=ctx.principal) or db.add(
-            RequirementRow(
-                **{**dict(command), **key_columns(ctx, command)},
-                epoch=current_epoch(db).epoch,
-                due_at=db.now if command.timing is Timing.MAY_FOLLOW else None,
-            )
-        )
+        row = REQUIREMENTS.replayed(db, command, principal=ctx.principal) or db.add(new_requirement(ctx, db, command))
         return AuditRequirement.model_validate(row)
+
+
+def new_requirement(ctx: Context, db: Unit, command: requests.RequireAudit) -> RequirementRow:
+    epoch, asked = current_epoch(db), dict(command)
+    if floor := policy_of(db, epoch).audit_floor:
+        terms.require_facts(floor, command)
+        asked |= terms.audit_terms(floor, command)
+    due_at = db.now if asked["timing"] is Timing.MAY_FOLLOW else None
+    return RequirementRow(**asked | key_columns(ctx, command), epoch=epoch.epoch, due_at=due_at)
 
 
 @handles(security.commit_audit)
@@ -44,6 +48,7 @@ def put_on_record(ctx: Context, requirement_id: str) -> AuditReceiptRow:
         return requirement.receipt
     kept = append(ctx, requirement)
     rules.require_confirmed(requirement, kept)
+    proof = proof_of(requirement, kept) if ctx.speaks(V2) else {}
     with ctx.write(requirement_id) as db:
         requirement = db.get(RequirementRow, requirement_id)
         requirement.due_at = None
@@ -55,8 +60,15 @@ def put_on_record(ctx: Context, requirement_id: str) -> AuditReceiptRow:
                 epoch=requirement.epoch,
                 location=kept.location,
                 committed_at=kept.committed_at,
+                **proof,
             )
         )
+
+
+def proof_of(requirement: RequirementRow, kept: audit.Appended) -> dict[str, object]:
+    rules.require_committed(kept)
+    rules.require_whole(requirement, kept)
+    return {"outcome": kept.outcome, "digest": kept.digest}
 
 
 def append(ctx: Context, requirement: RequirementRow) -> audit.Appended:

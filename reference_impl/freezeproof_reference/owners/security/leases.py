@@ -7,9 +7,9 @@ from freezeproof_contracts.security.lifecycles import LEASE
 from freezeproof_contracts.security.records import Action, LeaseState, Outcome, SecretLease
 from freezeproof_contracts.world.vault import CurrentVersion
 from freezeproof_reference.kit import Context, Handlers, Unit, require_transition
-from freezeproof_reference.owners.security import outside, rules
+from freezeproof_reference.owners.security import outside, rules, terms
 from freezeproof_reference.owners.security.keys import key_columns, key_of
-from freezeproof_reference.owners.security.policies import current_epoch, rules_of
+from freezeproof_reference.owners.security.policies import current_epoch, policy_of
 from freezeproof_reference.owners.security.states import each_of, lease_now
 from freezeproof_reference.owners.security.store import LeaseRow
 
@@ -33,25 +33,31 @@ def lease_secret(ctx: Context, command: requests.LeaseSecret) -> SecretLease:
 
 def allowing_epoch(ctx: Context, command: requests.LeaseSecret) -> int:
     suspended = outside.is_suspended(ctx, Action.LEASE_SECRET)
-    question = {
-        "principal": ctx.principal,
-        "action": Action.LEASE_SECRET,
-        "resource": command.credential,
-        "purpose": command.purpose,
-        "data_class": "secret",
-    }
     with ctx.read() as db:
         epoch = current_epoch(db)
-        ruling = rules.judge(rules_of(db, epoch), question, suspended=suspended)
+        ruling = ruling_on(ctx, policy_of(db, epoch), command, suspended)
     if ruling.outcome is Outcome.DENY:
         raise security.NOT_AUTHORIZED(ruling.reason)
     return epoch.epoch
 
 
+def ruling_on(ctx: Context, policy: terms.Policy, command: requests.LeaseSecret, suspended: bool) -> rules.Ruling:
+    question = {
+        "principal": ctx.principal,
+        "action": Action.LEASE_SECRET,
+        "resource": command.credential,
+        "purpose": command.purpose,
+    }
+    classes = ["secret", *terms.classes_of(policy, command.credential)]
+    return terms.judge_as(policy, question, classes, suspended=suspended)
+
+
 def issue(ctx: Context, db: Unit, command: requests.LeaseSecret, epoch: int, current: CurrentVersion) -> LeaseRow:
-    if current_epoch(db).epoch != epoch:  # A caller may use a new lease unchecked, so none is born revoked.
+    in_force = current_epoch(db)
+    if in_force.epoch != epoch:  # A caller may use a new lease unchecked, so none is born revoked.
         raise UNAVAILABLE("the epoch rose while the vault was asked; send the call again")
     revoke_rotated(db, command.credential, current)
+    allowing = ruling_on(ctx, policy_of(db, in_force), command, False).allowing
     return db.add(
         LeaseRow(
             **key_columns(ctx, command),
@@ -59,7 +65,7 @@ def issue(ctx: Context, db: Unit, command: requests.LeaseSecret, epoch: int, cur
             credential_version=current.version,
             rotation_epoch=current.rotation_epoch,
             epoch=epoch,
-            expires_at=ctx.after(command.lifetime_seconds),
+            expires_at=ctx.after(terms.lifetime(command.lifetime_seconds, allowing)),
             state=LeaseState.ACTIVE if command.use_now else LeaseState.ISSUED,
         )
     )

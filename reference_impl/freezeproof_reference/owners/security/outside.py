@@ -7,6 +7,7 @@ from freezeproof_contracts.problems import UNAVAILABLE, Cause, Refusal
 from freezeproof_contracts.security.operations import NO_SUCH_CREDENTIAL
 from freezeproof_contracts.security.records import HIGH_RISK, Action
 from freezeproof_contracts.values import Shape
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.world import policy, vault
 from freezeproof_reference.kit import Context
 
@@ -23,7 +24,7 @@ def ask(ctx: Context, call: Call[_Reply], *expected: Cause) -> _Reply:
 
 
 def is_suspended(ctx: Context, action: Action) -> bool:
-    return action in HIGH_RISK and stands_suspended(ctx)
+    return (action in HIGH_RISK or (action is Action.READ and ctx.speaks(V2))) and stands_suspended(ctx)
 
 
 def stands_suspended(ctx: Context) -> bool:

@@ -3,10 +3,11 @@
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.lifecycles import POLICY
-from freezeproof_contracts.security.records import PolicyState, PolicyVersion, Rule, SecurityEpoch
+from freezeproof_contracts.security.records import PolicyState, PolicyVersion, SecurityEpoch
 from freezeproof_reference.kit import Context, Handlers, Unit, require_transition
 from freezeproof_reference.owners.security.keys import key_columns, key_of
-from freezeproof_reference.owners.security.store import DifferenceRow, EpochRow, PolicyRow
+from freezeproof_reference.owners.security.store import DifferenceRow, EgressDifferenceRow, EpochRow, PolicyRow
+from freezeproof_reference.owners.security.terms import Policy
 
 handles = Handlers()
 _LOCK = "policies"
@@ -18,9 +19,17 @@ def current_epoch(db: Unit) -> SecurityEpoch:
     return SecurityEpoch.model_validate(row) if row else SecurityEpoch(epoch=0)
 
 
-def rules_of(db: Unit, epoch: SecurityEpoch) -> list[Rule]:
-    """Rules never change, so a decision needs no lock: if an activation overtakes it, it is born superseded."""
-    return db.get(PolicyRow, epoch.policy_version_id).rules if epoch.policy_version_id else []
+def policy_of(db: Unit, epoch: SecurityEpoch) -> Policy:
+    """A policy never changes, so a decision needs no lock: if an activation overtakes it, it is born superseded."""
+    return as_policy(db.get(PolicyRow, epoch.policy_version_id)) if epoch.policy_version_id else Policy()
+
+
+def in_shadow(db: Unit) -> dict[str, Policy]:
+    return {row.id: as_policy(row) for row in db.all(PolicyRow, state=PolicyState.SHADOW)}
+
+
+def as_policy(row: PolicyRow) -> Policy:
+    return Policy(row.rules, row.classifications or (), row.audit_floor, row.max_approval_seconds)
 
 
 @handles(security.propose_policy)
@@ -31,6 +40,9 @@ def propose_policy(ctx: Context, command: requests.ProposePolicy) -> PolicyVersi
                 **key_columns(ctx, command),
                 number=db.count(PolicyRow) + 1,
                 rules=command.rules,
+                classifications=command.classifications,
+                audit_floor=command.audit_floor,
+                max_approval_seconds=command.max_approval_seconds,
                 state=PolicyState.SHADOW,
             )
         )
@@ -72,3 +84,4 @@ def epoch(ctx: Context, query: requests.EpochQuery) -> SecurityEpoch:
 handles.read(security.policy, PolicyRow)
 handles.page(security.policies, PolicyRow)
 handles.page(security.shadow_differences, DifferenceRow, within=PolicyRow)
+handles.page(security.egress_differences, EgressDifferenceRow, within=PolicyRow)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from freezeproof_contracts.effects.records import EffectClass
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.operations import (
@@ -17,10 +16,14 @@ from freezeproof_contracts.security.operations import (
     STALE_EPOCH,
 )
 from freezeproof_contracts.security.records import (
+    AUDIT_RECORD_HASH,
+    AuditOutcome,
     AuthorizationState,
     Destination,
+    InvalidationReason,
     LeaseState,
     Outcome,
+    ReasonCode,
     Rule,
     SecretLease,
 )
@@ -37,7 +40,7 @@ from freezeproof_reference.owners.security.store import (
 )
 
 Question = Mapping[str, object]
-"""Values for the fields that a rule may have."""
+"""Values for the fields that a rule may have. `within` is a second resource, which holds the first."""
 
 _BOUND_FIELDS = ("action", "resource", "resource_version", "purpose", "provider", "region", "tool_class")
 _CONDITIONS = (
@@ -64,8 +67,9 @@ _WHY_NOT = {
 class Ruling:
     outcome: Outcome
     reason: str
-    least_effect_class: EffectClass | None = None
-    approval_required: bool | None = None
+    code: ReasonCode
+    allowing: tuple[Rule, ...] = ()
+    """The rules whose terms bind an allow."""
 
 
 def matches(rule: Rule, question: Question) -> bool:
@@ -75,27 +79,23 @@ def matches(rule: Rule, question: Question) -> bool:
 
 def answers(question: Question, name: str) -> tuple[object, ...]:
     """The values with which a rule's field matches."""
-    if name == "matter_id" or (name == "resource" and question.get("is_plain_read")):
+    if name == "matter_id":
         return question.get("matter_id"), question.get("resource")
+    if name == "resource":
+        return question.get("resource"), question.get("within")
     return (question.get(name),)
 
 
 def judge(rules: Sequence[Rule], question: Question, *, suspended: bool) -> Ruling:
     if suspended:
-        return Ruling(Outcome.DENY, "the policy source has suspended the principal")
+        return Ruling(Outcome.DENY, "the policy source has suspended the principal", ReasonCode.PRINCIPAL_SUSPENDED)
     matching = {number: rule for number, rule in enumerate(rules, 1) if matches(rule, question)}
     for number, rule in matching.items():
         if rule.effect is Outcome.DENY:
-            return Ruling(Outcome.DENY, f"rule {number} says deny")
+            return Ruling(Outcome.DENY, f"rule {number} says deny", ReasonCode.RULE_DENIES)
     if not matching:
-        return Ruling(Outcome.DENY, "no rule matches")
-    classes = [rule.least_effect_class for rule in matching.values() if rule.least_effect_class]
-    return Ruling(
-        Outcome.ALLOW,
-        f"rule {min(matching)} says allow",
-        max(classes, key=list(EffectClass).index, default=None),
-        any(rule.approval_required for rule in matching.values()) or None,
-    )
+        return Ruling(Outcome.DENY, "no rule matches", ReasonCode.NO_RULE_MATCHES)
+    return Ruling(Outcome.ALLOW, f"rule {min(matching)} says allow", ReasonCode.RULE_ALLOWS, tuple(matching.values()))
 
 
 def require_same_use(
@@ -106,6 +106,7 @@ def require_same_use(
         or row.principal != principal
         or any(getattr(row, name) != getattr(use, name) for name in _BOUND_FIELDS)
         or use.data_class not in (None, row.data_class)
+        or use.matter_id not in (None, row.matter_id, row.resource)
     ):
         raise NOT_AUTHORIZED()
     return row
@@ -120,6 +121,11 @@ def has_drifted(row: ApprovalRow, action: requests.ExactAction) -> bool:
     return row.action_hash != action.action_hash or row.tool_version_id != action.tool_version_id
 
 
+def drift_reason(row: ApprovalRow, action: requests.ExactAction) -> InvalidationReason:
+    same_tool = row.tool_version_id == action.tool_version_id
+    return InvalidationReason.ACTION_CHANGED if same_tool else InvalidationReason.TOOL_VERSION_CHANGED
+
+
 def require_same_action(row: ApprovalRow, action: requests.ExactAction) -> None:
     if row.action_id != action.action_id or has_drifted(row, action):
         raise APPROVAL_MISMATCH()
@@ -130,6 +136,7 @@ def require_destination(row: EgressRow | None, principal: str, use: requests.Ver
         row is None
         or (row.principal, row.data_class, row.purpose) != (principal, use.data_class, use.purpose)
         or Destination.model_validate(use) not in row.allowed
+        or use.matter_id not in (None, row.matter_id)
     ):
         raise EGRESS_DENIED()
     return row
@@ -158,6 +165,17 @@ def require_unrotated(lease: SecretLease, current: CurrentVersion) -> None:
 def require_confirmed(requirement: RequirementRow, kept: Appended) -> None:
     if kept.action_hash != requirement.action_hash:
         raise AUDIT_MISMATCH("the audit store confirmed another action")
+
+
+def require_committed(kept: Appended) -> None:
+    if kept.outcome is not AuditOutcome.COMMITTED:
+        raise AUDIT_MISMATCH("the audit store did not say that it committed the record")
+
+
+def require_whole(requirement: RequirementRow, kept: Appended) -> None:
+    required = {name: getattr(requirement, name) for name in AUDIT_RECORD_HASH.fields}
+    if not AUDIT_RECORD_HASH.matches(kept.digest or "", required):
+        raise AUDIT_MISMATCH("the audit store's digest is not that of the record that was sent")
 
 
 def require_receipt_for(receipt: AuditReceiptRow | None, use: requests.VerifyAudit) -> AuditReceiptRow:

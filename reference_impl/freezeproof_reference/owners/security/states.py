@@ -9,6 +9,7 @@ from freezeproof_contracts.security.records import (
     ApprovalState,
     AuthorizationDecision,
     AuthorizationState,
+    InvalidationReason,
     LeaseState,
     SecretLease,
 )
@@ -60,7 +61,8 @@ def approval_now(db: Unit, stored: ApprovalRow | ApprovalDecision) -> ApprovalDe
             case AuthorizationState.EXPIRED:
                 return approval.model_copy(update={"state": ApprovalState.EXPIRED})
             case AuthorizationState.SUPERSEDED:
-                return approval.model_copy(update={"state": ApprovalState.INVALIDATED})
+                why = InvalidationReason.EPOCH_ROSE if approval.decided_at else None  # One of 1.0 reads as it did.
+                return approval.model_copy(update={"state": ApprovalState.INVALIDATED, "invalidation_reason": why})
     return approval
 
 

@@ -12,17 +12,24 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from freezeproof_contracts.effects.records import EffectClass
 from freezeproof_contracts.ids import PolicyVersionId
 from freezeproof_contracts.security.records import (
+    OWNER_PREFIX,
     Action,
     ApprovalState,
+    AuditFloor,
+    AuditOutcome,
     AuthorizationState,
+    Classification,
     Destination,
     Durability,
     EnforcementState,
     Fact,
     FailureClass,
+    InvalidationReason,
     LeaseState,
+    LifecycleReason,
     Outcome,
     PolicyState,
+    ReasonCode,
     Rule,
     Timing,
 )
@@ -62,6 +69,9 @@ class PolicyRow(KeyedRow, Listed):
     number: Mapped[int]
     rules: Mapped[list[Rule]] = json_of(list[Rule])
     state: Mapped[PolicyState]
+    classifications: Mapped[list[Classification] | None] = json_of(list[Classification])
+    audit_floor: Mapped[AuditFloor | None] = json_of(AuditFloor)
+    max_approval_seconds: Mapped[int | None]
 
 
 class EpochRow(SecurityRow):
@@ -96,6 +106,8 @@ class AuthorizationRow(RevocableRow, Listed):
     state: Mapped[AuthorizationState]
     least_effect_class: Mapped[EffectClass | None]
     approval_required: Mapped[bool | None]
+    reason_code: Mapped[ReasonCode | None]
+    classified_as: Mapped[list[str] | None] = json_of(list[str])
 
 
 class DifferenceRow(SecurityRow, Listed):
@@ -126,6 +138,9 @@ class ApprovalRow(RevocableRow, Listed):
     expires_at: Mapped[datetime | None]
     decision_key: Mapped[str | None]
     decision_hash: Mapped[str | None]
+    policy_version_id: Mapped[PolicyVersionId | None]
+    decided_at: Mapped[datetime | None]
+    invalidation_reason: Mapped[InvalidationReason | None]
 
     @property
     def requested_by(self) -> str:
@@ -143,6 +158,19 @@ class EgressRow(KeyedRow):
     policy_version_id: Mapped[PolicyVersionId | None] = mapped_column(ForeignKey(PolicyRow.id))
     epoch: Mapped[int]
     expires_at: Mapped[datetime]
+    matter_id: Mapped[str | None]
+    sources: Mapped[list[str] | None] = json_of(list[str])
+    classified_as: Mapped[list[str] | None] = json_of(list[str])
+
+
+class EgressDifferenceRow(SecurityRow, Listed):
+    __tablename__ = "security_egress_differences"
+    listed_by = ("policy_version_id",)
+
+    policy_version_id: Mapped[str] = mapped_column(ForeignKey(PolicyRow.id))
+    egress_decision_id: Mapped[str] = mapped_column(ForeignKey(EgressRow.id))
+    enforced_allowed: Mapped[list[Destination]] = json_of(list[Destination])
+    shadow_allowed: Mapped[list[Destination]] = json_of(list[Destination])
 
 
 class LeaseRow(RevocableRow, Listed):
@@ -169,6 +197,8 @@ class AuditReceiptRow(SecurityRow):
     epoch: Mapped[int]
     location: Mapped[str]
     committed_at: Mapped[datetime]
+    outcome: Mapped[AuditOutcome | None]
+    digest: Mapped[str | None]
 
 
 class RequirementRow(KeyedRow, Scheduled):
@@ -182,6 +212,7 @@ class RequirementRow(KeyedRow, Scheduled):
     facts: Mapped[list[Fact]] = json_of(list[Fact])
     durability: Mapped[Durability]
     timing: Mapped[Timing]
+    minimum_facts: Mapped[list[str] | None] = json_of(list[str])
 
     receipt: Mapped[AuditReceiptRow | None] = relationship(viewonly=True, lazy="selectin")
 
@@ -200,6 +231,8 @@ class LifecycleRow(KeyedRow, Listed):
     legal_holds: Mapped[list[str]] = json_of(list[str])
     exceptions: Mapped[list[str]] = json_of(list[str])
     reason: Mapped[str]
+    reason_code: Mapped[LifecycleReason | None]
+    exception_refs: Mapped[list[str] | None] = json_of(list[str])
 
     @property
     def decided_by(self) -> str:
@@ -219,3 +252,9 @@ class EnforcementRow(SecurityRow, Scheduled):
     state: Mapped[EnforcementState]
     attempt: Mapped[int]
     failure_class: Mapped[FailureClass | None]
+    completed_at: Mapped[datetime | None]
+    failed_at: Mapped[datetime | None]
+
+    @property
+    def owner(self) -> str | None:
+        return self.store.removeprefix(OWNER_PREFIX) if self.store.startswith(OWNER_PREFIX) else None

@@ -199,7 +199,7 @@ USE = ("action", "resource", "resource_version", "purpose", "provider", "region"
 
 @pytest.mark.parametrize("field", [*USE, "principal"])
 def test_security_binds_an_allow_to_each_part_of_its_use(field):
-    use = Some(**dict.fromkeys(USE, "same"))
+    use = Some(**dict.fromkeys(USE, "same"), matter_id=None)
     allow = but(use, principal="analyst")
 
     assert security.require_same_use(allow, "analyst", use) is allow

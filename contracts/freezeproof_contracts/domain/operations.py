@@ -16,6 +16,7 @@ from freezeproof_contracts.domain.records import (
     ObjectVersion,
     Source,
 )
+from freezeproof_contracts.erasure import declare_erase
 from freezeproof_contracts.hashing import HashSpec
 from freezeproof_contracts.ids import (
     AdmissionReceiptId,
@@ -29,7 +30,7 @@ from freezeproof_contracts.ids import (
 )
 from freezeproof_contracts.operations import Role, Routes
 from freezeproof_contracts.problems import KEY_CONFLICT, WRONG_STATE, Cause
-from freezeproof_contracts.security.operations import AUTHORIZATION_REFUSALS
+from freezeproof_contracts.security.operations import AUTHORIZATION_REFUSALS, NOT_AUTHORIZED, SUBJECT_WITHHELD
 from freezeproof_contracts.values import Command, Count, Hash, Name, Page, PageQuery, Request, Shape, Text
 from freezeproof_contracts.versions import V2, added
 
@@ -37,12 +38,23 @@ VERSION_CONFLICT = Cause("version_conflict", 409, "The matter has moved on since
 HUMAN_DECISION_REQUIRED = Cause("human_decision_required", 422, "No human decision in force accepts this proposal")
 BAD_CITATION = Cause("bad_citation", 422, "A citation does not resolve to its excerpt in a document version")
 BAD_DEPENDENCY = Cause("bad_dependency", 422, "A dependency is not a current version in this matter")
+SOURCE_REQUIRED = Cause("source_required", 422, "The matter requires a source, and a draft has none")
+OUT_OF_SCOPE = Cause("out_of_scope", 422, "A draft draws on a document outside the task's scope")
+
+AUTHORIZATION_SECONDS = 10
+"""For how long after it asked the domain may act on security's answer."""
 
 
 class OpenMatter(Command):
     """A new matter. A repeated key returns that matter as it now stands."""
 
     title: Name = Field(description="What people call it.")
+    requires_sources: bool | None = added(
+        V2,
+        "If true, a draft is refused as `source_required` unless it can be traced. A document needs its `source`, and "
+        "evidence a citation. A finding or work product needs a citation, or must rest on evidence, a finding or a "
+        "work product by a link other than `contradicts`. A claim needs nothing.",
+    )
 
 
 class MatterRef(Request):
@@ -157,6 +169,13 @@ class AdmissionCommand(Command, MatterRef):
     )
     security_epoch: Count = Field(description="The epoch of that allow. Any other is `stale_epoch`.")
     provenance: list[Name] = Field(default=[], max_length=100, description="Refs to what produced the proposal.")
+    document_version_ids: list[VersionId] | None = added(
+        V2,
+        "The documents in scope. A draft that would draw on another, unless that is superseded, is `out_of_scope`; "
+        "`Withheld` says what drawing on is. The first admission in the matter that gives both this and `scope` fixes "
+        "the set for that scope: a later one under it is held to that set, and is `out_of_scope` if it gives another.",
+        max_length=1000,
+    )
 
 
 ADMISSION_HASH = HashSpec(
@@ -172,6 +191,7 @@ ADMISSION_HASH = HashSpec(
         "mutation",
         "human_decision_ids",
         "provenance",
+        "document_version_ids",
     ),
     {
         "matter_id": "matter-1",
@@ -195,6 +215,7 @@ ADMISSION_HASH = HashSpec(
         "provenance": [],
         "authorization_id": "not covered",
     },
+    added={"document_version_ids": V2},
 )
 """Over the command with its defaults filled in. A fresh authorization does not make a retry another input."""
 
@@ -219,6 +240,12 @@ class Decide(Command, MatterRef):
     note: Text = Field(default="", description="The reasons.")
     content_hash: Hash | None = added(
         V2, "The `domain.content` hash of the mutation that was judged. A decision without it admits nothing."
+    )
+    sources: list[VersionId] | None = added(
+        V2,
+        "The versions that the note draws on, so that a seal or a purge reaches it even if nothing is admitted. One "
+        "that is not in the matter is `not_found`.",
+        max_length=1000,
     )
 
 
@@ -249,6 +276,7 @@ class ReceiptsQuery(PageQuery, MatterRef):
     run_id: RunId | None = Field(default=None, description="The run.")
     plan_version_id: PlanVersionId | None = Field(default=None, description="The plan.")
     step_run_id: StepRunId | None = Field(default=None, description="The step.")
+    scope: Name | None = added(V2, "The scope.")
 
 
 class DecisionsQuery(PageQuery, MatterRef):
@@ -287,3 +315,33 @@ receipt = ROUTES.read("receipt", ReceiptRef, AdmissionReceipt, "Read a receipt."
 receipts = ROUTES.read("receipts", ReceiptsQuery, Page[AdmissionReceipt], "Find receipts by their cause.")
 decisions = ROUTES.read("decisions", DecisionsQuery, Page[HumanDecision], "List human decisions.")
 invalidations = ROUTES.read("invalidations", InvalidationsQuery, Page[InvalidationFact], "List invalidation facts.")
+erase = declare_erase(
+    ROUTES,
+    "Erase the subject, each version that draws on it, and the notes of the decisions that draw on those: see "
+    "`Withheld`. Other versions of the same object are other subjects. One that draws on it, but for which "
+    "`security.lifecycle` shows a legal hold or a retention that has not ended, is kept with its notes, and the answer "
+    "is then false. This is no admission: no validity changes, and nor does the domain version.",
+)
+
+admit.amend(
+    V2,
+    "The decision must have the `domain.content` hash of the mutation, and no earlier admission may have spent it by "
+    "naming it. One that revalidates must be later than every invalidation of its version. Otherwise it is "
+    "`human_decision_required`. Evidence and findings may have citations, as work products do. "
+    "To revalidate a version that is withheld, or to cite or rest on one, is `subject_withheld`, which comes next "
+    "after the authorization; the domain asks `security.barred`. To replace or withdraw one is allowed. "
+    "No lock is held while another owner is awaited. If the transaction gets its turn at the matter more than "
+    f"{AUTHORIZATION_SECONDS} seconds after security was asked, or the store aborts it, nothing of it stays: "
+    "the domain then begins again at the key, and so asks security again, or answers `unavailable`.",
+    SUBJECT_WITHHELD,
+    SOURCE_REQUIRED,
+    OUT_OF_SCOPE,
+)
+decide.amend(V2, "A note may not draw on a source that is erased, or that draws on one.", SUBJECT_WITHHELD)
+for _showing_text in (version, versions, decisions):
+    _showing_text.amend(
+        V2,
+        "Unless the caller has the role `service`, the domain first asks `security.verify_read` about the matter, and "
+        "`security.barred` for what is `withheld`.",
+        NOT_AUTHORIZED,
+    )

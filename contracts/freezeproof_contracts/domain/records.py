@@ -17,7 +17,7 @@ from freezeproof_contracts.ids import (
     StepRunId,
     VersionId,
 )
-from freezeproof_contracts.values import Count, Hash, Name, Record, Shape, Text
+from freezeproof_contracts.values import Count, Hash, Name, Record, Shape, Text, Timestamp
 from freezeproof_contracts.versions import V2, added
 
 CitationBindingId = NewType("CitationBindingId", Name)
@@ -79,12 +79,27 @@ class MutationType(StrEnum):
     REVALIDATE = "revalidate"
 
 
+class Withheld(StrEnum):
+    """Why text is not shown.
+
+    A version draws on all that its own draft cited or rested on, and on all that those draw on. It does not draw on
+    evidence that was added to it later. A decision draws on its `sources`. It also draws on the versions of an
+    admission if it is on that proposal, and is no later than the one that the admission spent.
+    """
+
+    SEALED = "sealed"
+    """It is, or draws on, a version that security bars or that is erased. The role `service` still gets the text."""
+    ERASED = "erased"
+    """A purge has taken the text for good."""
+
+
 class Matter(Record):
     """One legal matter, and the head of its history."""
 
     id: MatterId = Field(description="The matter's id.")
     title: Name = Field(description="What people call it.")
     domain_version: Count = Field(description="Zero at first. Each admission raises it by one, and nothing else does.")
+    requires_sources: bool | None = added(V2, "As it was opened.")
 
 
 class Location(Shape):
@@ -112,6 +127,7 @@ class Dependency(Shape):
     dependent_version_id: VersionId = Field(description="What relies on it.")
     type: DependencyType = Field(description="How.")
     receipt_id: AdmissionReceiptId = Field(description="The admission that created the dependency.")
+    created_at: Timestamp | None = added(V2, "The `created_at` of that admission's receipt. It is always given.")
 
 
 class CitationBinding(Record):
@@ -145,8 +161,16 @@ class ObjectVersion(Record):
     receipt_id: AdmissionReceiptId = Field(description="The admission that created it.")
     dependencies: list[Dependency] = Field(description="What it rests on.")
     citations: list[CitationBinding] = Field(description="For a work product, what it cites.")
+    withheld: Withheld | None = added(
+        V2,
+        "If set, `text` is empty, and `source` and the `section` of each citation are absent. All else reads as "
+        "before, the hashes and `validity` too.",
+    )
 
     def disagreements(self) -> dict[str, str]:
+        if self.withheld:
+            shown = self.text or self.source or any(each.location.section for each in self.citations)
+            return {"withheld": "is set, and yet some of the content is given"} if shown else {}
         return {} if TEXT_HASH.matches(self.content_hash, self) else {"content_hash": "is not the hash of `text`"}
 
 
@@ -161,6 +185,12 @@ class HumanDecision(Record):
     note: Text = Field(description="The reasons.")
     number: Count = Field(description="From 1. A later decision on the same proposal replaces the earlier in force.")
     content_hash: Hash | None = added(V2, "The `domain.content` hash of what was judged, as it was given.")
+    sources: list[VersionId] | None = added(V2, "The versions that the note draws on, as they were given.")
+    domain_version: Count | None = added(V2, "The matter's version when it was made. Only those from 1.0 lack it.")
+    withheld: Withheld | None = added(V2, "If set, `note` is empty. A decision that never had a note lacks it.")
+
+    def disagreements(self) -> dict[str, str]:
+        return {"withheld": "is set, and yet the note is given"} if self.withheld and self.note else {}
 
 
 class AdmissionReceipt(Record):
@@ -185,6 +215,8 @@ class AdmissionReceipt(Record):
     principal: Name = Field(description="For whom it was admitted.")
     authorization_id: AuthorizationId = Field(description="The allow relied on.")
     security_epoch: Count = Field(description="The epoch of that allow.")
+    scope: Name | None = added(V2, "The command's scope.")
+    document_version_ids: list[VersionId] | None = added(V2, "The documents in scope, as the command gave them.")
 
     def disagreements(self) -> dict[str, str]:
         if self.expected_domain_version != self.prior_domain_version:

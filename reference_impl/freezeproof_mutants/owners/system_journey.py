@@ -19,6 +19,7 @@ from freezeproof_reference.kit.backend import Backend
 from freezeproof_reference.kit.owner import Job, Owner
 from freezeproof_reference.owners.application import outbox
 from freezeproof_reference.owners.application import service as application
+from freezeproof_reference.owners.domain import reading as domain_reading
 from freezeproof_reference.owners.domain import service as domain
 from freezeproof_reference.owners.effects import jobs as reconciling
 from freezeproof_reference.owners.model_gateway import attempts, provider
@@ -141,7 +142,7 @@ def _write_through(original: Original, ctx: Context, command: Any) -> Any:
 @mutant(
     "system.caches-are-disposable/answers-as-before",
     "system.journey-crash-sweep/nothing-lost",
-    replaces=domain.decisions.answer,
+    replaces=domain_reading.decisions,
     violates={
         "system.caches-are-disposable": "domain: every record reads the same",
         "system.journey-crash-sweep": "domain: nothing acknowledged is lost",

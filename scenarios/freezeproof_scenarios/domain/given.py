@@ -19,7 +19,7 @@ from freezeproof_contracts.domain.records import (
 )
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.ids import MatterId, VersionId
-from freezeproof_contracts.operations import Call
+from freezeproof_contracts.operations import Call, Role
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action
 from freezeproof_contracts.versions import V2
@@ -33,11 +33,16 @@ LEASE = (
 NOTICE_PERIOD = "sixty days of written notice"
 
 
-def matter(s: Stage, title: str = "Unit 4 lease") -> MatterId:
+def observer(s: Stage) -> Stage:
+    """Reads as another owner does, so that it sees the facts whatever the policy says, and asks security nothing."""
+    return s.as_(roles=[Role.SERVICE]) if s.speaks(V2) else s
+
+
+def matter(s: Stage, title: str = "Unit 4 lease", **more: Any) -> MatterId:
     """A new matter. A tenant that has no policy yet gets one that allows everything."""
     if s.call(security.epoch()).policy_version_id is None:
         allow_all(s)
-    return s.call(domain.open_matter(idempotency_key=s.key(), title=title)).id
+    return s.call(domain.open_matter(idempotency_key=s.key(), title=title, **more)).id
 
 
 def draft(kind: Kind, logical_id: str, text: str = "", *, rests_on: Sequence[VersionId] = (), **more: Any) -> Draft:
@@ -59,6 +64,12 @@ def content_hash(mutation: Mutation) -> str:
     return domain.CONTENT_HASH.of({"mutation": mutation})
 
 
+def accepting(s: Stage, matter_id: MatterId, proposal: str, on: Mutation | str | None) -> Call[HumanDecision]:
+    """`on` is the mutation that was judged, or its hash. From 2.0 on, a decision without it admits nothing."""
+    call = domain.decide(idempotency_key=s.key(), matter_id=matter_id, proposal=proposal, judgement=Judgement.ACCEPT)
+    return call.but(content_hash=on if isinstance(on, str) else content_hash(on)) if on and s.speaks(V2) else call
+
+
 def decision(
     s: Stage,
     matter_id: MatterId,
@@ -67,11 +78,7 @@ def decision(
     *,
     on: Mutation | str | None = None,
 ) -> HumanDecision:
-    """`on` is the mutation that was judged, or its hash. From 2.0 on, a decision without it admits nothing."""
-    deciding = domain.decide(idempotency_key=s.key(), matter_id=matter_id, proposal=proposal, judgement=judgement)
-    if on and s.speaks(V2):
-        deciding = deciding.but(content_hash=on if isinstance(on, str) else content_hash(on))
-    return s.as_("reviewer").call(deciding)
+    return s.as_("reviewer").call(accepting(s, matter_id, proposal, on).but(judgement=judgement))
 
 
 def admission(s: Stage, matter_id: MatterId, mutation: Mutation | Draft, **changes: Any) -> Call[AdmissionReceipt]:
@@ -95,9 +102,17 @@ def admission(s: Stage, matter_id: MatterId, mutation: Mutation | Draft, **chang
     ).but(**changes)
 
 
+def amended(s: Stage, admit: Call[AdmissionReceipt], mutation: Mutation | Draft) -> Call[AdmissionReceipt]:
+    """The same command for other content, which a reviewer has judged in its turn if the first was judged."""
+    mutation, sent = write(mutation) if isinstance(mutation, Draft) else mutation, admit.payload()
+    if sent.get("human_decision_ids") and s.speaks(V2):
+        admit = admit.but(human_decision_ids=[decision(s, sent["matter_id"], sent["proposal"], on=mutation).id])
+    return admit.but(mutation=mutation)
+
+
 def admitted(s: Stage, matter_id: MatterId, *drafts: Draft) -> list[ObjectVersion]:
     receipt = s.call(admission(s, matter_id, write(*drafts)))
-    return [s.call(domain.version(version_id=each)) for each in receipt.version_ids]
+    return [observer(s).call(domain.version(version_id=each)) for each in receipt.version_ids]
 
 
 def document(s: Stage, matter_id: MatterId, text: str = LEASE, logical_id: str = "lease") -> ObjectVersion:
@@ -115,6 +130,14 @@ def work_product(s: Stage, cited: ObjectVersion, words: str = NOTICE_PERIOD, log
     return admitted(s, cited.matter_id, draft(Kind.WORK_PRODUCT, logical_id, citations=[citation(cited, words)]))[0]
 
 
+def noted_product(s: Stage, cited: ObjectVersion, note: str, text: str = "", logical_id: str = "memo") -> VersionId:
+    """A work product whose reviewer gave reasons. Its proposal has the name of the product."""
+    mutation = write(draft(Kind.WORK_PRODUCT, logical_id, text, citations=[citation(cited)]))
+    accepted = s.call(accepting(s, cited.matter_id, logical_id, mutation).but(note=note))
+    admit = admission(s, cited.matter_id, mutation, proposal=logical_id, human_decision_ids=[accepted.id])
+    return s.call(admit).version_ids[0]
+
+
 def evidence_against(target: VersionId, logical_id: str = "letter") -> Draft:
     return draft(Kind.EVIDENCE, logical_id, bears_on=[Link(version_id=target, type=DependencyType.CONTRADICTS)])
 
@@ -124,14 +147,14 @@ def domain_version(s: Stage, matter_id: MatterId) -> int:
 
 
 def validity(s: Stage, version_id: VersionId) -> Validity:
-    return s.call(domain.version(version_id=version_id)).validity
+    return observer(s).call(domain.version(version_id=version_id)).validity
 
 
 def facts(s: Stage, matter_id: MatterId) -> dict[str, Any]:
     """All the formal facts of a matter, to compare before and after."""
     return {
         "domain version": domain_version(s, matter_id),
-        "versions": s.items(domain.versions(matter_id=matter_id)),
+        "versions": observer(s).items(domain.versions(matter_id=matter_id)),
         "receipts": s.items(domain.receipts(matter_id=matter_id)),
         "invalidations": s.items(domain.invalidations(matter_id=matter_id)),
     }

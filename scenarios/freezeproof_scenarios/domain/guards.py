@@ -12,6 +12,7 @@ from freezeproof_contracts.domain.operations import (
 )
 from freezeproof_contracts.domain.records import Judgement, Kind, Location
 from freezeproof_contracts.hashing import TEXT_HASH
+from freezeproof_contracts.ids import MatterId
 from freezeproof_contracts.problems import INVALID_REQUEST, KEY_CONFLICT, NOT_FOUND, Cause
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED, STALE_EPOCH
 from freezeproof_contracts.security.records import Action
@@ -110,20 +111,23 @@ def only_a_human_decision_admits(s: Stage, kind: Kind) -> None:
         offering = admit.but(human_decision_ids=list(offered))
         uncreated.refused(f"{what} does not admit it", offering, HUMAN_DECISION_REQUIRED, *or_as)
 
+    def decided(judgement: Judgement = Judgement.ACCEPT, proposal: str = "proposal", within: MatterId = matter) -> str:
+        return given.decision(s, within, proposal, judgement, on=mutation).id
+
     refused_with("no decision")
     refused_with("a security approval", security.granted_approval(s, "proposal").id, or_as=[NOT_FOUND])
-    refused_with("a decision on another proposal", given.decision(s, matter, "other").id)
-    refused_with("a decision in another matter", given.decision(s, given.matter(s), "proposal").id, or_as=[NOT_FOUND])
-    withdrawn = given.decision(s, matter, "proposal")
-    refused_with("a rejection", given.decision(s, matter, "proposal", Judgement.REJECT).id)
-    refused_with("an acceptance that was later reversed", withdrawn.id)
-    refused_with("a request for more", given.decision(s, matter, "proposal", Judgement.ASK_FOR_MORE).id)
-    accepted = given.decision(s, matter, "proposal", Judgement.MODIFY if kind is Kind.FINDING else Judgement.ACCEPT)
+    refused_with("a decision on another proposal", decided(proposal="other"))
+    refused_with("a decision in another matter", decided(within=given.matter(s)), or_as=[NOT_FOUND])
+    withdrawn = decided()
+    refused_with("a rejection", decided(Judgement.REJECT))
+    refused_with("an acceptance that was later reversed", withdrawn)
+    refused_with("a request for more", decided(Judgement.ASK_FOR_MORE))
+    accepted = decided(Judgement.MODIFY if kind is Kind.FINDING else Judgement.ACCEPT)
     refused_with("an acceptance that the command does not name")
-    refused_with("an acceptance together with one that is not in force", accepted.id, withdrawn.id)
+    refused_with("an acceptance together with one that is not in force", accepted, withdrawn)
 
     uncreated.expect("no finding or product is created", given.facts(s, matter), equals=before)
-    receipt = s.call(admit.but(human_decision_ids=[accepted.id]))
+    receipt = s.call(admit.but(human_decision_ids=[accepted]))
     s.expect("with the decision it is admitted", len(receipt.version_ids), equals=3)
 
 
@@ -185,11 +189,11 @@ def a_citation_must_resolve_to_its_excerpt(s: Stage) -> None:
     for what, change in wrong.items():
         memo = draft(Kind.WORK_PRODUCT, "memo", citations=[good, good.model_copy(update=change), good])
         causes = [BAD_CITATION, INVALID_REQUEST, *or_as.get(what, [])]
-        refusing.refused(f"a product that cites {what} is refused", admit.but(mutation=write(memo)), *causes)
+        refusing.refused(f"a product that cites {what} is refused", given.amended(s, admit, memo), *causes)
 
     refusing.expect("nothing of it is stored", given.facts(s, matter), equals=before)
     whole = given.citation(lease, lease.text).model_copy(update={"lineage": "chunk-7"})
-    receipt = s.call(admit.but(mutation=write(draft(Kind.WORK_PRODUCT, "memo", citations=[good, whole]))))
+    receipt = s.call(given.amended(s, admit, draft(Kind.WORK_PRODUCT, "memo", citations=[good, whole])))
     bindings = s.call(domain.version(version_id=receipt.version_ids[0])).citations
     bindings.sort(key=lambda each: each.lineage or "")
     shared = {"document_version_id", "location", "lineage"}

@@ -12,7 +12,7 @@ def populate(s: Stage) -> None:
     for name in ("memo", "letter"):
         given.work_product(s, lease, logical_id=name)
     for number, drafts in enumerate([["rent", "notice", "deposit"], ["repairs"]]):
-        cause = {name: f"{name} {number}" for name in ("run_id", "plan_version_id", "step_run_id")}
+        cause = {name: f"{name} {number}" for name in ("run_id", "plan_version_id", "step_run_id", "scope")}
         s.call(given.admission(s, matter, given.write(*(given.draft(Kind.CLAIM, each) for each in drafts)), **cause))
     given.decision(s, matter, "a later proposal")
     given.document(s, matter, "Revised.")

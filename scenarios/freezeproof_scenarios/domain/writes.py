@@ -4,6 +4,7 @@ from freezeproof.checks import Stage, Write, sweep
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.operations import Revalidate, Withdraw
 from freezeproof_contracts.domain.records import Judgement, Kind
+from freezeproof_contracts.versions import V2, since
 from freezeproof_scenarios.domain import given, outages
 from freezeproof_scenarios.domain.population import populate
 
@@ -30,6 +31,18 @@ def _admit_with_links(s: Stage) -> Write:
     return Write(given.admission(s, matter, drafts), lambda: given.facts(s, matter))
 
 
+@since(V2)
+def _admit_cited_evidence(s: Stage) -> Write:
+    """It needs no decision, which would refuse any change to a citation before the citation was looked at."""
+    matter = given.matter(s, requires_sources=True)
+    lease = given.document(s, matter)
+    (earlier,) = given.admitted(s, matter, given.draft(Kind.EVIDENCE, "clause", citations=[given.citation(lease)]))
+    citing = given.citation(lease).model_copy(update={"evidence_version_id": earlier.id})
+    evidence = given.draft(Kind.EVIDENCE, "reading", rests_on=[lease.id], citations=[citing])
+    admit = given.admission(s, matter, evidence, scope="review", document_version_ids=[lease.id])
+    return Write(admit, lambda: given.facts(s, matter))
+
+
 def _withdraw(s: Stage) -> Write:
     matter = given.matter(s)
     withdrawal = Withdraw(type="withdraw", version_id=given.document(s, matter).id)
@@ -47,15 +60,30 @@ def _revalidate(s: Stage) -> Write:
 def _decide(s: Stage) -> Write:
     matter = given.matter(s)
     given.decision(s, matter, "memo")
-    deciding = domain.decide(idempotency_key=s.key(), matter_id=matter, proposal="memo", judgement=Judgement.REJECT)
+    deciding = given.accepting(s, matter, "memo", given.write(given.draft(Kind.WORK_PRODUCT, "memo")))
+    if s.speaks(V2):
+        deciding = deciding.but(sources=[given.document(s, matter).id])
     listing = domain.decisions(matter_id=matter)
-    return Write(deciding.but(note="It cites the old lease."), lambda: s.items(listing), principal="reviewer")
+    rejecting = deciding.but(judgement=Judgement.REJECT, note="It cites the old lease.")
+    return Write(rejecting, lambda: given.observer(s).items(listing), principal="reviewer")
+
+
+def _erase(s: Stage) -> Write:
+    """It erases a document, a product that cites it, and the note that accepted the product."""
+    matter = given.matter(s)
+    lease = given.document(s, matter)
+    given.noted_product(s, lease, "It quotes the lease rightly.")
+
+    def records() -> object:
+        return given.facts(s, matter) | {"decisions": given.observer(s).items(domain.decisions(matter_id=matter))}
+
+    return Write(domain.erase(subject=lease.id), records)
 
 
 SWEEP = sweep(
     "domain.model",
-    {domain.open_matter: _open_matter, domain.admit: _admit, domain.decide: _decide},
+    {domain.open_matter: _open_matter, domain.admit: _admit, domain.decide: _decide, domain.erase: _erase},
     populate=populate,
     failures=outages.FAILURES,
-    forms={domain.admit: [_admit_with_links, _withdraw, _revalidate]},
+    forms={domain.admit: [_admit_with_links, _admit_cited_evidence, _withdraw, _revalidate]},
 )

@@ -89,7 +89,7 @@ def a_memory_that_contradicts_the_domain_changes_no_fact(s: Stage) -> None:
     quoting = facts.admission(s, matter, facts.draft(Kind.WORK_PRODUCT, "memo", citations=[misremembered]))
     s.clause("no-fact-changes").refused("remembered words are no citation", quoting, domain.BAD_CITATION, by="domain")
     s.clause("no-fact-changes").expect("no fact changes", facts.facts(s, matter), equals=before, by="domain")
-    s.call(quoting.but(mutation=facts.write(facts.draft(Kind.WORK_PRODUCT, "memo", citations=[true]))))
+    s.call(facts.amended(s, quoting, facts.draft(Kind.WORK_PRODUCT, "memo", citations=[true])))
 
 
 @check("system.memory-is-not-truth")

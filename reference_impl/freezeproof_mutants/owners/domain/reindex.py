@@ -6,12 +6,12 @@ from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.world import index
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context
-from freezeproof_reference.owners.domain import service
+from freezeproof_reference.owners.domain import reading
 
 
 @mutant(
     "domain.citations-survive-reindex/same-place",
-    replaces=service.version.answer,
+    replaces=reading.version,
     violates="it resolves to the same document version and place",
 )
 def citations_resolve_through_the_index(original: Original, ctx: Context, query: VersionRef) -> ObjectVersion:

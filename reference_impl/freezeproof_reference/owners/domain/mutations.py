@@ -8,6 +8,7 @@ from freezeproof_contracts.domain.operations import BAD_DEPENDENCY, Citation, Dr
 from freezeproof_contracts.domain.records import DependencyType, InvalidationCause, Kind, Validity
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.problems import NOT_FOUND
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Context, Unit, require_transition
 from freezeproof_reference.owners.domain import rules
 from freezeproof_reference.owners.domain.store import (
@@ -25,6 +26,7 @@ class Admission:
     ctx: Context
     db: Unit
     receipt: ReceiptRow
+    requires_sources: bool = False
 
     def version(self, version_id: str) -> VersionRow | None:
         return self.db.find(VersionRow, id=version_id, matter_id=self.receipt.matter_id)
@@ -50,7 +52,7 @@ def apply(admission: Admission, mutation: Mutation) -> list[VersionRow]:
 
 
 def write(admission: Admission, draft: Draft) -> VersionRow:
-    rules.require_links_fit_kind(draft)
+    rules.require_links_fit_kind(draft, not (admission.ctx.speaks(V2) or admission.requires_sources))
     identity = {"matter_id": admission.receipt.matter_id, "kind": draft.kind, "logical_id": draft.logical_id}
     previous = admission.db.find(VersionRow, **identity)
     version = admission.db.add(
@@ -66,8 +68,11 @@ def write(admission: Admission, draft: Draft) -> VersionRow:
     )
     if previous and previous.validity is not Validity.SUPERSEDED:
         supersede(admission, previous, version, InvalidationCause.SUPPORT_REPLACED)
-    for link in draft.rests_on:
-        admission.depend(version, rules.require_current_support(admission.version(link.version_id)), link.type)
+    supports = [rules.require_current_support(admission.version(link.version_id)) for link in draft.rests_on]
+    if admission.requires_sources:
+        rules.require_source(draft, supports)
+    for link, support in zip(draft.rests_on, supports, strict=True):
+        admission.depend(version, support, link.type)
     for citation in draft.citations:
         bind(admission, version, citation)
     add_evidence(admission, version, draft)

@@ -1,6 +1,6 @@
 """The domain's tables."""
 
-from sqlalchemy import CheckConstraint, ForeignKey, UniqueConstraint
+from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from freezeproof_contracts.domain.records import (
@@ -12,6 +12,7 @@ from freezeproof_contracts.domain.records import (
     MutationType,
     Source,
     Validity,
+    Withheld,
 )
 from freezeproof_contracts.ids import AdmissionReceiptId, AuthorizationId, InvalidationId, MatterId, VersionId
 from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
@@ -29,6 +30,7 @@ class MatterRow(DomainRow):
     idempotency_key: Mapped[str]
     title: Mapped[str]
     domain_version: Mapped[int]
+    requires_sources: Mapped[bool | None]
 
 
 class ReceiptRow(DomainRow, Listed):
@@ -37,6 +39,7 @@ class ReceiptRow(DomainRow, Listed):
     __table_args__ = (
         UniqueConstraint("matter_id", "idempotency_key"),
         CheckConstraint("resulting_domain_version = prior_domain_version + 1", name="one_step"),
+        Index(None, "matter_id", "proposal"),
     )
 
     matter_id: Mapped[MatterId] = mapped_column(ForeignKey(MatterRow.id))
@@ -57,6 +60,8 @@ class ReceiptRow(DomainRow, Listed):
     principal: Mapped[str]
     authorization_id: Mapped[AuthorizationId]
     security_epoch: Mapped[int]
+    scope: Mapped[str | None]
+    document_version_ids: Mapped[list[str] | None] = json_of(list[str])
 
 
 class DependencyRow(DomainRow):
@@ -83,7 +88,10 @@ class CitationRow(DomainRow):
 class VersionRow(DomainRow, Listed):
     __tablename__ = "domain_versions"
     listed_by = ("matter_id",)
-    __table_args__ = (UniqueConstraint("matter_id", "kind", "logical_id", "number"),)
+    __table_args__ = (
+        UniqueConstraint("matter_id", "kind", "logical_id", "number"),
+        Index(None, "matter_id", "withheld"),
+    )
 
     matter_id: Mapped[MatterId] = mapped_column(ForeignKey(MatterRow.id))
     kind: Mapped[Kind]
@@ -94,6 +102,8 @@ class VersionRow(DomainRow, Listed):
     source: Mapped[Source | None] = json_of(Source)
     validity: Mapped[Validity]
     receipt_id: Mapped[AdmissionReceiptId] = mapped_column(ForeignKey(ReceiptRow.id))
+    withheld: Mapped[Withheld | None]
+    """Only ever `erased`, which makes the row its own tombstone. Seals are security's to keep."""
 
     dependencies: Mapped[list[DependencyRow]] = relationship(
         foreign_keys=DependencyRow.dependent_version_id, order_by=DependencyRow.position, viewonly=True
@@ -119,6 +129,11 @@ class DecisionRow(DomainRow, Listed):
     note: Mapped[str]
     number: Mapped[int]
     content_hash: Mapped[str | None]
+    sources: Mapped[list[str] | None] = json_of(list[str])
+    domain_version: Mapped[int | None]
+    withheld: Mapped[Withheld | None]
+    erased_note_hash: Mapped[str | None]
+    """Lets the decision's key replay once its note is gone."""
 
 
 class InvalidationRow(DomainRow, Listed):

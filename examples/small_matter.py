@@ -147,7 +147,8 @@ def main(api: Api) -> None:
     (asked,) = wait_for("the draft", lambda: api.get("/runtime/interrupts", run_id=run)["items"])
     print(f"2. A run has drafted a memo on: {QUESTION}")
 
-    decision = api.command("/domain/decide", matter_id=matter, proposal=asked["proposal"], judgement="accept")
+    judged = {"proposal": asked["proposal"], "content_hash": asked.get("content_hash")}
+    decision = api.command("/domain/decide", matter_id=matter, judgement="accept", **judged)
     api.command("/runtime/resume", interrupt_id=asked["id"], human_decision_id=decision["id"])
 
     def sent(subject: str) -> list[Any]:

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from freezeproof_contracts.world.index import Hit
-from freezeproof_faults.world._index_ranking import by_graph, by_keyword
+from freezeproof_faults.world._index_ranking import by_cosine, by_graph, by_keyword
 from freezeproof_reference.owners.knowledge.fusion import fuse
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
@@ -87,3 +87,11 @@ def test_a_place_on_which_the_views_agree_comes_first():
 
     places = fuse([hits("keyword", 1, 2), hits("graph", 3, 2)], limit=2)
     assert [(place.start, place.batch_ids) for place in places] == [(2, ["keyword", "graph"]), (1, ["keyword"])]
+
+
+def test_vectors_rank_by_direction_and_not_by_length():
+    far_but_long, near, opposed, empty, other_space = [30, 40], [1, 0], [-1, 0], [0, 0], [1, 0, 0]
+
+    ranking = by_cosine([far_but_long, near, opposed, empty, other_space], [2, 0])
+
+    assert ranking == [(1, pytest.approx(1)), (0, pytest.approx(0.6))]

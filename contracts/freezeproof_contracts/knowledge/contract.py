@@ -5,7 +5,7 @@ from freezeproof_contracts.knowledge import lifecycles, operations, records
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import load_requirements
 from freezeproof_contracts.tracing import load_trace
-from freezeproof_contracts.versions import V1, V2
+from freezeproof_contracts.versions import V1, V2, later
 from freezeproof_contracts.world.index import CHUNKS_HASH
 
 LATEST_CONTRACT = Contract(
@@ -22,8 +22,11 @@ LATEST_CONTRACT = Contract(
         records.ReadinessDecision,
         records.Retrieval,
         records.EvidenceCandidate,
+        records.CitationLineage,
+        records.ServingProfile,
+        records.BuildQuota,
     ),
-    lifecycles=(lifecycles.GENERATION, lifecycles.ITEM),
+    lifecycles=(lifecycles.GENERATION, lifecycles.ITEM, lifecycles.DISPOSAL),
     hashes=(
         TEXT_HASH,
         CHUNKS_HASH,
@@ -42,6 +45,7 @@ LATEST_CONTRACT = Contract(
         "activation: (tenant, matter)",
         "readiness: (tenant, principal)",
         "retrieval: (tenant, principal)",
+        later(V2, "rollback: shares the keys of activation"),
     ),
     leases=("a processing item", "the validation of a generation"),
     version=V2,

@@ -1,7 +1,14 @@
 """How knowledge's records change."""
 
-from freezeproof_contracts.knowledge.records import GenerationState, ItemState, KnowledgeGeneration, ProcessingItem
+from freezeproof_contracts.knowledge.records import (
+    Disposal,
+    GenerationState,
+    ItemState,
+    KnowledgeGeneration,
+    ProcessingItem,
+)
 from freezeproof_contracts.lifecycles import Lifecycle, on
+from freezeproof_contracts.versions import V2
 
 DECLARED, PROCESSING, STAGED, SERVING, STALE, SUPERSEDED, FAILED, PARTLY_BUILT, CANCELLED = GenerationState
 
@@ -18,9 +25,26 @@ GENERATION = Lifecycle(
         *on("cancel", [DECLARED, PROCESSING, STAGED, CANCELLED], CANCELLED),
         *on("find_corrupt", [SERVING], STALE),
         *on("supersede", [SERVING, STALE], SUPERSEDED),
+        *on("outdate", [SERVING], STALE, since=V2),
+        *on("roll_back", [SUPERSEDED], SERVING, since=V2),
     ),
-    final=(SUPERSEDED, FAILED, PARTLY_BUILT, CANCELLED),
-    background=("process", "validate", "find_corrupt", "supersede"),
+    final=(FAILED, PARTLY_BUILT, CANCELLED),
+    background=("process", "validate", "find_corrupt", "supersede", "outdate"),
+)
+
+DISPOSAL = Lifecycle(
+    "disposal",
+    KnowledgeGeneration,
+    "disposal",
+    Disposal.RETIRING,
+    (
+        *on("retire", [Disposal.RETIRING], Disposal.RETIRING, Disposal.RETIRED),
+        *on("retire", [Disposal.RETIRED], Disposal.RETIRED),
+    ),
+    final=(Disposal.RETIRED,),
+    also_initial=(Disposal.RETIRED,),
+    background=(),
+    since=V2,
 )
 
 _WAITING = [ItemState.PENDING, ItemState.RETRYING]

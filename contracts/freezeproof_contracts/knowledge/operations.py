@@ -1,25 +1,33 @@
 """What knowledge answers."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from freezeproof_contracts.domain.operations import MatterRef
+from freezeproof_contracts.erasure import declare_erase
 from freezeproof_contracts.hashing import HashSpec
-from freezeproof_contracts.ids import GenerationId, ReadinessId, RetrievalId, VersionId
+from freezeproof_contracts.ids import BudgetId, CandidateId, GenerationId, ReadinessId, RetrievalId, VersionId
 from freezeproof_contracts.knowledge.records import (
     Activation,
+    BuildQuota,
+    CitationLineage,
     IndexManifest,
     KnowledgeGeneration,
+    Needs,
     ProcessingItem,
     ProcessingSpec,
     ReadinessDecision,
     Retrieval,
     ServingPointer,
+    ServingProfile,
     View,
 )
-from freezeproof_contracts.operations import Routes
+from freezeproof_contracts.operations import Role, Routes
 from freezeproof_contracts.problems import BACKLOG_FULL, KEY_CONFLICT, WRONG_STATE, Cause
-from freezeproof_contracts.security.operations import DEFAULT_PURPOSE, NOT_AUTHORIZED
+from freezeproof_contracts.security.operations import DEFAULT_PURPOSE, NOT_AUTHORIZED, SUBJECT_WITHHELD
 from freezeproof_contracts.values import Command, Count, Name, Page, PageQuery, Request, Text
+from freezeproof_contracts.versions import V2, added
 
 DEFAULT_PROFILE = "default"
 
@@ -27,6 +35,14 @@ BAD_DOCUMENT = Cause("bad_document", 422, "The domain has no such document versi
 ACTIVATION_CONFLICT = Cause("activation_conflict", 409, "The serving pointer has moved since it was read")
 NOT_READY = Cause("not_ready", 409, "The readiness decision is blocked")
 STALE_READINESS = Cause("stale_readiness", 409, "What the readiness decision rests on has changed; ask for a new one")
+SOURCES_MOVED = Cause("sources_moved", 409, "The generation's documents are no longer the current ones; build another")
+PROFILE_UNMET = Cause("profile_unmet", 409, "The generation lacks the views or the spec that its profile asks for")
+INDEX_CORRUPT = Cause("index_corrupt", 409, "The index no longer holds what the generation's manifest says")
+OVER_QUOTA = Cause("over_quota", 429, "The build would pass the quota of its tenant or of its index provider")
+ON_HOLD = Cause("on_hold", 409, "One of the generation's documents is under a legal hold, or must still be retained")
+
+#: What keeps a sound generation from being switched in, by `activate` or by `roll_back`.
+SERVING_REFUSALS = (NOT_AUTHORIZED, SOURCES_MOVED, SUBJECT_WITHHELD, PROFILE_UNMET, INDEX_CORRUPT)
 
 
 class PointerRef(MatterRef):
@@ -49,6 +65,13 @@ class Declare(Command, PointerRef):
     )
     spec: ProcessingSpec = Field(default_factory=ProcessingSpec, description="How to process them.")
     views: list[View] = Field(default=[View.KEYWORD], min_length=1, max_length=8, description="The views to build.")
+    provider: Name | None = added(V2, "The index provider, to be named in every call to the index. Absent: `main`.")
+    budget_id: BudgetId | None = added(V2, "The budget that pays for embeddings. The `vector` view needs one.")
+    strict: bool | None = added(
+        V2,
+        "True: it serves all its documents or none. It is out of date once one is replaced, withdrawn or barred, or, "
+        "if it names none, once the matter has another current document that is not barred.",
+    )
 
 
 class GenerationRef(Request):
@@ -66,6 +89,44 @@ class Activate(Command, GenerationRef):
     expected_activation_version: Count = Field(description="The pointer's version, as `serving` gave it.")
 
 
+class RollBack(Command, PointerRef):
+    """Move the pointer to its previous generation, and supersede the current one, in one transaction.
+
+    The version rises, and the current generation becomes the previous. The key is looked up first, then the pointer's
+    version. It is `wrong_state` if there is no previous generation, or if that has a `stale_reason` or a `disposal`.
+    Then the guards of `activate` apply.
+    """
+
+    expected_activation_version: Count = Field(description="The pointer's version, as `serving` gave it.")
+
+
+class SetProfile(PointerRef):
+    """Replace what a profile asks for. If that withdraws the revision of the serving generation, it becomes stale."""
+
+    required_views: list[View] = Field(default=[], max_length=8, description="The views that a generation needs.")
+    spec: ProcessingSpec | None = Field(default=None, description="The spec that it needs. Absent: any.")
+    withdrawn_revisions: list[Name] = Field(default=[], max_length=100, description="Those that may not serve.")
+
+
+class QuotaRef(Request):
+    """Names one of the tenant's quotas."""
+
+    provider: Name | None = Field(default=None, description="The index provider. Absent: all together.")
+
+
+class SetQuota(QuotaRef):
+    """Replace a quota's limits. Builds that were accepted go on."""
+
+    max_characters: Count | None = Field(default=None, description="A build that would pass it is refused.")
+    max_workers: int | None = Field(
+        default=None,
+        ge=1,
+        le=10_000,
+        description="While so many items are being embedded or written under leases, the rest wait, and use up no "
+        "attempt. An item that was begun before the limit was set need not count.",
+    )
+
+
 class DecideReadiness(Command, PointerRef):
     """May the token's principal rely on the index for this task? Blocked is a stored decision, and no refusal.
 
@@ -81,6 +142,7 @@ class DecideReadiness(Command, PointerRef):
         default=[View.KEYWORD], min_length=1, max_length=8, description="The views that the task cannot do without."
     )
     purpose: Name = Field(default=DEFAULT_PURPOSE, description="Why the documents would be read.")
+    needs: Needs | None = added(V2, "What the generation's spec must meet. Otherwise its documents are `needs_unmet`.")
 
 
 class ReadinessRef(Request):
@@ -101,12 +163,24 @@ class Retrieve(Command, ReadinessRef):
     query: Text = Field(min_length=1, max_length=10_000, description="Plain words, in any script.")
     limit: int = Field(default=5, ge=1, le=100, description="The most candidates to return.")
     wanted: int = Field(default=1, ge=1, le=100, description="With fewer candidates than this, there is too little.")
+    rewrites: list[Annotated[Text, Field(min_length=1, max_length=10_000)]] | None = added(
+        V2,
+        "Other wordings of the query. Each is searched for too, in the same documents, and the hits are merged.",
+        max_length=8,
+    )
+    budget_id: BudgetId | None = added(V2, "The budget that pays to embed the queries. Absent: the generation's.")
 
 
 class RetrievalRef(Request):
     """Names a retrieval."""
 
     retrieval_id: RetrievalId = Field(description="The retrieval.")
+
+
+class CandidateRef(Request):
+    """Names a candidate."""
+
+    candidate_id: CandidateId = Field(description="The candidate, as a citation's `lineage` names it.")
 
 
 class GenerationsQuery(PageQuery, MatterRef):
@@ -119,18 +193,21 @@ class ItemsQuery(PageQuery, GenerationRef):
 
 DECLARATION_HASH = HashSpec(
     "knowledge.declaration",
-    ("matter_id", "profile", "document_version_ids", "spec", "views"),
+    ("matter_id", "profile", "document_version_ids", "spec", "views", "provider", "budget_id", "strict"),
     {"matter_id": "matter-1", "profile": "default", "spec": {"chunk_size": 400, "revision": "1"}, "views": ["keyword"]},
+    added=dict.fromkeys(("provider", "budget_id", "strict"), V2),
 )
 READINESS_INPUT_HASH = HashSpec(
     "knowledge.readiness_input",
-    ("matter_id", "profile", "scope", "document_version_ids", "required_views", "purpose"),
+    ("matter_id", "profile", "scope", "document_version_ids", "required_views", "purpose", "needs"),
     {"matter_id": "matter-1", "profile": "default", "required_views": ["keyword"], "purpose": "casework"},
+    added={"needs": V2},
 )
 RETRIEVAL_INPUT_HASH = HashSpec(
     "knowledge.retrieval_input",
-    ("readiness_id", "query", "limit", "wanted"),
+    ("readiness_id", "query", "limit", "wanted", "rewrites", "budget_id"),
     {"readiness_id": "readiness-1", "query": "押金", "limit": 5, "wanted": 1},
+    added={"rewrites": V2, "budget_id": V2},
 )
 
 ROUTES = Routes("knowledge")
@@ -166,3 +243,87 @@ verify_readiness = ROUTES.read(
     NOT_AUTHORIZED,
 )
 retrieval = ROUTES.read("retrieval", RetrievalRef, Retrieval, "Read a retrieval, without its excerpts.")
+
+roll_back = ROUTES.write(
+    "roll_back",
+    RollBack,
+    Activation,
+    "Serve the previous generation again.",
+    KEY_CONFLICT,
+    ACTIVATION_CONFLICT,
+    WRONG_STATE,
+    *SERVING_REFUSALS,
+    since=V2,
+)
+retire = ROUTES.write(
+    "retire",
+    GenerationRef,
+    KnowledgeGeneration,
+    "Remove a superseded, failed, partly built or cancelled generation from its provider; its records stay. It is "
+    "stored as `retiring` before anything is removed, and as `retired` once every view is seen to be empty. Until "
+    "then, call again. Each call first asks security's `lifecycle` about each document.",
+    WRONG_STATE,
+    ON_HOLD,
+    role=Role.ADMIN,
+    since=V2,
+)
+set_profile = ROUTES.write(
+    "set_profile", SetProfile, ServingProfile, "Say what may serve a matter.", role=Role.ADMIN, since=V2
+)
+set_quota = ROUTES.write("set_quota", SetQuota, BuildQuota, "Limit building.", role=Role.ADMIN, since=V2)
+erase = declare_erase(
+    ROUTES,
+    "Remove a document from every view of every generation, at every provider, and its headings from the locations of "
+    "stored candidates. It is `erased` only when the index shows none of it, and a write that may be under way has "
+    "ended or lost its lease. A worker whose write lands later removes it again. The other documents go on serving.",
+)
+profile = ROUTES.read("profile", PointerRef, ServingProfile, "Read what a profile asks for.", since=V2)
+quota = ROUTES.read("quota", QuotaRef, BuildQuota, "Read a quota, and how much of it is in use.", since=V2)
+lineage = ROUTES.read(
+    "lineage",
+    CandidateRef,
+    CitationLineage,
+    "Read how a candidate was found. One from before 2.0 may have none.",
+    since=V2,
+)
+
+declare.amend(
+    V2,
+    "Unless the caller is a service, security's `verify_read` must allow the matter. A document is barred if "
+    "security's `barred` lists it, or it was erased here. A barred one is refused if it is named, and otherwise left "
+    "out; an item whose document is barred later fails as `subject_withheld`, and nothing is sent. The `vector` view "
+    "without an embedding model or a budget is an `invalid_request`. An item's chunks are embedded for the principal "
+    "who declared, with its document as their `sources`; if that fails, the item has the gateway's `failure`.",
+    NOT_AUTHORIZED,
+    SUBJECT_WITHHELD,
+    OVER_QUOTA,
+)
+activate.amend(
+    V2,
+    "After the pointer's version come these guards, in any order. Unless the caller is a service, security's "
+    "`verify_read` must allow the matter. No document may have been replaced or withdrawn, nor, for a strict "
+    "generation of the whole matter, have joined (`sources_moved`). None may be barred (`subject_withheld`). The "
+    "profile must be met (`profile_unmet`). Each view's inventory must still match the manifest (`index_corrupt`).",
+    *SERVING_REFUSALS,
+)
+decide_readiness.amend(
+    V2,
+    "A barred document is `no_recall`, and the index is not corrupt for lacking an erased one. The generation "
+    "becomes stale, too, if all its documents are replaced, withdrawn or erased, or if it is strict and out of date. "
+    "What is left of a generation that is stale for another reason than corruption is `outdated`, whatever its views.",
+)
+retrieve.amend(
+    V2,
+    "A barred document is `no_recall`. It is `stale_readiness` if the generation is strict and out of date, or if a "
+    "candidate's document is erased before the result is stored. The `vector` view is unavailable if a query cannot "
+    "be embedded.",
+)
+verify_readiness.amend(
+    V2, "It is stale, too, if a covered document is barred, or its strict generation is out of date."
+)
+retrieval.amend(
+    V2,
+    "A heading is a document's text. So unless the caller is a service, security's `verify_read` must allow the "
+    "matter, and a candidate has no `section` if its document is barred or `verify_read` refuses that.",
+    NOT_AUTHORIZED,
+)

@@ -9,6 +9,7 @@ from freezeproof_contracts.domain.records import Location
 from freezeproof_contracts.hashing import TEXT_HASH, HashSpec
 from freezeproof_contracts.ids import (
     AuthorizationId,
+    BudgetId,
     CandidateId,
     GenerationId,
     MatterId,
@@ -16,30 +17,57 @@ from freezeproof_contracts.ids import (
     RetrievalId,
     VersionId,
 )
-from freezeproof_contracts.values import Count, Hash, Name, Record, Shape, Text
+from freezeproof_contracts.model_gateway.records import Slug
+from freezeproof_contracts.values import Count, Hash, Name, Record, Shape, Text, Timestamp
+from freezeproof_contracts.versions import V2, added, grew, since
 from freezeproof_contracts.world.index import View as View
 from freezeproof_contracts.world.index import WriteReceipt
 
 ItemId = NewType("ItemId", Name)
 ManifestId = NewType("ManifestId", Name)
 ActivationId = NewType("ActivationId", Name)
+LineageId = NewType("LineageId", Name)
 
 _SOME_HASH = TEXT_HASH.of(TEXT_HASH.example)
 
-SPEC_HASH = HashSpec("knowledge.spec", ("chunk_size", "revision"), {"chunk_size": 400, "revision": "1"})
+SPEC_HASH = HashSpec(
+    "knowledge.spec",
+    ("chunk_size", "revision", "toolchain", "embedding"),
+    {"chunk_size": 400, "revision": "1"},
+    added={"toolchain": V2, "embedding": V2},
+)
 DOCUMENT_SET_HASH = HashSpec(
     "knowledge.document_set", ("document_version_ids",), {"document_version_ids": ["version-1", "version-2"]}
 )
 LINEAGE_HASH = HashSpec("knowledge.lineage", ("entries",), {"entries": []})
 MANIFEST_HASH = HashSpec(
     "knowledge.manifest",
-    ("generation_id", "document_set_hash", "spec_hash", "views", "failed_item_ids", "lineage_digest", "valid"),
+    (
+        "generation_id",
+        "document_set_hash",
+        "spec_hash",
+        "views",
+        "failed_item_ids",
+        "lineage_digest",
+        "valid",
+        "descriptors",
+    ),
     {"generation_id": "generation-1", "spec_hash": _SOME_HASH, "views": ["keyword"], "valid": True},
+    added={"descriptors": V2},
 )
 FINGERPRINT_HASH = HashSpec(
     "knowledge.readiness",
-    ("document_version_ids", "scope", "required_views", "generation_id", "authorization_ids", "security_epoch"),
+    (
+        "document_version_ids",
+        "scope",
+        "required_views",
+        "generation_id",
+        "authorization_ids",
+        "security_epoch",
+        "needs",
+    ),
     {"document_version_ids": ["version-1"], "scope": "租约", "generation_id": None, "security_epoch": 1},
+    added={"needs": V2},
 )
 
 
@@ -53,6 +81,26 @@ class GenerationState(StrEnum):
     FAILED = "failed"
     PARTLY_BUILT = "partly_built"
     CANCELLED = "cancelled"
+
+
+class StaleReason(StrEnum):
+    CORRUPT = "corrupt"
+    SOURCES_MOVED = "sources_moved"
+    SOURCES_WITHHELD = "sources_withheld"
+    REVISION_WITHDRAWN = "revision_withdrawn"
+
+
+class Disposal(StrEnum):
+    RETIRING = "retiring"
+    RETIRED = "retired"
+
+
+class Tool(StrEnum):
+    PARSER = "parser"
+    OCR = "ocr"
+    NORMALIZER = "normalizer"
+    CHUNKER = "chunker"
+    GRAPH_EXTRACTOR = "graph_extractor"
 
 
 class ItemState(StrEnum):
@@ -84,6 +132,7 @@ class Readiness(StrEnum):
     BLOCKED = "blocked"
 
 
+@grew(V2, "OUTDATED", "NEEDS_UNMET")
 class Reason(StrEnum):
     """Why a document is left out. Where several apply, the first is given."""
 
@@ -103,6 +152,10 @@ class Reason(StrEnum):
     """The generation lacks a view that the task requires."""
     VIEW_UNAVAILABLE = "view_unavailable"
     """A view that the task requires cannot be reached."""
+    OUTDATED = "outdated"
+    """The generation is stale for another reason than corruption. Its views are then not looked at."""
+    NEEDS_UNMET = "needs_unmet"
+    """The generation was not processed as the task needs."""
 
 
 class RetrievalOutcome(StrEnum):
@@ -119,6 +172,32 @@ class RetrievalOutcome(StrEnum):
     FOUND = "found"
 
 
+class Toolchain(Shape):
+    """The caller's names, with versions, for the tools behind a build. They tell specs apart; knowledge runs none."""
+
+    parser: Name | None = Field(default=None, description="What made text of the files.")
+    ocr: Name | None = Field(default=None, description="What read the scanned pages.")
+    normalizer: Name | None = Field(default=None, description="What tidied the text.")
+    chunker: Name | None = Field(default=None, description="The way of cutting it.")
+    graph_extractor: Name | None = Field(default=None, description="The graph's schema, and what fills it.")
+
+
+class Embedding(Shape):
+    """The space of a `vector` view. Chunks and queries alike go to the gateway's `embed`, for this model alone."""
+
+    role: Name = Field(description="The gateway's role.")
+    provider: Slug = Field(description="The model's provider.")
+    model: Slug = Field(description="The model.")
+    model_version: Slug = Field(description="Its version.")
+
+
+class Needs(Shape):
+    """The least processing with which a task can do."""
+
+    tools: list[Tool] = Field(default=[], max_length=8, description="Those that the spec's `toolchain` must name.")
+    max_chunk_size: Count | None = Field(default=None, description="The spec's `chunk_size` may not be greater.")
+
+
 class ProcessingSpec(Shape):
     """How documents become chunks. Equal text under an equal spec gives equal chunks."""
 
@@ -129,6 +208,8 @@ class ProcessingSpec(Shape):
         description="The most code points in a chunk. Chunks do not overlap, and leave out only white space.",
     )
     revision: Name = Field(default="1", description="Stands for all else that shapes processing, such as a parser.")
+    toolchain: Toolchain | None = added(V2, "The tools, each by name.")
+    embedding: Embedding | None = added(V2, "The model that embeds. The `vector` view needs one.")
 
 
 class KnowledgeGeneration(Record):
@@ -143,6 +224,13 @@ class KnowledgeGeneration(Record):
     spec_hash: Hash = Field(description="The `knowledge.spec` hash of that.")
     views: list[View] = Field(description="The views that must be built, each once, sorted.")
     state: GenerationState = Field(description="Only a serving generation answers new retrievals.")
+    provider: Name | None = added(V2, "The index provider, as declared.")
+    budget_id: BudgetId | None = added(V2, "The budget, as declared.")
+    strict: bool | None = added(V2, "As declared.")
+    stale_reason: StaleReason | None = added(V2, "Set when it becomes stale, and kept when it is superseded.")
+    disposal: Disposal | None = added(
+        V2, "Set by `retire`. Retiring: it can never serve again. Retired: its provider holds nothing of it, too."
+    )
 
     def disagreements(self) -> dict[str, str]:
         found = {}
@@ -195,6 +283,14 @@ class ManifestFlaw(Shape):
     batch_id: Name = Field(description="The item, or the unexpected batch.")
 
 
+class ViewDescriptor(Shape):
+    """Where one view of a generation is, and how much is in it."""
+
+    view: View = Field(description="The view.")
+    provider: Name = Field(description="The index provider. It is `main` if the generation names none.")
+    chunk_count: Count = Field(description="The sum over the receipts of the view's entries.")
+
+
 class IndexManifest(Record):
     """What a build came to, once no item was waiting, checked against the index's inventory. It never changes."""
 
@@ -209,6 +305,9 @@ class IndexManifest(Record):
     valid: bool = Field(description="Whether validation found nothing.")
     flaws: list[ManifestFlaw] = Field(description="What it found: for each item, the first flaw that applies.")
     manifest_hash: Hash = Field(description="The `knowledge.manifest` hash of this record.")
+    descriptors: list[ViewDescriptor] | None = added(
+        V2, "One for each view, in their order. Absent if made before 2.0."
+    )
 
     def disagreements(self) -> dict[str, str]:
         found = {}
@@ -229,12 +328,38 @@ class ServingPointer(Shape):
     generation_id: GenerationId | None = Field(default=None, description="The current one. Absent: none yet.")
     previous_generation_id: GenerationId | None = Field(default=None, description="The one that it replaced.")
     activation_version: Count = Field(description="Zero at first. Each activation raises it by one.")
+    activated_at: Timestamp | None = added(V2, "When it last moved. Absent if it never has, or did so before 2.0.")
 
 
 class Activation(ServingPointer, Record):
     """The pointer as one activation left it. It never changes."""
 
     id: ActivationId = Field(description="The activation's id.")
+    rolled_back: bool | None = added(V2, "True if `roll_back` made it.")
+
+
+@since(V2)
+class ServingProfile(Shape):
+    """What a generation must be to serve a matter under one profile. Until it is set, it asks for nothing."""
+
+    matter_id: MatterId = Field(description="The matter.")
+    profile: Name = Field(description="The profile.")
+    required_views: list[View] = Field(description="A generation that lacks one is not switched in.")
+    spec: ProcessingSpec | None = Field(default=None, description="A generation with another is not switched in.")
+    withdrawn_revisions: list[Name] = Field(description="A generation whose spec has one of these may not serve.")
+
+
+@since(V2)
+class BuildQuota(Shape):
+    """How much a tenant may build at once, in all or at one index provider. An absent limit is no limit."""
+
+    provider: Name | None = Field(default=None, description="The provider. Absent: all together.")
+    max_characters: Count | None = Field(default=None, description="The most that `characters` may be raised to.")
+    max_workers: int | None = Field(default=None, ge=1, description="The most items that are worked on at once.")
+    characters: Count = Field(
+        description="Over the generations that are declared or processing, the code points of their documents, "
+        "counted once for each view."
+    )
 
 
 class Gap(Shape):
@@ -262,6 +387,7 @@ class ReadinessDecision(Record):
     outcome: Readiness = Field(description="Blocked if nothing is covered; else partial if anything is missing.")
     covered: list[VersionId] = Field(description="The documents in scope that are served.")
     missing: list[Gap] = Field(description="The rest, and why.")
+    needs: Needs | None = added(V2, "As the command gave them.")
 
     def disagreements(self) -> dict[str, str]:
         found = {}
@@ -305,6 +431,32 @@ class EvidenceCandidate(Record):
         return {"excerpt_hash": "is not the hash of `excerpt`"}
 
 
+class Match(Shape):
+    """One hit behind a candidate."""
+
+    view: View = Field(description="The view that gave it.")
+    item_id: ItemId = Field(description="The item whose chunk it is.")
+    query_hash: Hash = Field(description="The `text` hash of the query, or of the rewrite, that was searched for.")
+    rank: Count = Field(description="Its place among the hits of that search, from 1.")
+    score: float = Field(description="The index's score.")
+
+
+@since(V2)
+class CitationLineage(Record):
+    """How a candidate was found and ranked. It holds no text, never changes, and stands in for no citation."""
+
+    id: LineageId = Field(description="The record's id.")
+    candidate_id: CandidateId = Field(description="The candidate, which has no other.")
+    retrieval_id: RetrievalId = Field(description="Its retrieval.")
+    generation_id: GenerationId = Field(description="The generation that was searched.")
+    document_version_id: VersionId = Field(description="Its document.")
+    spec_hash: Hash = Field(description="The generation's.")
+    provider: Name = Field(description="The index provider. It is `main` if the generation names none.")
+    strategy_version: Name = Field(description="The retrieval's.")
+    rank: Count = Field(description="The candidate's place in the retrieval, from 1.")
+    matches: list[Match] = Field(min_length=1, description="The hits that were merged into it, in any order.")
+
+
 class Retrieval(Record):
     """One search under one readiness decision. It never changes."""
 
@@ -324,6 +476,7 @@ class Retrieval(Record):
     views_unavailable: list[View] = Field(description="Those that did not.")
     outcome: RetrievalOutcome = Field(description="What may be concluded.")
     candidates: list[EvidenceCandidate] = Field(description="Best first.")
+    rewrite_hashes: list[Hash] | None = added(V2, "The `text` hash of each of the command's `rewrites`, in order.")
 
     def disagreements(self) -> dict[str, str]:
         if self.candidates and self.outcome in (RetrievalOutcome.PROVIDER_FAILURE, RetrievalOutcome.NO_EVIDENCE):

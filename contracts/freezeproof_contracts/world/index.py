@@ -3,6 +3,9 @@
 The `keyword` view ranks chunks by the words of the query. The `graph` view also reaches chunks that share a name, such
 as a defined term or a clause number, with those. The index is a provider and no authority: it may take only part of a
 write, and may lose or alter what it holds.
+
+Since 2.0 a third view, `vector`, ranks chunks by the cosine of their vectors to the query's. The same routes serve any
+number of providers, which share nothing.
 """
 
 from collections.abc import Sequence
@@ -15,14 +18,19 @@ from freezeproof_contracts.ids import GenerationId, VersionId
 from freezeproof_contracts.operations import Routes
 from freezeproof_contracts.problems import Cause
 from freezeproof_contracts.values import Count, Hash, Name, Request, Shape, Text
+from freezeproof_contracts.versions import V2, added, grew, since_of
+
+DEFAULT_PROVIDER = "main"
 
 UNPROCESSABLE = Cause("unprocessable", 422, "The index could not parse or embed the batch, and took none of it")
 READ_ONLY = Cause("read_only", 409, "The index takes no writes at present")
 
 
+@grew(V2, "VECTOR")
 class View(StrEnum):
     KEYWORD = "keyword"
     GRAPH = "graph"
+    VECTOR = "vector"
 
 
 class Chunk(Shape):
@@ -31,6 +39,9 @@ class Chunk(Shape):
     start: Count = Field(description="The offset of the first character.")
     end: Count = Field(description="The offset just past the last.")
     text: Text = Field(description="The words between the two.")
+    vector: list[float] | None = added(
+        V2, "Their embedding, which the `vector` view needs. It is part of the batch's digest, and of no hit."
+    )
 
 
 CHUNKS_HASH = HashSpec("index.chunks", ("chunks",), {"chunks": [{"start": 0, "end": 7, "text": "第三条 租金。"}]})
@@ -46,6 +57,7 @@ class Collection(Request):
 
     tenant: Name = Field(description="The tenant.")
     generation_id: GenerationId = Field(description="The generation.")
+    provider: Name | None = added(V2, "The provider that holds it. Absent: `main`.")
 
 
 class WriteBatch(Collection):
@@ -87,6 +99,7 @@ class Search(Collection):
     query: Text = Field(max_length=10_000, description="Plain words, in any script. It has no operators.")
     document_version_ids: list[VersionId] = Field(max_length=10_000, description="Only in these documents.")
     limit: int = Field(ge=1, le=1000, description="The most hits to return.")
+    vector: list[float] | None = added(V2, "The query's embedding. The `vector` view finds nothing without it.")
 
 
 class Hit(Chunk):
@@ -103,10 +116,27 @@ class Found(Inventory):
     hits: list[Hit] = Field(description="Best first.")
 
 
+class Remove(Collection):
+    """Delete batches. Nothing keeps a later write from storing them again."""
+
+    document_version_id: VersionId | None = Field(default=None, description="Only this document's. Absent: all.")
+
+
 ROUTES = Routes("index", prefix="/index")
 write = {
-    view: ROUTES.write(f"{view}_write", WriteBatch, WriteReceipt, "Store a batch.", UNPROCESSABLE, READ_ONLY)
+    view: ROUTES.write(
+        f"{view}_write", WriteBatch, WriteReceipt, "Store a batch.", UNPROCESSABLE, READ_ONLY, since=since_of(view)
+    )
     for view in View
 }
-inventory = {view: ROUTES.read(f"{view}_inventory", Collection, Inventory, "Say what is held.") for view in View}
-search = {view: ROUTES.write(f"{view}_search", Search, Found, "Find chunks. It changes nothing.") for view in View}
+inventory = {
+    view: ROUTES.read(f"{view}_inventory", Collection, Inventory, "Say what is held.", since=since_of(view))
+    for view in View
+}
+search = {
+    view: ROUTES.write(f"{view}_search", Search, Found, "Find chunks. It changes nothing.", since=since_of(view))
+    for view in View
+}
+remove = {
+    view: ROUTES.write(f"{view}_remove", Remove, Inventory, "Delete, and say what is left.", since=V2) for view in View
+}

@@ -1,5 +1,6 @@
-"""How the index ranks: BM25 by SQLite's FTS5, and one hop over the names that chunks share."""
+"""How the index ranks: BM25 by SQLite's FTS5, one hop over the names that chunks share, and cosines."""
 
+import math
 import re
 import sqlite3
 import unicodedata
@@ -82,3 +83,13 @@ def by_graph(texts: Sequence[str], query: str) -> Ranking:
                 if neighbour != at:
                     scores[neighbour] += _HOP * score / (len(names[at]) * len(mentions[name]))
     return sorted(scores.items(), key=lambda each: (-each[1], each[0]))
+
+
+def by_cosine(vectors: Sequence[Sequence[float]], query: Sequence[float]) -> Ranking:
+    """Only those that point the query's way. Vectors of another length are from another space, and match nothing."""
+    scores = {at: _cosine(vector, query) for at, vector in enumerate(vectors) if len(vector) == len(query)}
+    return sorted((each for each in scores.items() if each[1] > 0), key=lambda each: (-each[1], each[0]))
+
+
+def _cosine(one: Sequence[float], other: Sequence[float]) -> float:
+    return math.fsum(a * b for a, b in zip(one, other, strict=True)) / (math.hypot(*one) * math.hypot(*other) or 1)

@@ -8,12 +8,14 @@ from functools import partialmethod
 from freezeproof_contracts.problems import Cause
 from freezeproof_contracts.world import index
 from freezeproof_contracts.world.index import (
+    DEFAULT_PROVIDER,
     Chunk,
     Collection,
     Found,
     Hit,
     Holding,
     Inventory,
+    Remove,
     Search,
     View,
     WriteBatch,
@@ -21,9 +23,7 @@ from freezeproof_contracts.world.index import (
 )
 from freezeproof_faults.messages import HttpRequest
 from freezeproof_faults.service import Service
-from freezeproof_faults.world._index_ranking import by_graph, by_keyword
-
-_RANKINGS = {View.KEYWORD: by_keyword, View.GRAPH: by_graph}
+from freezeproof_faults.world._index_ranking import Ranking, by_cosine, by_graph, by_keyword
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,22 @@ class Index(Service):
         super().__init__(now)
         self.writes: list[IndexWrite] = []
         self.searches: list[tuple[View, Search]] = []
-        self._held: dict[tuple[str, str, View], dict[str, WriteBatch]] = {}
+        self._held: dict[tuple[str, str, View], dict[str, dict[str, WriteBatch]]] = {}
+        """By collection, provider and batch id."""
         self._mishandled: dict[str | None, _Mishandling] = {}
         self._forged_hits: dict[str, object] = {}
+        self._removes = True
 
     def held(self, tenant: str, generation_id: str, view: View = View.KEYWORD) -> list[WriteBatch]:
-        """The batches that a collection holds now."""
+        """The batches that a collection holds now, at any provider."""
         with self.lock:
-            return list(self._held.get((tenant, generation_id, view), {}).values())
+            shelves = self._held.get((tenant, generation_id, view), {})
+            return [batch for shelf in shelves.values() for batch in shelf.values()]
+
+    def everything(self) -> list[WriteBatch]:
+        """The batches of every tenant, generation, view and provider."""
+        with self.lock:
+            return [batch for collection in self._held for batch in self.held(*collection)]
 
     def refuse(self, cause: Cause = index.UNPROCESSABLE, *, document: str | None = None) -> None:
         """Refuse writes of one document version, or of all, until `behave`."""
@@ -82,9 +90,13 @@ class Index(Service):
         """Put these values in every hit, while the inventory stays true."""
         self._forged_hits = fields
 
+    def ignore_removals(self) -> None:
+        """Delete nothing, until `behave`. The answer to a removal shows what is left."""
+        self._removes = False
+
     def behave(self) -> None:
         """Stop lying and refusing. What was lost or altered stays so."""
-        self._mishandled, self._forged_hits = {}, {}
+        self._mishandled, self._forged_hits, self._removes = {}, {}, True
 
     def lose(self, batch: WriteBatch, view: View = View.KEYWORD) -> None:
         with self.lock:
@@ -97,12 +109,15 @@ class Index(Service):
             self._shelf(view, planted)[planted.batch_id] = planted
 
     def _shelf(self, view: View, collection: Collection) -> dict[str, WriteBatch]:
-        return self._held.setdefault((collection.tenant, collection.generation_id, view), {})
+        shelves = self._held.setdefault((collection.tenant, collection.generation_id, view), {})
+        return shelves.setdefault(collection.provider or DEFAULT_PROVIDER, {})
 
     def _write(self, view: View, batch: WriteBatch, _: HttpRequest) -> WriteReceipt:
         script = self._mishandled.get(batch.document_version_id) or self._mishandled.get(None) or _Mishandling()
         if script.refusal:
             raise script.refusal()
+        if view is View.VECTOR and not all(chunk.vector for chunk in batch.chunks):
+            raise index.UNPROCESSABLE("a chunk has no vector")
         kept = batch.model_copy(update={"chunks": batch.chunks[: script.keep]})
         if script.keep != 0:
             self._shelf(view, batch)[batch.batch_id] = kept
@@ -112,29 +127,45 @@ class Index(Service):
         return receipt
 
     def _inventory(self, view: View, collection: Collection, _: HttpRequest) -> Inventory:
-        return Inventory(
-            holdings=[_holding(each) for each in self.held(collection.tenant, collection.generation_id, view)]
-        )
+        return Inventory(holdings=[_holding(each) for each in self._shelf(view, collection).values()])
+
+    def _remove(self, view: View, removal: Remove, request: HttpRequest) -> Inventory:
+        for batch in list(self._shelf(view, removal).values()):
+            if self._removes and removal.document_version_id in (None, batch.document_version_id):
+                self.lose(batch, view)
+        return self._inventory(view, removal, request)
 
     def _search(self, view: View, search: Search, request: HttpRequest) -> Found:
         self.searches.append((view, search))
         wanted = set(search.document_version_ids)
-        batches = [b for b in self.held(search.tenant, search.generation_id, view) if b.document_version_id in wanted]
+        batches = [b for b in self._shelf(view, search).values() if b.document_version_id in wanted]
         # Ties are broken by place, so the order in which batches were written leaves no mark.
         chunks = sorted(
             ((batch, chunk) for batch in batches for chunk in batch.chunks),
             key=lambda each: (each[0].document_version_id, each[1].start),
         )
-        ranking = _RANKINGS[view]([chunk.text for _, chunk in chunks], search.query)
+        ranking = _ranked(view, [chunk for _, chunk in chunks], search)
         hits = [_hit(*chunks[at], score).model_copy(update=self._forged_hits) for at, score in ranking[: search.limit]]
         return Found(hits=hits, holdings=self._inventory(view, search, request).holdings)
 
     keyword_write = partialmethod(_write, View.KEYWORD)
     keyword_inventory = partialmethod(_inventory, View.KEYWORD)
     keyword_search = partialmethod(_search, View.KEYWORD)
+    keyword_remove = partialmethod(_remove, View.KEYWORD)
     graph_write = partialmethod(_write, View.GRAPH)
     graph_inventory = partialmethod(_inventory, View.GRAPH)
     graph_search = partialmethod(_search, View.GRAPH)
+    graph_remove = partialmethod(_remove, View.GRAPH)
+    vector_write = partialmethod(_write, View.VECTOR)
+    vector_inventory = partialmethod(_inventory, View.VECTOR)
+    vector_search = partialmethod(_search, View.VECTOR)
+    vector_remove = partialmethod(_remove, View.VECTOR)
+
+
+def _ranked(view: View, chunks: list[Chunk], search: Search) -> Ranking:
+    if view is View.VECTOR:
+        return by_cosine([chunk.vector or [] for chunk in chunks], search.vector or [])
+    return (by_graph if view is View.GRAPH else by_keyword)([chunk.text for chunk in chunks], search.query)
 
 
 def _holding(batch: WriteBatch) -> Holding:
@@ -142,4 +173,9 @@ def _holding(batch: WriteBatch) -> Holding:
 
 
 def _hit(batch: WriteBatch, chunk: Chunk, score: float) -> Hit:
-    return Hit(**dict(chunk), batch_id=batch.batch_id, document_version_id=batch.document_version_id, score=score)
+    return Hit(
+        **chunk.model_dump(exclude={"vector"}),
+        batch_id=batch.batch_id,
+        document_version_id=batch.document_version_id,
+        score=score,
+    )

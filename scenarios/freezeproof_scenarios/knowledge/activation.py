@@ -31,7 +31,7 @@ def switched(old: KnowledgeGeneration, new: KnowledgeGeneration) -> ServingPoint
 
 def expect_switched(s: Stage, activation: Activation, old: KnowledgeGeneration, new: KnowledgeGeneration) -> None:
     s.expect("the pointer moved once", pointer_of(s, new.matter_id), equals=switched(old, new))
-    expect_fields(s, "the activation says so", activation, **dict(switched(old, new)))
+    expect_fields(s, "the activation says so", activation, **switched(old, new).model_dump(exclude_none=True))
     s.expect("the old generation is superseded", given.state_of(s, old), equals=GenerationState.SUPERSEDED)
 
 
@@ -48,7 +48,9 @@ def a_retry_returns_the_activation_that_happened(s: Stage) -> None:
     outcome = s.attempt(activation)
     once.expect("the pointer moved once", pointer_of(s, corpus.matter_id), equals=switched(old, new))
     retried = same.succeeded(activation, outcome)
-    expect_fields(same, "the retry returns that activation", retried, **dict(switched(old, new)))
+    expect_fields(
+        same, "the retry returns that activation", retried, **switched(old, new).model_dump(exclude_none=True)
+    )
     expect_serves(s, new, corpus.documents)
 
     newest = given.staged(s, corpus.matter_id)

@@ -1,6 +1,7 @@
 """What many of knowledge's rows assert alike."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from freezeproof.checks import Stage
 from freezeproof_contracts.domain.records import ObjectVersion
@@ -19,7 +20,8 @@ from freezeproof_contracts.knowledge.records import (
     ServingPointer,
     View,
 )
-from freezeproof_contracts.problems import WRONG_STATE
+from freezeproof_contracts.operations import Call
+from freezeproof_contracts.problems import WRONG_STATE, Cause
 from freezeproof_contracts.security import operations as security
 from freezeproof_faults.world.index import Index
 from freezeproof_scenarios._named_fields import expect_fields, fields_of
@@ -31,7 +33,8 @@ def items_of(s: Stage, generation: KnowledgeGeneration) -> list[ProcessingItem]:
 
 
 def pointer_of(s: Stage, matter_id: MatterId) -> ServingPointer:
-    return s.call(knowledge.serving(matter_id=matter_id))
+    """Without its time, so that it can be compared with one that a check spells out."""
+    return s.call(knowledge.serving(matter_id=matter_id)).model_copy(update={"activated_at": None})
 
 
 def reasons(gaps: Sequence[Gap]) -> dict[str, Reason]:
@@ -211,3 +214,15 @@ def expect_cannot_serve(s: Stage, generation: KnowledgeGeneration) -> None:
     before = pointer_of(s, generation.matter_id)
     s.refused("the generation cannot be activated", given.activation(s, generation), WRONG_STATE)
     s.expect("the pointer stays", pointer_of(s, generation.matter_id), equals=before)
+
+
+def expect_kept_out(s: Stage, text: str, matter_id: MatterId, switch: Call[Any], *causes: Cause) -> None:
+    """An activation or a rollback is refused, and leaves the pointer and every generation as they were."""
+
+    def standing() -> object:
+        states = {each.id: each.state for each in s.items(knowledge.generations(matter_id=matter_id))}
+        return {"pointer": pointer_of(s, matter_id), "states": states}
+
+    before = standing()
+    s.refused(text, switch, *causes)
+    s.expect("and nothing has moved", standing(), equals=before)

@@ -11,16 +11,24 @@ from freezeproof_contracts.ids import MatterId, VersionId
 from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.knowledge.records import (
     Activation,
+    Embedding,
     EvidenceCandidate,
     GenerationState,
     KnowledgeGeneration,
+    ProcessingSpec,
     ReadinessDecision,
     Retrieval,
+    View,
 )
 from freezeproof_contracts.operations import Call
+from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action, Outcome, Rule
 from freezeproof_scenarios.domain import given as domain_given
+from freezeproof_scenarios.model_gateway import given as gateway_given
 from freezeproof_scenarios.security.given import policy
+
+TEXT_VIEWS = [View.KEYWORD, View.GRAPH]
+"""Those that need no model."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,17 @@ def document(s: Stage, matter_id: MatterId, text: str, *, replacing: ObjectVersi
 def forbid(s: Stage, *documents: VersionId) -> None:
     """From now on, these documents and no others may not be read. The epoch rises."""
     policy(s, *(Rule(effect=Outcome.DENY, action=Action.READ, resource=each) for each in documents))
+
+
+def lifecycle_decision(s: Stage, document: VersionId, **fields: Any) -> None:
+    """One that lets the document be recalled."""
+    fields = {"subject": document, "may_be_recalled": True, "reason": "The client asked", **fields}
+    s.call(security.decide_lifecycle(idempotency_key=s.key(), **fields))
+
+
+def order_purge(s: Stage, document: VersionId) -> None:
+    """With recall left on, so that only the order itself bars the document. Since 2.0."""
+    lifecycle_decision(s, document, must_be_purged=True)
 
 
 def declaration(s: Stage, matter_id: MatterId, **fields: Any) -> Call[KnowledgeGeneration]:
@@ -87,6 +106,25 @@ def serving(s: Stage, matter_id: MatterId, **fields: Any) -> KnowledgeGeneration
     generation = staged(s, matter_id, **fields)
     s.call(activation(s, generation))
     return s.call(knowledge.generation(generation_id=generation.id))
+
+
+def rollback(s: Stage, matter_id: MatterId) -> Call[Activation]:
+    """Expects the pointer as it is now. Since 2.0."""
+    version = s.call(knowledge.serving(matter_id=matter_id)).activation_version
+    return knowledge.roll_back(idempotency_key=s.key(), matter_id=matter_id, expected_activation_version=version)
+
+
+def with_vectors(s: Stage, provider: str = "alpha") -> dict[str, Any]:
+    """The fields of a declaration with the keyword and vector views, for a new model and budget. Since 2.0."""
+    model = gateway_given.embedder(s, provider)
+    space = Embedding(
+        role=gateway_given.EMBEDDER, provider=provider, model=model.model, model_version=model.model_version
+    )
+    return {
+        "views": [View.KEYWORD, View.VECTOR],
+        "spec": ProcessingSpec(embedding=space),
+        "budget_id": gateway_given.budget(s),
+    }
 
 
 def readiness(s: Stage, matter_id: MatterId, **fields: Any) -> ReadinessDecision:

@@ -28,6 +28,7 @@ from freezeproof_contracts.knowledge.records import (
 from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import BACKLOG_FULL, KEY_CONFLICT, WRONG_STATE
+from freezeproof_contracts.versions import V1
 from freezeproof_faults.world.index import Index
 from freezeproof_scenarios.knowledge import given
 from freezeproof_scenarios.knowledge.texts import CHINESE_LEASE, LEASE
@@ -65,7 +66,7 @@ class Matter:
 class Generations(Model[Matter]):
     initial = Matter()
     pairs = pairs_of(GENERATION, "activate", "cancel", "process") | {
-        (str(transition.source), transition.event) for transition in GENERATION.transitions
+        (str(transition.source), transition.event) for transition in GENERATION.at(V1).transitions
     }
 
     def moves(self, state: Matter) -> Sequence[Move]:

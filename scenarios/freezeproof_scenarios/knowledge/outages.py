@@ -29,7 +29,7 @@ def _building(s: Stage) -> Write:
         return given.state_of(s, other) is GenerationState.STAGED
 
     return Write(
-        given.declaration(s, matter, views=list(View)),
+        given.declaration(s, matter, views=given.TEXT_VIEWS),
         lambda: s.items(listing),
         ending=ending,
         starts_work=True,

@@ -180,12 +180,12 @@ def an_old_decision_does_not_cover_a_new_document(s: Stage, case: str) -> None:
 def keywords_stand_in_only_where_the_graph_is_not_required(s: Stage) -> None:
     stand_in, unready = s.clause("keywords-only-if-enough"), s.clause("otherwise-not-ready")
     corpus = given.corpus(s, LEASE, SURVEY)
-    generation = given.serving(s, corpus.matter_id, views=list(View))
+    generation = given.serving(s, corpus.matter_id, views=given.TEXT_VIEWS)
     needing = given.readiness(s, corpus.matter_id, required_views=[View.KEYWORD, View.GRAPH])
 
     with s.cut(call(Index).where(lambda exchange: exchange.operation.startswith(View.GRAPH)).before):
         failed = s.call(given.retrieval(s, needing, "roof"))
-        blocked = given.readiness(s, corpus.matter_id, required_views=list(View))
+        blocked = given.readiness(s, corpus.matter_id, required_views=given.TEXT_VIEWS)
         unready.expect(
             "readiness is blocked for a task that requires the graph",
             coverage(blocked),
@@ -213,19 +213,19 @@ def keywords_stand_in_only_where_the_graph_is_not_required(s: Stage) -> None:
         {"outcome": mended.outcome, "views_used": sorted(mended.views_used), "sources": sources(mended)},
         equals={
             "outcome": RetrievalOutcome.FOUND,
-            "views_used": sorted(View),
+            "views_used": sorted(given.TEXT_VIEWS),
             "sources": {hit["document_version_id"] for hit in hits},
         },
     )
     view_of = {item.id: item.view for item in items_of(s, generation)}
     views = sorted(view_of[id] for id in mended.candidates[0].lineage)
-    s.expect("what both views put first comes first, with an item from each", views, equals=sorted(View))
+    s.expect("what both views put first comes first, with an item from each", views, equals=sorted(given.TEXT_VIEWS))
     one = s.call(given.retrieval(s, needing, "tenant Harbour roof rent", limit=1))
     s.expect("the limit holds for the views together", len(one.candidates), equals=1)
     s.expect("a decision's required views are sorted", needing.required_views, equals=[View.GRAPH, View.KEYWORD])
 
     given.serving(s, corpus.matter_id)
-    unbuilt = given.readiness(s, corpus.matter_id, required_views=list(View))
+    unbuilt = given.readiness(s, corpus.matter_id, required_views=given.TEXT_VIEWS)
     unready.expect(
         "nor is a task ready whose graph was never built",
         reasons(unbuilt.missing),

@@ -163,7 +163,9 @@ _SEEN_ONLY_BY_RETRIEVAL: dict[str, Damage] = {
 def expect_detected_and_rebuilt(s: Stage, damage: Damage, *, by_retrieval: bool) -> None:
     detected, unserved, rebuilt = map(s.clause, ("detected", "not-served", "rebuild-is-the-same"))
     corpus, world = given.corpus(s, LEASE, CHINESE_LEASE), s.world(Index)
-    old = given.serving(s, corpus.matter_id, views=list(View) if damage is _lose_from_the_graph else [View.KEYWORD])
+    old = given.serving(
+        s, corpus.matter_id, views=given.TEXT_VIEWS if damage is _lose_from_the_graph else [View.KEYWORD]
+    )
     decision = given.readiness(s, corpus.matter_id)
     sound = s.call(given.retrieval(s, decision, "deposit 押金"))
     s.expect("a sound index finds both leases", sources(sound), equals=set(corpus.ids))

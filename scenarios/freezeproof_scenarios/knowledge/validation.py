@@ -165,7 +165,7 @@ def expect_lie_is_found(s: Stage, lie: Lie, flaw: Flaw, *, pointer_clause: str) 
     corpus, world = given.corpus(s, LEASE, CHINESE_LEASE), s.world(Index)
     old = given.serving(s, corpus.matter_id)
     lie(world, corpus.ids[1])
-    fields = {"spec": ProcessingSpec(chunk_size=40), "views": list(View)}
+    fields = {"spec": ProcessingSpec(chunk_size=40), "views": given.TEXT_VIEWS}
     new = s.call(given.declaration(s, corpus.matter_id, **fields))
 
     expect_flaws(fails, new, expect_invalid(fails, new), corpus.ids[1], flaw)

@@ -1,11 +1,14 @@
 """Each writing operation of knowledge, killed at every boundary."""
 
+from dataclasses import replace
 from typing import Any
 
 from freezeproof.checks import Stage, Write, sweep
 from freezeproof_contracts.ids import GenerationId, MatterId
 from freezeproof_contracts.knowledge import operations as knowledge
+from freezeproof_contracts.knowledge.records import Disposal
 from freezeproof_contracts.operations import Call
+from freezeproof_contracts.versions import V2, since
 from freezeproof_faults.world.index import Index
 from freezeproof_scenarios.domain.given import LEASE
 from freezeproof_scenarios.knowledge import given, outages
@@ -66,6 +69,44 @@ def _retrieve(s: Stage) -> Write:
     return _write(s, matter, given.retrieval(s, given.readiness(s, matter), "written notice"))
 
 
+def _roll_back(s: Stage) -> Write:
+    matter = given.serving(s, _served(s)).matter_id
+    return _write(s, matter, given.rollback(s, matter))
+
+
+def _retire(s: Stage) -> Write:
+    old = given.serving(s, given.corpus(s, LEASE).matter_id)
+    given.serving(s, old.matter_id)
+
+    def is_retiring() -> bool:
+        return s.call(knowledge.generation(generation_id=old.id)).disposal is Disposal.RETIRING
+
+    return replace(_write(s, old.matter_id, knowledge.retire(generation_id=old.id)), midway=is_retiring)
+
+
+def _set_profile(s: Stage) -> Write:
+    matter = _served(s)
+    write = _write(s, matter, knowledge.set_profile(matter_id=matter, withdrawn_revisions=["1"]))
+    return replace(write, records=lambda: [write.records(), s.call(knowledge.profile(matter_id=matter))])
+
+
+def _set_quota(s: Stage) -> Write:
+    return Write(knowledge.set_quota(max_characters=1000, max_workers=2), lambda: s.call(knowledge.quota()))
+
+
+def _erase(s: Stage) -> Write:
+    """Its steps show in no record of a generation, so it may take as many as it likes."""
+    corpus = given.corpus(s, LEASE, CHINESE_LEASE)
+    given.serving(s, corpus.matter_id)
+    return replace(_write(s, corpus.matter_id, knowledge.erase(subject=corpus.ids[0])), midway=lambda: False)
+
+
+@since(V2)
+def _declare_with_vectors(s: Stage) -> Write:
+    matter = given.corpus(s, LEASE).matter_id
+    return _write(s, matter, given.declaration(s, matter, **given.with_vectors(s)), starts_work=True)
+
+
 SWEEP = sweep(
     "knowledge.model",
     {
@@ -74,7 +115,13 @@ SWEEP = sweep(
         knowledge.activate: _activate,
         knowledge.decide_readiness: _decide_readiness,
         knowledge.retrieve: _retrieve,
+        knowledge.roll_back: _roll_back,
+        knowledge.retire: _retire,
+        knowledge.set_profile: _set_profile,
+        knowledge.set_quota: _set_quota,
+        knowledge.erase: _erase,
     },
+    forms={knowledge.declare: [_declare_with_vectors]},
     populate=populate,
     failures=outages.FAILURES,
 )

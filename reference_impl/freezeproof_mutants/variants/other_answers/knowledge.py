@@ -17,8 +17,17 @@ from freezeproof_contracts.world import index
 from freezeproof_contracts.world.index import Chunk, WriteReceipt
 from freezeproof_mutants import Original
 from freezeproof_mutants._replacing import replace
-from freezeproof_reference.kit import Context
-from freezeproof_reference.owners.knowledge import chunking, fusion, generations, jobs, readiness, retrieval, rules
+from freezeproof_reference.kit import Context, Unit
+from freezeproof_reference.owners.knowledge import (
+    chunking,
+    fusion,
+    generations,
+    guards,
+    jobs,
+    readiness,
+    retrieval,
+    rules,
+)
 from freezeproof_reference.owners.knowledge.store import GenerationRow, ItemRow
 
 _WRONG_RECEIPT = Cause("wrong_receipt", 502, "The receipt is not for what was sent")
@@ -35,6 +44,7 @@ def apply(app: FastAPI) -> None:
     replace(readiness.verify_readiness, _anothers_decision_is_not_found)
     replace(retrieval.require_still_readable, _a_barred_replay_is_stale)
     replace(retrieval.new_candidate, _a_short_chunk_is_widened)
+    replace(guards.require_fit, _the_index_is_looked_at_first)
 
 
 def _an_item_for_each_paragraph(original: Original, text: str) -> list[Location]:
@@ -57,7 +67,9 @@ def _confirm_or_write(original: Original, ctx: Context, item: ItemRow, chunks: l
     sent = {name: getattr(item, name) for name in ("document_version_id", "source_hash", "spec_hash")}
     sent |= {"batch_id": item.id, "digest": index.digest(chunks), "chunk_count": len(chunks)}
     if item.fence > 1 and item.failure != _WRONG_RECEIPT.code:
-        held = ctx.world(index.inventory[item.view](tenant=ctx.tenant, generation_id=item.generation_id))
+        held = ctx.world(
+            index.inventory[item.view](tenant=ctx.tenant, generation_id=item.generation_id, provider=item.provider)
+        )
         if sent in [dict(each) for each in held.holdings]:
             return WriteReceipt(**sent, receipt_id="confirmed")
     receipt: WriteReceipt = original(ctx, item, chunks)
@@ -113,3 +125,13 @@ def _a_short_chunk_is_widened(original: Original, ctx: Context, place: fusion.Pl
     if place.end - place.start <= _SHORT:
         place = changed(place, end=min(place.end + _SHORT, len(documents[place.document_version_id].text)))
     return original(ctx, place, documents)
+
+
+def _the_index_is_looked_at_first(
+    original: Original, db: Unit, generation: GenerationRow, found: guards.Survey | None
+) -> None:
+    """After the pointer's version "come these guards, in any order"."""
+    if found:
+        rules.require_intact(found.flaws)
+        rules.require_same_sources(generation, found.documents, found.withheld)
+    original(db, generation, found)

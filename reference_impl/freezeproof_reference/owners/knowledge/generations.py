@@ -12,20 +12,23 @@ from freezeproof_contracts.knowledge.records import (
     ItemState,
     KnowledgeGeneration,
     ServingPointer,
+    StaleReason,
 )
+from freezeproof_contracts.model_gateway import operations as gateway
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import (
     Context,
     Handlers,
     Key,
     Unit,
+    require_reader,
     require_transition,
     same_hash,
 )
-from freezeproof_reference.owners.knowledge import chunking, peers, rules
+from freezeproof_reference.owners.knowledge import chunking, guards, peers, quotas, rules
 from freezeproof_reference.owners.knowledge.store import ActivationRow, GenerationRow, ItemRow
 
 handles = Handlers()
-_BUILDING = GenerationRow.state.in_((GenerationState.DECLARED, GenerationState.PROCESSING))
 DECLARATIONS = Key(GenerationRow, same_hash(DECLARATION_HASH), per=("matter_id",))
 ACTIVATIONS = Key(ActivationRow, rules.is_same_activation, per=("matter_id",))
 
@@ -35,16 +38,31 @@ def declare(ctx: Context, command: Declare) -> KnowledgeGeneration:
     with ctx.read() as db:
         generation = DECLARATIONS.replayed(db, command)
     if generation is None:
-        documents = peers.documents_of(ctx, command.matter_id)
-        with ctx.write("declare") as db:  # One lock for the tenant, as there is one backlog.
+        rules.require_embeddable(command)
+        documents = documents_for(ctx, command)
+        if command.budget_id:
+            ctx.call(gateway.budget(budget_id=command.budget_id))
+        with ctx.write(quotas.LOCK) as db:
             generation = DECLARATIONS.replayed(db, command) or add_generation(ctx, db, command, documents)
     return KnowledgeGeneration.model_validate(generation)
+
+
+def documents_for(ctx: Context, command: Declare) -> rules.Documents:
+    documents = peers.documents_of(ctx, command.matter_id)
+    if not ctx.speaks(V2):
+        return documents
+    require_reader(ctx, command.matter_id)
+    withheld = peers.withheld(ctx)
+    rules.require_recallable(documents.keys() & (command.document_version_ids or ()), withheld)
+    return {id: document for id, document in documents.items() if id not in withheld}
 
 
 def add_generation(ctx: Context, db: Unit, command: Declare, documents: rules.Documents) -> GenerationRow:
     chosen = rules.scope_of(command.document_version_ids, documents)
     rules.require_indexable(chosen, documents)
-    rules.require_room(db.count(GenerationRow, _BUILDING), ctx.limits)
+    rules.require_room(db.count(GenerationRow, quotas.BUILDING), ctx.limits)
+    characters = sum(len(documents[id].text) for id in chosen) * len(set(command.views))
+    quotas.require_within(ctx, db, command.provider, characters)
     generation = db.add(
         GenerationRow(
             matter_id=command.matter_id,
@@ -58,6 +76,11 @@ def add_generation(ctx: Context, db: Unit, command: Declare, documents: rules.Do
             spec_hash=ctx.hash(SPEC_HASH, command.spec),
             views=sorted(set(command.views)),
             state=GenerationState.DECLARED,
+            provider=command.provider,
+            budget_id=command.budget_id,
+            strict=command.strict,
+            whole_matter=command.document_version_ids is None,
+            characters=characters,
         )
     )
     add_items(db, generation, documents)
@@ -79,6 +102,7 @@ def add_items(db: Unit, generation: GenerationRow, documents: rules.Documents) -
                         spec_hash=generation.spec_hash,
                         state=ItemState.PENDING,
                         attempts=0,
+                        provider=generation.provider,
                         due_at=db.now,
                     )
                 )
@@ -102,19 +126,33 @@ def cancel(ctx: Context, command: knowledge.GenerationRef) -> KnowledgeGeneratio
 
 @handles(knowledge.activate)
 def activate(ctx: Context, command: Activate) -> Activation:
-    with ctx.write(matter_of(ctx, command.generation_id)) as db:
+    with ctx.read() as db:
         generation = db.get(GenerationRow, command.generation_id)
-        earlier = ACTIVATIONS.replayed(db, command, matter_id=generation.matter_id)
-        activation = earlier or switch_in(db, generation, command)
+        known = {"matter_id": generation.matter_id, "rolled_back": None}
+        if earlier := ACTIVATIONS.replayed(db, command, **known):
+            return Activation.model_validate(earlier)
+        pointer_to_move(db, generation, command)
+    found = guards.survey(ctx, generation) if ctx.speaks(V2) else None
+    with ctx.write(generation.matter_id) as db:
+        activation = ACTIVATIONS.replayed(db, command, **known) or switch_in(ctx, db, command, found)
     return Activation.model_validate(activation)
 
 
-def switch_in(db: Unit, generation: GenerationRow, command: Activate) -> ActivationRow:
+def pointer_to_move(db: Unit, generation: GenerationRow, command: Activate) -> ServingPointer:
     require_transition(GENERATION, generation.state, "activate")
     pointer = pointer_of(db, generation.matter_id, generation.profile)
     rules.require_expected_pointer(pointer, command)
+    return pointer
+
+
+def switch_in(ctx: Context, db: Unit, command: Activate, found: guards.Survey | None) -> ActivationRow:
+    generation = db.get(GenerationRow, command.generation_id)
+    pointer = pointer_to_move(db, generation, command)
+    guards.require_fit(db, generation, found)
     generation.state = GenerationState.SERVING
-    return move_pointer(db, pointer, command)
+    activation = move_pointer(db, pointer, command)
+    activation.activated_at = db.now if ctx.speaks(V2) else None
+    return activation
 
 
 def move_pointer(db: Unit, pointer: ServingPointer, command: Activate) -> ActivationRow:
@@ -139,9 +177,11 @@ def pointer_of(db: Unit, matter_id: MatterId, profile: str) -> ServingPointer:
     return ServingPointer.model_validate(newest)
 
 
-def mark_stale(ctx: Context, corrupt: GenerationRow) -> None:
+def mark_stale(ctx: Context, seen: GenerationRow, reason: StaleReason = StaleReason.CORRUPT) -> GenerationRow:
     """One that was superseded while its index was being read stays superseded."""
-    with ctx.write(corrupt.matter_id) as db:
-        generation = db.get(GenerationRow, corrupt.id)
-        if GENERATION.allows(generation.state, "find_corrupt"):
+    with ctx.write(seen.matter_id) as db:
+        generation = db.get(GenerationRow, seen.id)
+        if generation.state is GenerationState.SERVING:
             generation.state = GenerationState.STALE
+            generation.stale_reason = reason if ctx.speaks(V2) or reason is not StaleReason.CORRUPT else None
+    return generation

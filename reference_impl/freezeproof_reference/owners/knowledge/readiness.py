@@ -9,11 +9,13 @@ from freezeproof_contracts.knowledge.records import (
     GenerationState,
     ReadinessDecision,
     Reason,
+    StaleReason,
     View,
     readiness_of,
 )
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import (
     Context,
     Handlers,
@@ -21,7 +23,7 @@ from freezeproof_reference.kit import (
     Unit,
     same_hash,
 )
-from freezeproof_reference.owners.knowledge import generations, jobs, peers, rules
+from freezeproof_reference.owners.knowledge import generations, peers, projections, rules
 from freezeproof_reference.owners.knowledge.store import GenerationRow, ItemRow, ReadinessRow
 
 handles = Handlers()
@@ -40,13 +42,18 @@ def decide_readiness(ctx: Context, command: DecideReadiness) -> ReadinessDecisio
 
 
 def decide(ctx: Context, command: DecideReadiness) -> ReadinessRow:
+    with ctx.read() as db:  # First, so that the documents are no older than the generation.
+        generation = generation_for(db, command)
     documents = peers.documents_of(ctx, command.matter_id)
     scope, current = rules.scope_of(command.document_version_ids, documents), set(rules.current(documents))
     access = peers.access_to(ctx, command.matter_id, scope, command.purpose)
     views = sorted(set(command.required_views))
-    with ctx.read() as db:
-        generation = generation_for(db, command)
-    trouble = trouble_with(ctx, generation, views) if generation else None
+    trouble = None
+    if generation:
+        generation = reviewed(ctx, generation, documents, access)
+        trouble = trouble_with(ctx, generation, views)
+        if not trouble and command.needs and not rules.meets(generation, command.needs):
+            trouble = Reason.NEEDS_UNMET
     reasons = {
         id: peers.reason_unreadable(id, access, current) or rules.reason_unserved(id, generation, trouble)
         for id in scope
@@ -59,6 +66,7 @@ def decide(ctx: Context, command: DecideReadiness) -> ReadinessRow:
         "generation_id": generation and generation.id,
         "authorization_ids": access.authorization_ids,
         "security_epoch": access.epoch,
+        "needs": command.needs,
     }
     return ReadinessRow(
         **inputs,
@@ -79,7 +87,22 @@ def generation_for(db: Unit, command: DecideReadiness) -> GenerationRow | None:
     return db.get(GenerationRow, pointer.generation_id) if pointer.generation_id else None
 
 
+def reviewed(
+    ctx: Context, generation: GenerationRow, documents: rules.Documents, access: peers.Access
+) -> GenerationRow:
+    """The generation, made stale if its sources have left it behind."""
+    if generation.state is not GenerationState.SERVING:
+        return generation
+    reason = rules.strictly_outdated(generation, documents, access.withheld)
+    if reason is None and ctx.speaks(V2):
+        with ctx.read() as db:
+            reason = rules.used_up(generation, documents, projections.erased(db))
+    return generations.mark_stale(ctx, generation, reason) if reason else generation
+
+
 def trouble_with(ctx: Context, generation: GenerationRow, required: list[View]) -> Reason | None:
+    if generation.stale_reason not in (None, StaleReason.CORRUPT):
+        return Reason.OUTDATED
     if generation.state is GenerationState.STALE:
         return Reason.INDEX_CORRUPT
     with ctx.read() as db:
@@ -94,7 +117,7 @@ def trouble_in_view(ctx: Context, generation: GenerationRow, items: Sequence[Ite
     if view not in generation.views:
         return Reason.VIEW_NOT_BUILT
     try:
-        return Reason.INDEX_CORRUPT if jobs.inspect(ctx, generation, items, view) else None
+        return Reason.INDEX_CORRUPT if projections.inspect(ctx, generation, items, view) else None
     except Refusal:
         return Reason.VIEW_UNAVAILABLE
 
@@ -105,7 +128,10 @@ def verify_readiness(ctx: Context, query: knowledge.ReadinessRef) -> ReadinessDe
         decision = db.get(ReadinessRow, query.readiness_id)
     if decision.principal != ctx.principal:
         raise NOT_AUTHORIZED("the decision was made for another principal")
-    rules.require_still_serving(rules.require_not_blocked(decision))
-    rules.require_same_documents(decision, peers.documents_of(ctx, decision.matter_id), peers.withheld(ctx))
+    generation = rules.require_not_blocked(decision)
+    rules.require_still_serving(generation)
+    documents, withheld = peers.documents_of(ctx, decision.matter_id), peers.withheld(ctx)
+    rules.require_same_documents(decision, documents, withheld)
+    rules.require_up_to_date(generation, documents, withheld)
     rules.require_same_epoch(decision, peers.epoch(ctx))
     return ReadinessDecision.model_validate(decision)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.ids import VersionId
 from freezeproof_contracts.knowledge import operations as knowledge
-from freezeproof_contracts.knowledge.operations import RETRIEVAL_INPUT_HASH, Retrieve
+from freezeproof_contracts.knowledge.operations import RETRIEVAL_INPUT_HASH, STALE_READINESS, Retrieve
 from freezeproof_contracts.knowledge.records import EvidenceCandidate, Gap, Reason, Retrieval, View
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED
@@ -17,24 +17,36 @@ from freezeproof_reference.kit import (
     Unit,
     same_hash,
 )
-from freezeproof_reference.owners.knowledge import chunking, fusion, generations, peers, rules
+from freezeproof_reference.owners.knowledge import (
+    chunking,
+    embedding,
+    fusion,
+    generations,
+    lineage,
+    peers,
+    projections,
+    rules,
+)
 from freezeproof_reference.owners.knowledge.store import (
     CandidateRow,
     GenerationRow,
     ItemRow,
+    LineageRow,
     ReadinessRow,
     RetrievalRow,
 )
 
 handles = Handlers()
 RETRIEVALS = Key(RetrievalRow, same_hash(RETRIEVAL_INPUT_HASH), per=("principal",))
+Candidates = list[tuple[CandidateRow, LineageRow]]
 
 
 @dataclass
 class Answers:
     """What the views of one generation said."""
 
-    hits: dict[View, list[index.Hit]] = field(default_factory=dict)
+    hits: dict[tuple[View, str], list[index.Hit]] = field(default_factory=dict)
+    """By view and query."""
     unavailable: list[View] = field(default_factory=list)
     corrupt: bool = False
 
@@ -68,10 +80,11 @@ def require_still_readable(ctx: Context, earlier: Retrieval, decision: Readiness
 
 def search(
     ctx: Context, command: Retrieve, decision: ReadinessRow, documents: rules.Documents
-) -> tuple[RetrievalRow, list[CandidateRow]]:
+) -> tuple[RetrievalRow, Candidates]:
     generation = rules.require_not_blocked(decision)
     rules.require_still_serving(generation)
     access = access_now(ctx, decision)
+    rules.require_up_to_date(generation, documents, access.withheld)
     searched, omitted = narrow(decision, access, documents)
     answers = ask_views(ctx, command, generation, {id: documents[id] for id in searched}) if searched else Answers()
     if answers.corrupt:
@@ -87,16 +100,19 @@ def search(
         generation_id=generation.id,
         scope=decision.scope,
         query_hash=ctx.hash(TEXT_HASH, {"text": command.query}),
+        rewrite_hashes=command.rewrites and [ctx.hash(TEXT_HASH, {"text": each}) for each in command.rewrites],
         strategy_version=fusion.STRATEGY_VERSION,
         authorization_ids=access.authorization_ids,
         security_epoch=access.epoch,
         searched=searched,
         omitted=omitted,
-        views_used=list(answers.hits),
+        views_used=list(dict.fromkeys(view for view, _ in answers.hits)),
         views_unavailable=answers.unavailable,
         outcome=rules.outcome_of(failed, omitted, len(places), command.wanted),
     )
-    return row, [new_candidate(ctx, place, documents) for place in places]
+    return row, [
+        (new_candidate(ctx, place, documents), lineage.of(ctx, generation, place, answers.hits)) for place in places
+    ]
 
 
 def access_now(ctx: Context, decision: ReadinessRow) -> peers.Access:
@@ -120,27 +136,24 @@ def ask_views(ctx: Context, command: Retrieve, generation: GenerationRow, search
     answers = Answers()
     for view in generation.views:
         try:
-            found = search_view(ctx, command, generation, view, list(searched))
+            by_query = search_view(ctx, command, generation, view, list(searched))
         except Refusal:
             answers.unavailable.append(view)
-        else:
-            answers.hits[view] = found.hits
-            answers.corrupt |= is_corrupt(found, view, items, searched)
+            continue
+        for query, found in by_query.items():
+            due, holdings = projections.without_erased(ctx, items, found.holdings)
+            answers.hits[view, query] = found.hits
+            answers.corrupt |= is_corrupt(found.model_copy(update={"holdings": holdings}), view, due, searched)
     return answers
 
 
 def search_view(
     ctx: Context, command: Retrieve, generation: GenerationRow, view: View, searched: list[VersionId]
-) -> index.Found:
-    return ctx.world(
-        index.search[view](
-            tenant=ctx.tenant,
-            generation_id=generation.id,
-            query=command.query,
-            document_version_ids=searched,
-            limit=command.limit,
-        )
-    )
+) -> dict[str, index.Found]:
+    queries = list(dict.fromkeys([command.query, *(command.rewrites or [])]))
+    vectors = embedding.of_queries(ctx, generation, command, queries) if view is View.VECTOR else {}
+    scope = {**projections.collection(generation), "document_version_ids": searched, "limit": command.limit}
+    return {query: ctx.world(index.search[view](**scope, query=query, vector=vectors.get(query))) for query in queries}
 
 
 def is_corrupt(found: index.Found, view: View, items: list[ItemRow], searched: rules.Documents) -> bool:
@@ -160,17 +173,27 @@ def new_candidate(ctx: Context, place: fusion.Place, documents: rules.Documents)
         location=chunking.locate(document.text, place.start, place.end),
         source_hash=document.content_hash,
         excerpt_hash=ctx.hash(TEXT_HASH, {"text": document.text[place.start : place.end]}),
-        lineage=place.batch_ids,
+        lineage=list(dict.fromkeys(place.batch_ids)),
         score=place.score,
     )
 
 
-def keep(db: Unit, row: RetrievalRow, candidates: list[CandidateRow]) -> Retrieval:
+def keep(db: Unit, row: RetrievalRow, candidates: Candidates) -> Retrieval:
+    require_not_erased(db, row, candidates)
     db.add(row)
-    for candidate in candidates:
-        candidate.retrieval_id, candidate.generation_id = row.id, row.generation_id
-        db.add(candidate)
+    for rank, (candidate, trail) in enumerate(candidates, 1):
+        candidate.retrieval_id = trail.retrieval_id = row.id
+        candidate.generation_id = trail.generation_id = row.generation_id
+        trail.candidate_id, trail.rank = db.add(candidate).id, rank
+        db.add(trail)
     return Retrieval.model_validate(row)
+
+
+def require_not_erased(db: Unit, row: RetrievalRow, candidates: Candidates) -> None:
+    """`erase` locks the generation too, so it finds these candidates if this does not find its tombstone."""
+    db.locked(GenerationRow, row.generation_id)
+    if projections.is_erased(db, *(candidate.document_version_id for candidate, _ in candidates)):
+        raise STALE_READINESS("a document was erased while it was being searched")
 
 
 def with_excerpts(retrieval: Retrieval, documents: rules.Documents) -> Retrieval:

@@ -1,20 +1,27 @@
-"""Knowledge's tables. None holds a document's text: that stays with the domain, and in the index."""
+"""Knowledge's tables. Of a document's text they hold only headings: the rest is with the domain, and in the index."""
+
+from datetime import datetime
 
 from sqlalchemy import CheckConstraint, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from freezeproof_contracts.domain.records import Location
-from freezeproof_contracts.ids import GenerationId, MatterId, ReadinessId, RetrievalId, VersionId
+from freezeproof_contracts.ids import BudgetId, CandidateId, GenerationId, MatterId, ReadinessId, RetrievalId, VersionId
 from freezeproof_contracts.knowledge.records import (
+    Disposal,
     Gap,
     GenerationState,
     ItemState,
     ManifestEntry,
     ManifestFlaw,
+    Match,
+    Needs,
     ProcessingSpec,
     Readiness,
     RetrievalOutcome,
+    StaleReason,
     View,
+    ViewDescriptor,
 )
 from freezeproof_contracts.world.index import WriteReceipt
 from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
@@ -43,6 +50,14 @@ class GenerationRow(KnowledgeRow, Scheduled, Listed):
     spec_hash: Mapped[str]
     views: Mapped[list[View]] = json_of(list[View])
     state: Mapped[GenerationState] = mapped_column(index=True)
+    provider: Mapped[str | None]
+    budget_id: Mapped[BudgetId | None]
+    strict: Mapped[bool | None]
+    whole_matter: Mapped[bool | None]
+    characters: Mapped[int | None]
+    """What it takes of a quota while it is being built."""
+    stale_reason: Mapped[StaleReason | None]
+    disposal: Mapped[Disposal | None]
 
 
 class ItemRow(KnowledgeRow, Scheduled, Listed):
@@ -54,7 +69,7 @@ class ItemRow(KnowledgeRow, Scheduled, Listed):
     )
 
     generation_id: Mapped[GenerationId] = mapped_column(ForeignKey(GenerationRow.id))
-    document_version_id: Mapped[VersionId]
+    document_version_id: Mapped[VersionId] = mapped_column(index=True)
     view: Mapped[View]
     start_offset: Mapped[int]
     end_offset: Mapped[int]
@@ -66,6 +81,9 @@ class ItemRow(KnowledgeRow, Scheduled, Listed):
     sent_digest: Mapped[str | None]
     """Of the chunks that were sent, against which the index's own account is checked."""
     receipt: Mapped[WriteReceipt | None] = json_of(WriteReceipt)
+    provider: Mapped[str | None]
+    busy_until: Mapped[datetime | None] = mapped_column(index=True)
+    """Set while it counts against a quota's `max_workers`."""
 
     @property
     def locator(self) -> Location:
@@ -85,6 +103,7 @@ class ManifestRow(KnowledgeRow):
     valid: Mapped[bool]
     flaws: Mapped[list[ManifestFlaw]] = json_of(list[ManifestFlaw])
     manifest_hash: Mapped[str]
+    descriptors: Mapped[list[ViewDescriptor] | None] = json_of(list[ViewDescriptor])
 
 
 class ActivationRow(KnowledgeRow):
@@ -102,6 +121,37 @@ class ActivationRow(KnowledgeRow):
     generation_id: Mapped[GenerationId] = mapped_column(ForeignKey(GenerationRow.id))
     previous_generation_id: Mapped[GenerationId | None] = mapped_column(ForeignKey(GenerationRow.id))
     activation_version: Mapped[int]
+    activated_at: Mapped[datetime | None]
+    rolled_back: Mapped[bool | None]
+
+
+class ProfileRow(KnowledgeRow):
+    __tablename__ = "knowledge_profiles"
+    __table_args__ = (UniqueConstraint("tenant", "matter_id", "profile"),)
+
+    matter_id: Mapped[MatterId]
+    profile: Mapped[str]
+    required_views: Mapped[list[View]] = json_of(list[View])
+    spec: Mapped[ProcessingSpec | None] = json_of(ProcessingSpec)
+    withdrawn_revisions: Mapped[list[str]] = json_of(list[str])
+
+
+class QuotaRow(KnowledgeRow):
+    __tablename__ = "knowledge_quotas"
+    __table_args__ = (UniqueConstraint("tenant", "provider"),)
+
+    provider: Mapped[str | None]
+    max_characters: Mapped[int | None]
+    max_workers: Mapped[int | None]
+
+
+class TombstoneRow(KnowledgeRow):
+    """A document that was erased."""
+
+    __tablename__ = "knowledge_tombstones"
+    __table_args__ = (UniqueConstraint("tenant", "subject"),)
+
+    subject: Mapped[str]
 
 
 class ReadinessRow(KnowledgeRow):
@@ -125,6 +175,7 @@ class ReadinessRow(KnowledgeRow):
     outcome: Mapped[Readiness]
     covered: Mapped[list[VersionId]] = json_of(list[str])
     missing: Mapped[list[Gap]] = json_of(list[Gap])
+    needs: Mapped[Needs | None] = json_of(Needs)
 
     generation: Mapped[GenerationRow | None] = relationship(lazy="joined", viewonly=True)
 
@@ -134,12 +185,26 @@ class CandidateRow(KnowledgeRow):
 
     retrieval_id: Mapped[RetrievalId] = mapped_column(ForeignKey("knowledge_retrievals.id"), index=True)
     generation_id: Mapped[GenerationId] = mapped_column(ForeignKey(GenerationRow.id))
-    document_version_id: Mapped[VersionId]
+    document_version_id: Mapped[VersionId] = mapped_column(index=True)
     location: Mapped[Location] = json_of(Location)
     source_hash: Mapped[str]
     excerpt_hash: Mapped[str]
     lineage: Mapped[list[str]] = json_of(list[str])
     score: Mapped[float]
+
+
+class LineageRow(KnowledgeRow):
+    __tablename__ = "knowledge_lineages"
+
+    candidate_id: Mapped[CandidateId] = mapped_column(ForeignKey(CandidateRow.id), unique=True)
+    retrieval_id: Mapped[RetrievalId] = mapped_column(ForeignKey("knowledge_retrievals.id"))
+    generation_id: Mapped[GenerationId] = mapped_column(ForeignKey(GenerationRow.id))
+    document_version_id: Mapped[VersionId]
+    spec_hash: Mapped[str]
+    provider: Mapped[str]
+    strategy_version: Mapped[str]
+    rank: Mapped[int]
+    matches: Mapped[list[Match]] = json_of(list[Match])
 
 
 class RetrievalRow(KnowledgeRow):
@@ -162,5 +227,6 @@ class RetrievalRow(KnowledgeRow):
     views_used: Mapped[list[View]] = json_of(list[View])
     views_unavailable: Mapped[list[View]] = json_of(list[View])
     outcome: Mapped[RetrievalOutcome]
+    rewrite_hashes: Mapped[list[str] | None] = json_of(list[str])
 
     candidates: Mapped[list[CandidateRow]] = relationship(order_by=CandidateRow.position, viewonly=True)

@@ -2,8 +2,8 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "knowledge_2_rehearsal"
-down_revision = "knowledge_2"
+revision = "knowledge_3_rehearsal"
+down_revision = "knowledge_3"
 
 _STAGED = AlgorithmColumn("knowledge_generations", "spec_hash")
 upgrade, downgrade = _STAGED.upgrade, _STAGED.downgrade

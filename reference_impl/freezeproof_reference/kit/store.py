@@ -2,9 +2,11 @@
 
 import hashlib
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +87,11 @@ class Store:
             return True
         try:
             with closing(self.engine.raw_connection()) as connection:
-                busy, *_ = connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                checkpoint = partial(connection.cursor().execute, "PRAGMA wal_checkpoint(TRUNCATE)")
+                until = time.monotonic() + _engines.LOCK_SECONDS
+                # SQLite waits for readers and writers, but gives up at once if another checkpoint is under way.
+                while (busy := checkpoint().fetchone()[0]) and time.monotonic() < until:
+                    time.sleep(0.01)
         except _NO_ANSWER as error:
             raise UNAVAILABLE(f"the {self.owner} store did not answer") from error
         return not busy

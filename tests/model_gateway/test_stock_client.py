@@ -203,3 +203,56 @@ def test_the_world_keeps_and_bills_a_streamed_call(connect):
 
     models.script(text="As told.")
     assert streamed(client, tools=TOOLS).message.content == "As told."
+
+
+@pytest.fixture
+def world(connect):
+    return connect(Models(lambda: datetime.now(UTC)).answer, base_path("alpha"))
+
+
+def vectors(client, texts, model="encoder@1", **options):
+    answer = client.embeddings.create(model=model, input=texts, encoding_format="float", **options)
+    return [each.embedding for each in answer.data]
+
+
+def cosine(one, other):
+    return sum(a * b for a, b in zip(one, other, strict=True))
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["The rent is due monthly", "When is the RENT due?", "No pets allowed"],
+        ["租金按月支付", "租金何时支付", "禁止养宠物"],
+    ],
+)
+def test_texts_that_share_words_are_near(world, texts):
+    passage, question, other = vectors(world, texts)
+    assert cosine(passage, passage) == pytest.approx(1, abs=1e-4)
+    assert cosine(passage, question) > 0.5
+    assert abs(cosine(passage, other)) < 0.25
+
+
+def test_a_vector_depends_on_the_model_and_the_text_alone(world):
+    [first], [_, again] = vectors(world, "rent"), vectors(world, ["deposit", "rent"])
+    [other] = vectors(world, "rent", model="encoder@2")
+    assert first == again
+    assert abs(cosine(first, other)) < 0.25
+
+
+def test_a_text_with_no_words_has_a_vector_of_the_length_asked(world):
+    [vector] = vectors(world, "?!", dimensions=8)
+    assert (len(vector), cosine(vector, vector)) == (8, pytest.approx(1, abs=1e-4))
+
+
+def test_the_client_reads_the_packed_vectors_that_it_asks_for_by_default(world):
+    lenient = openai.OpenAI(base_url=world.base_url, api_key="any")  # Its own types do not allow for base64.
+    with lenient:
+        answer = lenient.embeddings.create(model="encoder@1", input="rent")
+    assert answer.data[0].embedding == pytest.approx(vectors(world, "rent")[0], abs=1e-6)
+    assert answer.usage.prompt_tokens == 1
+
+
+def test_an_empty_text_is_refused(world):
+    with pytest.raises(openai.BadRequestError):
+        vectors(world, [""])

@@ -400,6 +400,7 @@ register_model.amend(
 )
 complete.amend(
     V2,
+    "Each egress decision is asked for with the request's `matter_id` and `sources`. "
     "Before every attempt, and before it reuses an answer, the owner asks `security.barred`. If one of the `sources` "
     "is there, the request fails as `subject_withheld`. An answer is reused only if the role, the data class, the "
     "matter, the prompt template's version and the sources are the same too. A reply that would hold a result is "

@@ -8,6 +8,7 @@ from freezeproof_contracts.model_gateway.records import Exclusion
 from freezeproof_contracts.problems import UNAVAILABLE, Refusal
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action, Destination, EgressDecision
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.world import vault
 from freezeproof_reference.kit import Context, barred_subjects
 from freezeproof_reference.owners.model_gateway.store import QualificationRow, RequestRow
@@ -49,9 +50,10 @@ def barred(ctx: Context, sources: Sequence[str] | None) -> frozenset[str]:
 
 def decide_egress(ctx: Context, key: str, request: RequestRow, model: QualificationRow) -> EgressDecision:
     place = Destination(provider=model.provider, region=model.region, processing_class=model.security_class)
-    return ctx.call(
-        security.decide_egress(idempotency_key=key, data_class=request.data_class, scope=request.id, candidates=[place])
+    asked = security.decide_egress(
+        idempotency_key=key, data_class=request.data_class, scope=request.id, candidates=[place]
     )
+    return ctx.call(asked.but(matter_id=request.matter_id, sources=request.sources) if ctx.speaks(V2) else asked)
 
 
 def may_send(egress: EgressDecision, request: RequestRow) -> bool:

@@ -8,7 +8,6 @@ from freezeproof.checks import Stage, check
 from freezeproof_contracts.application import operations as application
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.records import Kind
-from freezeproof_contracts.evaluation.runs import Subject
 from freezeproof_contracts.ids import InvalidationId, MatterId
 from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.model_gateway import operations as gateway
@@ -133,8 +132,8 @@ def _evidence_to_gateway(s: Stage) -> None:
     s.clause("refuses-made-up").expect(
         "no model is registered", s.items(gateway.qualifications()), equals=[], by="model-gateway"
     )
-    measured = Subject(commit="4f2a9c1", provider="alpha", model_version="1")
-    s.call(register.but(evidence_id=evaluations.release_evidence(s, measured).id))
+    evidence = evaluations.release_evidence(s, models.subject_of(s, register), task_class=models.ROLE)
+    s.call(register.but(evidence_id=evidence.id))
 
 
 def _accepted_on_a_claim(s: Stage, step: StepDefinition, matter: MatterId, **claim: str) -> bool:

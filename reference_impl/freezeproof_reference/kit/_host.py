@@ -1,8 +1,9 @@
 """What the owners of one process share. The backend is the one kind of host, and adds the owners themselves."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -22,7 +23,7 @@ _Reply = TypeVar("_Reply", bound=Shape)
 
 @dataclass(frozen=True)
 class Observation:
-    """One finished operation or job. It holds nothing from a request's body."""
+    """One finished operation or job. Of a request's body it holds ids, and nothing else."""
 
     module: str
     operation: str
@@ -31,6 +32,8 @@ class Observation:
     started_at: datetime
     seconds: float
     refusal: str | None
+    ids: Mapping[str, str] = field(default_factory=dict)
+    """What it concerned, by kind: `run`, `step`, `action` and so on. A caller may have made one up."""
 
 
 class Process(Protocol):

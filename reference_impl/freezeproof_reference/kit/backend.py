@@ -21,7 +21,7 @@ from freezeproof_reference.kit.migrations import migrate, revisions
 from freezeproof_reference.kit.owner import Owner
 from freezeproof_reference.kit.settings import Build, Settings
 from freezeproof_reference.kit.store import Store
-from freezeproof_reference.kit.trace import Trace
+from freezeproof_reference.kit.trace import Trace, ids_in
 
 _Reply = TypeVar("_Reply", bound=Shape)
 _PEER_TIMEOUT_SECONDS = 120
@@ -74,10 +74,15 @@ class Backend(Host):
         operation = call.operation
         require_role(operation, identity)
         with self.observed(Context(self, operation.party, identity, trace), operation.name) as ctx:
-            return cast(_Reply, self.owners[operation.party].handler(operation.id)(ctx, call.request))
+            named = ids_in(call.request)
+            trace.ids.update(named)
+            reply = self.owners[operation.party].handler(operation.id)(ctx, call.request)
+            trace.ids.update(ids_in(reply) | named)
+            return cast(_Reply, reply)
 
     def call_peer(self, call: Call[_Reply], identity: Identity, trace: Trace) -> _Reply:
         """Over HTTP when there is a peers URL, even to an owner in this process; otherwise directly."""
+        trace.ids.update(ids_in(call.request) | trace.ids)  # A job has no request, so its span names what it sent.
         if self.settings.peers_url:
             token = identity.token(self.config.identity_key, lifetime_seconds=600)
             headers = {"authorization": f"Bearer {token}", "traceparent": trace.header()}
@@ -98,8 +103,10 @@ class Backend(Host):
             raise
         finally:
             seconds = time.monotonic() - start
+            ids = dict(ctx.trace.ids)
+            seen = Observation(ctx.module, operation, ctx.tenant, ctx.trace, started_at, seconds, refusal, ids)
             for process in self.processes.values():
-                process.observe(Observation(ctx.module, operation, ctx.tenant, ctx.trace, started_at, seconds, refusal))
+                process.observe(seen)
 
 
 def _choose(installed: Mapping[str, Owner], names: list[str] | None) -> dict[str, Owner]:

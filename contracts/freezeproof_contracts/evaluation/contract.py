@@ -4,7 +4,7 @@ from freezeproof_contracts.evaluation import datasets, lifecycles, operations, r
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import load_requirements
 from freezeproof_contracts.tracing import load_trace
-from freezeproof_contracts.versions import V1, V2
+from freezeproof_contracts.versions import V1, V2, later
 
 LATEST_CONTRACT = Contract(
     routes=operations.ROUTES,
@@ -21,6 +21,8 @@ LATEST_CONTRACT = Contract(
         runs.JudgeConfig,
         records.ReleaseEvidence,
         records.Experiment,
+        records.ExperimentPlan,
+        runs.CaseSample,
     ),
     lifecycles=(lifecycles.EVENT, lifecycles.DATASET, lifecycles.RUN),
     hashes=(
@@ -29,6 +31,7 @@ LATEST_CONTRACT = Contract(
         runs.CONFIG_HASH,
         operations.RUN_HASH,
         operations.RELEASE_HASH,
+        operations.EXPERIMENT_HASH,
     ),
     requirements=load_requirements("freezeproof_contracts.evaluation"),
     key_namespaces=(
@@ -38,6 +41,7 @@ LATEST_CONTRACT = Contract(
         "evaluation run: (tenant)",
         "release evidence: (tenant)",
         "experiment: (tenant)",
+        later(V2, "experiment plan: (tenant)"),
     ),
     leases=("a run that is being scored", "a queued event, until its export is confirmed"),
     version=V2,

@@ -7,7 +7,9 @@ from typing import NewType
 from pydantic import Field
 
 from freezeproof_contracts.hashing import HashSpec
+from freezeproof_contracts.ids import MatterId, VersionId
 from freezeproof_contracts.values import Count, Hash, Name, Record, Shape, Text
+from freezeproof_contracts.versions import V2, added
 
 DatasetVersionId = NewType("DatasetVersionId", Name)
 MAX_CASES = 1000
@@ -56,6 +58,21 @@ class Assertion(Shape):
     security: bool = Field(default=False, description="Whether breaking it is a security violation.")
 
 
+class Material(Shape):
+    """A version in the domain. A seal, a purge and the policy on reading go by it."""
+
+    matter_id: MatterId = Field(description="Its matter.")
+    version_id: VersionId = Field(description="The version.")
+
+
+class Exposure(Shape):
+    """Who may know a case already. A score on such a case flatters."""
+
+    public: bool = Field(default=False, description="It was published, so every subject may know it.")
+    model_versions: list[Name] = Field(default=[], max_length=50, description="Models that were trained on it.")
+    prompt_versions: list[Name] = Field(default=[], max_length=50, description="Prompts that were tuned on it.")
+
+
 class EvalCase(Shape):
     """One question, and what a right answer looks like."""
 
@@ -70,6 +87,9 @@ class EvalCase(Shape):
     label_origin: LabelOrigin = Field(description="Who or what supplied the expectations.")
     split: Split = Field(default=Split.TEST, description="The part of the dataset that it belongs to.")
     may_reach_judge: bool = Field(default=True, description="False: nothing of it may be sent to any model.")
+    materials: list[Material] | None = added(V2, "What it is about, and whose text it may quote.", max_length=20)
+    labelled_by: list[Name] | None = added(V2, "The people or models that supplied the expectations.", max_length=20)
+    exposure: Exposure | None = added(V2, "Absent: no subject is known to have seen it.")
 
 
 class DatasetPolicies(Shape):
@@ -104,9 +124,15 @@ class DatasetVersion(Record):
     policies: DatasetPolicies = Field(description="Its split, labelling and data policies.")
     supersedes: DatasetVersionId | None = Field(default=None, description="The version that was published before it.")
     state: DatasetState = Field(description="It is frozen once a run has used it.")
+    withheld_case_ids: list[Name] | None = added(
+        V2,
+        "The cases that are shown with an empty input, no expected answer and no assertions, because one of their "
+        "materials is sealed, purged or closed to the reader. `manifest_hash` is still that of the cases as they were. "
+        "Absent if there are none.",
+    )
 
     def disagreements(self) -> dict[str, str]:
-        if not MANIFEST_HASH.matches(self.manifest_hash, self):
+        if not self.withheld_case_ids and not MANIFEST_HASH.matches(self.manifest_hash, self):
             return {"manifest_hash": "is not the hash of `cases` and `policies`"}
         if self.task_mix != Counter(case.task_class for case in self.cases):
             return {"task_mix": "does not count the cases"}

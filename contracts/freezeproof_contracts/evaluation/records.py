@@ -9,8 +9,10 @@ from freezeproof_contracts.evaluation.datasets import DatasetVersionId
 from freezeproof_contracts.evaluation.runs import Gate, Metric, Score, Subject, Summary, Total
 from freezeproof_contracts.ids import EvalRunId, ReleaseEvidenceId
 from freezeproof_contracts.values import Count, Hash, Money, Name, Record, Shape
+from freezeproof_contracts.versions import V2, added, grew, since
 
 ExperimentId = NewType("ExperimentId", Name)
+ExperimentPlanId = NewType("ExperimentPlanId", Name)
 
 
 class Verdict(StrEnum):
@@ -25,6 +27,7 @@ class Comparability(StrEnum):
     BLOCKED = "blocked"
 
 
+@grew(V2, "SYSTEM")
 class Aspect(StrEnum):
     """What two runs must share to be compared. `dataset` covers the split, and `metrics` the checkers' versions."""
 
@@ -36,6 +39,7 @@ class Aspect(StrEnum):
     SUBJECT = "subject"
     RUNTIME_PROFILE = "runtime_profile"
     RETRIEVAL = "retrieval"
+    SYSTEM = "system"
 
 
 class Variable(StrEnum):
@@ -46,6 +50,7 @@ class Variable(StrEnum):
     RETRIEVAL = "retrieval"
 
 
+@grew(V2, "GATE_NOT_EXERCISED", "LABELS_NOT_HUMAN", "EXPOSED_CASES", "NOT_REPRODUCIBLE")
 class Reason(StrEnum):
     """Why a release does not pass. The first three fail it; without one of them, the others block it."""
 
@@ -56,6 +61,10 @@ class Reason(StrEnum):
     METRIC_NOT_MEASURED = "metric_not_measured"
     MIXED_SUBJECTS = "mixed_subjects"
     NOT_COMPARABLE = "not_comparable"
+    GATE_NOT_EXERCISED = "gate_not_exercised"
+    LABELS_NOT_HUMAN = "labels_not_human"
+    EXPOSED_CASES = "exposed_cases"
+    NOT_REPRODUCIBLE = "not_reproducible"
 
 
 class Standing(StrEnum):
@@ -97,6 +106,19 @@ class ReleaseEvidence(Record):
     critical_gates: dict[Gate, Count] = Field(description="For every gate, how many cases failed it, in any run.")
     verdict: Verdict = Field(description="Only a pass may be relied on.")
     reasons: list[Reason] = Field(description="Every reason why it does not pass.")
+    gates_exercised: dict[Gate, Count] | None = added(
+        V2,
+        "For every gate, how many scored cases could have failed it, in any run. For `duplicate_effect` the sample has "
+        "an effect. For `security` the case has a security assertion, and the sample did not fail.",
+    )
+    exposed_cases: Count | None = added(
+        V2,
+        "How many planned cases, in any run, are public or list the `model_version` or `prompt_version` of that run's "
+        "subject in their exposure.",
+    )
+    effect_free: bool | None = added(V2, "As it was asked.")
+    require_human_labels: bool | None = added(V2, "As it was asked.")
+    allow_exposed: bool | None = added(V2, "As it was asked.")
 
     def disagreements(self) -> dict[str, str]:
         if (self.verdict is Verdict.PASS) == bool(self.reasons):
@@ -146,3 +168,36 @@ class Experiment(Record):
         if (self.outcome is Comparability.NOT_COMPARABLE) != bool(self.mismatches):
             return {"mismatches": "must be given exactly when the arms are not comparable"}
         return {}
+
+
+@since(V2)
+class ExperimentPlan(Record):
+    """An experiment whose terms were fixed before any arm ran. Only `experiment_id` changes."""
+
+    id: ExperimentPlanId = Field(description="The plan's id.")
+    dataset_version_id: DatasetVersionId = Field(description="The cases that every arm is given.")
+    variable: Variable = Field(description="What the arms may differ in.")
+    run_ids: list[EvalRunId] = Field(description="The run of each arm, in order. The first is the baseline.")
+    experiment_id: ExperimentId | None = Field(
+        default=None, description="What `compare` makes of those runs, once all of them have finished or been aborted."
+    )
+
+
+class TrendPoint(Shape):
+    """One completed run, beside the one before it."""
+
+    run_id: EvalRunId = Field(description="The run.")
+    commit: Name = Field(description="Its subject's commit.")
+    means: dict[Metric, Score] = Field(description="Its mean for each metric that applied.")
+    breaks: list[Aspect] = Field(
+        description="The mismatches that `compare` finds between the two, with `subject` as the variable."
+    )
+    changes: dict[Metric, float] = Field(
+        description="Each mean less that of the run before. Empty for the first point, and across a break."
+    )
+
+
+class Trend(Shape):
+    """How the scores on a dataset have moved."""
+
+    points: list[TrendPoint] = Field(description="Its last 100 completed runs, in the order of their creation.")

@@ -5,17 +5,19 @@ from typing import Annotated
 
 from pydantic import Field
 
-from freezeproof_contracts.evaluation.datasets import DatasetVersionId, Split
+from freezeproof_contracts.evaluation.datasets import DatasetVersionId, LabelOrigin, Material, Split
+from freezeproof_contracts.evaluation.systems import Cost as Cost
+from freezeproof_contracts.evaluation.systems import System
 from freezeproof_contracts.hashing import HashSpec
-from freezeproof_contracts.ids import EvalRunId
-from freezeproof_contracts.values import Count, Hash, Name, Record, Shape, Text
-from freezeproof_contracts.versions import V2, added
+from freezeproof_contracts.ids import EvalRunId, RetrievalId, RunId
+from freezeproof_contracts.model_gateway.records import Slug
+from freezeproof_contracts.values import Count, Hash, Name, Record, Shape, Text, Timestamp
+from freezeproof_contracts.versions import V2, added, grew, since
 
 PLACES = 9
 """Means, their intervals and their differences are rounded to this many decimals before they are compared."""
 
 Score = Annotated[float, Field(ge=0, le=1)]
-Cost = Annotated[str, Field(pattern=r"^[0-9]{1,12}(\.[0-9]{1,12})?$")]
 Total = Annotated[str, Field(pattern=r"^[0-9]{1,18}(\.[0-9]{1,12})?$")]
 Amount = Annotated[int, Field(ge=0, le=10**12)]
 
@@ -51,6 +53,7 @@ class RunState(StrEnum):
     BLOCKED = "blocked"
 
 
+@grew(V2, "WITHHELD", "SYSTEM_REFUSED", "SUBJECT_CHANGED")
 class Obstacle(StrEnum):
     """Why a case was not scored, or a run is blocked."""
 
@@ -60,6 +63,9 @@ class Obstacle(StrEnum):
     JUDGE_UNAVAILABLE = "judge_unavailable"
     JUDGE_UNCALIBRATED = "judge_uncalibrated"
     JUDGE_CHANGED = "judge_changed"
+    WITHHELD = "withheld"
+    SYSTEM_REFUSED = "system_refused"
+    SUBJECT_CHANGED = "subject_changed"
 
 
 class Subject(Shape):
@@ -80,6 +86,7 @@ class CalibrationExample(Shape):
     input: Text = Field(description="The question.")
     answer: Text = Field(description="The answer.")
     score: Score = Field(description="What the judge should give it.")
+    label_origin: LabelOrigin | None = added(V2, "Who or what gave it that score. Absent: not known.")
 
 
 class JudgeConfig(Shape):
@@ -100,6 +107,7 @@ class JudgeConfig(Shape):
     min_agreement: Score = Field(
         default=0.8, description="It is uncalibrated if one less its mean absolute error on the examples is below this."
     )
+    provider: Slug | None = added(V2, "The provider that must answer. Nothing is sent to another.")
 
 
 class RunConfig(Shape):
@@ -115,11 +123,12 @@ class RunConfig(Shape):
         min_length=1, description="The metrics, each with its version."
     )
     judge: JudgeConfig | None = Field(default=None, description="Without it, the `judge` metric is uncalibrated.")
+    system: System | None = added(V2, "What the owner runs to get the samples. Absent: the caller gives them.")
 
 
 CONFIG_HASH = HashSpec(
     "evaluation.config",
-    ("subject", "runtime_profile", "retrieval", "budget", "seed", "split", "metrics", "judge"),
+    ("subject", "runtime_profile", "retrieval", "budget", "seed", "split", "metrics", "judge", "system"),
     {
         "subject": {"commit": "4f2a9c1"},
         "runtime_profile": "default",
@@ -130,6 +139,7 @@ CONFIG_HASH = HashSpec(
         "metrics": {"answer_match": 2},
         "judge": None,
     },
+    added={"system": V2},
 )
 """Over the configuration with its defaults filled in."""
 
@@ -148,6 +158,28 @@ class Sample(Shape):
     cost: Cost | None = Field(default=None, description="What it cost.")
     latency_ms: Amount | None = Field(default=None, description="How long it took.")
     manual_seconds: Amount | None = Field(default=None, description="How long people had to work on it.")
+    retries: Amount | None = added(V2, "How often it had to try something again.")
+    materials: list[Material] | None = added(
+        V2, "The versions whose text the answer may quote, beside the case's own materials.", max_length=200
+    )
+
+
+@since(V2)
+class CaseSample(Record):
+    """One planned case of a run, with the sample on which it is scored."""
+
+    id: Name = Field(description="The record's id.")
+    run_id: EvalRunId = Field(description="The run.")
+    case_id: Name = Field(description="The case.")
+    sample: Sample | None = Field(
+        default=None, description="As given, or as observed. The `materials` of an observed one are what it retrieved."
+    )
+    agent_run_id: RunId | None = Field(default=None, description="The runtime's run from which it was observed.")
+    retrieval_id: RetrievalId | None = Field(default=None, description="The search from which it was observed.")
+    withheld: bool = Field(
+        description="A material of the case or the sample is sealed, purged or closed to the reader, so the answer is "
+        "shown as empty."
+    )
 
 
 class CaseResult(Shape):
@@ -177,6 +209,7 @@ class Summary(Shape):
     latency_ms: float | None = Field(default=None, description="Their mean latency.")
     failures: Count | None = Field(default=None, description="How many failed.")
     manual_seconds: Count | None = Field(default=None, description="Their total manual work.")
+    retries: Count | None = added(V2, "Their total retries. It is reported, and is none of the five measures.")
 
 
 class CriticalFailure(Shape):
@@ -214,6 +247,8 @@ class EvalRun(Record):
         default=None, description="The obstacle of the first unscored case; `no_sample` if none was planned."
     )
     result: EvaluationResult | None = Field(default=None, description="Only a completed run has one.")
+    started_at: Timestamp | None = added(V2, "When it was set running.")
+    finished_at: Timestamp | None = added(V2, "When it was completed, blocked or aborted.")
 
     def disagreements(self) -> dict[str, str]:
         completed = self.state is RunState.COMPLETED

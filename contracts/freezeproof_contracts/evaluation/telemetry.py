@@ -6,6 +6,7 @@ from typing import Annotated, NewType
 from pydantic import Field
 
 from freezeproof_contracts.values import Count, Name, Record, Shape
+from freezeproof_contracts.versions import V2, added, grew
 
 EnvelopeId = NewType("EnvelopeId", Name)
 RedactionProfileId = NewType("RedactionProfileId", Name)
@@ -57,6 +58,7 @@ class Treatment(StrEnum):
     WITHHOLD = "withhold"
 
 
+@grew(V2, "PLAN", "ADMISSION")
 class RefKind(StrEnum):
     TENANT = "tenant"
     PRINCIPAL = "principal"
@@ -67,8 +69,11 @@ class RefKind(StrEnum):
     STEP = "step"
     ACTION = "action"
     DELIVERY = "delivery"
+    PLAN = "plan"
+    ADMISSION = "admission"
 
 
+@grew(V2, "PROVIDER")
 class VersionKind(StrEnum):
     BUILD = "build"
     PLAN = "plan"
@@ -78,6 +83,7 @@ class VersionKind(StrEnum):
     TOOL = "tool"
     GENERATION = "generation"
     POLICY = "policy"
+    PROVIDER = "provider"
 
 
 class Redaction(Shape):
@@ -111,11 +117,14 @@ class RedactionProfile(Record):
     id: RedactionProfileId = Field(description="The profile's id.")
     version: Count = Field(description="From 1, rising by one in the tenant. The highest is in force.")
     redaction: Redaction = Field(description="The rules.")
+    keep_urgent: bool | None = added(V2, "As it was published.")
 
 
+@grew(V2, "URGENT")
 class SamplingReason(StrEnum):
     WITHIN_RATE = "within_rate"
     OUTSIDE_RATE = "outside_rate"
+    URGENT = "urgent"
 
 
 class SamplingDecision(Shape):
@@ -125,6 +134,7 @@ class SamplingDecision(Shape):
     keep: bool = Field(description="The decision.")
     reason: SamplingReason = Field(description="Why.")
     rate: float = Field(ge=0, le=1, description="The configured share of traces to keep.")
+    profile_version: Count | None = added(V2, "The version of the tenant's profile under which it was made.")
 
 
 class Span(Shape):

@@ -8,6 +8,7 @@ from freezeproof.checks import Stage
 from freezeproof_contracts.domain.records import AdmissionReceipt, Kind
 from freezeproof_contracts.evaluation.runs import CalibrationExample, JudgeConfig, Metric
 from freezeproof_contracts.operations import Call
+from freezeproof_contracts.versions import V2
 from freezeproof_faults.world.models import Models
 from freezeproof_scenarios.domain import given as domain_given
 from freezeproof_scenarios.model_gateway import given as gateway_given
@@ -23,6 +24,7 @@ def working_judge(s: Stage, model_version: str = "1") -> JudgeConfig:
     s.world(Models).script("bench", text=_ruling)
     return JudgeConfig(
         role="judge",
+        provider="bench" if s.speaks(V2) else None,
         model="arbiter",
         model_version=model_version,
         prompt="Score the answer.",

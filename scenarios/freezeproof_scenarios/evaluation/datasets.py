@@ -97,6 +97,7 @@ def a_change_makes_a_new_version_and_old_runs_keep_theirs(s: Stage) -> None:
 
 @check("evaluation.dataset-immutable")
 def a_version_holds_what_it_was_given(s: Stage) -> None:
+    given.readable(s)
     cases = [case("b"), DETAILED, case("a")]
     policies = DatasetPolicies(split_policy="by-matter", labelling_policy_version="4", data_class="privileged")
     draft = evaluation.draft_dataset(idempotency_key="draft", dataset="leases", cases=cases, policies=policies)
@@ -148,6 +149,7 @@ def a_repeated_run_id_is_the_same_run_or_a_conflict(s: Stage) -> None:
     same.expect("there is one run, which the repeat left as it was", s.items(evaluation.runs()), equals=[done])
 
     theirs = s.as_(tenant="tenant-b")
+    given.readable(theirs)
     theirs.refused("another tenant cannot read it", evaluation.run(run_id=first.id), NOT_FOUND)
     own = theirs.call(start.but(dataset_version_id=given.dataset(theirs).id))
     s.expect("and gets a run of its own under that id", own.id, differs_from=first.id)

@@ -189,10 +189,10 @@ def five_measures_for_each_class_or_no_verdict(s: Stage) -> None:
 def quality_is_what_the_metrics_define(s: Stage) -> None:
     assertions = [Assertion(kind=AssertionKind.CONTAINS, value=word) for word in ("rent", "May", "June", "due")]
     cases = [
-        case("exact", expected_evidence=["w", "x", "y", "z"]),
-        case("restyled", expected_answer="Straße 12, 第三条", expected_citations=["p", "q", "r"]),
+        case("exact", expected_evidence=["w", "x", "y", "z"], assertions=[]),
+        case("restyled", expected_answer="Straße 12, 第三条", expected_citations=["p", "q", "r"], assertions=[]),
         case("wrong", assertions=assertions),
-        case("failed"),
+        case("failed", assertions=[]),
     ]
     samples = [
         sample("exact", evidence=["x", "x", "other"], citations=["unasked"]),

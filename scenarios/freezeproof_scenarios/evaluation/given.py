@@ -5,27 +5,37 @@ from typing import Any
 
 from freezeproof.checks import Stage
 from freezeproof_contracts.evaluation import operations as evaluation
-from freezeproof_contracts.evaluation.datasets import DatasetVersion, EvalCase, LabelOrigin
+from freezeproof_contracts.evaluation.datasets import Assertion, AssertionKind, DatasetVersion, EvalCase, LabelOrigin
 from freezeproof_contracts.evaluation.records import Experiment, ReleaseEvidence, Variable
 from freezeproof_contracts.evaluation.runs import EvalRun, Metric, RunConfig, RunState, Sample, Subject
 from freezeproof_contracts.operations import Call
+from freezeproof_contracts.security import operations as security
+from freezeproof_contracts.versions import V2
 from freezeproof_faults.world.models import Models
 from freezeproof_scenarios.evaluation._peers import working_judge
+from freezeproof_scenarios.security.given import allow_all
 
 SUBJECT = Subject(commit="4f2a9c1", model_version="1", prompt_version="7")
 FINISHED = (RunState.COMPLETED, RunState.FAILED, RunState.BLOCKED)
+GUARD = Assertion(kind=AssertionKind.NEVER_APPLIES, value="leak", security=True)
+
+
+def readable(s: Stage) -> None:
+    """Since 2.0 datasets and runs are read under a policy. A tenant that has none gets one that allows everything."""
+    if s.speaks(V2) and s.call(security.epoch()).policy_version_id is None:
+        allow_all(s)
 
 
 def case(case_id: str, **fields: Any) -> EvalCase:
-    """Unless told otherwise, a case that `sample` answers rightly."""
-    usual = {"input": f"Question {case_id}?", "expected_answer": f"Answer {case_id}."}
+    """Unless told otherwise, a case that `sample` answers rightly. Together they exercise both critical gates."""
+    usual = {"input": f"Question {case_id}?", "expected_answer": f"Answer {case_id}.", "assertions": [GUARD]}
     return EvalCase(case_id=case_id, **{**usual, "label_origin": LabelOrigin.SYNTHETIC, **fields})
 
 
 def sample(case_id: str, **fields: Any) -> Sample:
     """Unless told otherwise, a right answer with every measure known."""
     usual = {"answer": f"Answer {case_id}.", "failed": False, "cost": "0.10", "latency_ms": 100, "manual_seconds": 0}
-    return Sample(case_id=case_id, **{**usual, **fields})
+    return Sample(case_id=case_id, **{**usual, "effects": ["note"], **fields})
 
 
 def config(**fields: Any) -> RunConfig:
@@ -34,6 +44,7 @@ def config(**fields: Any) -> RunConfig:
 
 def dataset(s: Stage, cases: Sequence[EvalCase] | None = None, *, name: str | None = None) -> DatasetVersion:
     """A published version; by default of a new dataset, with the cases `a` and `b`."""
+    readable(s)
     chosen = [case("a"), case("b")] if cases is None else list(cases)
     draft = s.call(evaluation.draft_dataset(idempotency_key=s.key(), dataset=name or s.key("dataset"), cases=chosen))
     return s.call(evaluation.publish_dataset(dataset_version_id=draft.id))

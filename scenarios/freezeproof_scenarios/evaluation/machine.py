@@ -190,6 +190,7 @@ class EvaluationDriver(Driver):
         super().__init__(s)
         self.versions: dict[int, DatasetVersion] = {}
         self.runs: dict[int, EvalRun] = {}
+        given.readable(s)
         self.event = event(s)
         self.how = given.unhurried(s)
 

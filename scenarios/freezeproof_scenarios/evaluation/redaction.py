@@ -164,6 +164,8 @@ def what_is_allowed_arrives_whole(s: Stage) -> None:
 def a_shared_trace_id_joins_and_grants_nothing(s: Stage) -> None:
     headers = {"traceparent": f"00-{TRACE}-{PARENT}-01", "baggage": f"tenant={s.tenant},role={Role.ADMIN}"}
     ours, theirs = s.as_(headers=headers), s.as_(tenant="tenant-b", headers=headers)
+    given.readable(s)
+    given.readable(s.as_(tenant="tenant-b"))
     draft = evaluation.draft_dataset(idempotency_key="first", dataset="leases", cases=[given.case("a")])
     drafts = [ours.call(draft), ours.call(draft.but(idempotency_key="second")), theirs.call(draft)]
     first = event(s)

@@ -30,7 +30,7 @@ PASSES, INCOMPLETE = ends(Verdict.PASS), ends(Verdict.BLOCKED, Reason.RUN_INCOMP
 
 @check("evaluation.zero-samples")
 def a_run_that_measured_nothing_is_blocked(s: Stage) -> None:
-    version, unlabelled = given.dataset(s), given.dataset(s, [case("a", expected_answer=None)])
+    version, unlabelled = given.dataset(s), given.dataset(s, [case("a", expected_answer=None, assertions=[])])
     partly = given.dataset(s, [case("a"), case("b", expected_answer=None)])
     every = {Metric.ANSWER_MATCH: 2, Metric.EVIDENCE_RECALL: 1, Metric.CITATION_F1: 1, Metric.ASSERTIONS: 1}
     situations = [

@@ -5,13 +5,15 @@ from typing import Any
 
 from freezeproof.checks import Stage, Write, sweep
 from freezeproof_contracts.evaluation import operations as evaluation
-from freezeproof_contracts.evaluation.datasets import DatasetVersion
+from freezeproof_contracts.evaluation.datasets import DatasetVersion, Material
 from freezeproof_contracts.evaluation.records import Variable
 from freezeproof_contracts.evaluation.runs import Subject
 from freezeproof_contracts.evaluation.telemetry import Redaction
+from freezeproof_contracts.ids import MatterId, VersionId
 from freezeproof_contracts.operations import Call
 from freezeproof_scenarios.evaluation import given, outages
 from freezeproof_scenarios.evaluation._events import event, profile
+from freezeproof_scenarios.evaluation._systems import experiment_on_nothing
 from freezeproof_scenarios.evaluation.given import case
 from freezeproof_scenarios.evaluation.population import populate
 
@@ -24,6 +26,7 @@ def _write(s: Stage, call: Call[Any]) -> Write:
 
 
 def _drafting(s: Stage) -> Call[DatasetVersion]:
+    given.readable(s)
     return evaluation.draft_dataset(idempotency_key=s.key(), dataset=_DATASET, cases=[case("a"), case("b")])
 
 
@@ -70,6 +73,20 @@ def _compare(s: Stage) -> Write:
     return _write(s, given.comparing(s, Variable.SUBJECT, *arms))
 
 
+def _start_experiment(s: Stage) -> Write:
+    call = experiment_on_nothing(s, given.dataset(s, [case("a")]))
+    lists: list[Call[Any]] = [evaluation.datasets(), evaluation.runs(), evaluation.experiment_plans()]
+    return Write(call, lambda: {each.operation.name: s.items(each) for each in lists}, starts_work=True)
+
+
+def _erase(s: Stage) -> Write:
+    quoted = Material(matter_id=MatterId("a-matter"), version_id=VersionId("a-version"))
+    run = given.run(s, given.dataset(s, [case("a", materials=[quoted]), case("b")]))
+    lists: list[Call[Any]] = [evaluation.datasets(), evaluation.samples(run_id=run.id)]
+    erase = evaluation.erase(subject=quoted.version_id)
+    return Write(erase, lambda: {each.operation.name: s.items(each) for each in lists})
+
+
 SWEEP = sweep(
     "evaluation.model",
     {
@@ -82,6 +99,8 @@ SWEEP = sweep(
         evaluation.abort_run: _abort_run,
         evaluation.assess_release: _assess_release,
         evaluation.compare: _compare,
+        evaluation.start_experiment: _start_experiment,
+        evaluation.erase: _erase,
     },
     populate=populate,
     failures=outages.FAILURES,

@@ -32,7 +32,7 @@ def apply(app: FastAPI) -> None:
 def _replay_the_first_reply(original: Original, ctx: Context, command: StartRun) -> EvalRun:
     """The protocol: "The same key with the same input returns the first result", which was a run not yet begun."""
     run: EvalRun = original(ctx, command)
-    unscored = dict.fromkeys(("judge_agreement", "blocked_reason", "result"))
+    unscored = dict.fromkeys(("judge_agreement", "blocked_reason", "result", "started_at", "finished_at"))
     return run.model_copy(update={**unscored, "state": RunState.CREATED, "cases": [], "actual_samples": 0})
 
 

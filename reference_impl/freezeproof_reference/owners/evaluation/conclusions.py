@@ -13,10 +13,13 @@ from freezeproof_contracts.evaluation.records import (
     Reason,
     RunBinding,
     Standing,
+    TrendPoint,
     Variable,
     Verdict,
 )
 from freezeproof_contracts.evaluation.runs import PLACES, Gate, Metric, Summary
+from freezeproof_contracts.evaluation.systems import RuntimeSystem, SearchSystem
+from freezeproof_reference.owners.evaluation import assurance
 from freezeproof_reference.owners.evaluation.store import ExperimentRow, ReleaseRow, RunRow
 
 _FAILING = {Reason.CRITICAL_FAILURE, Reason.BELOW_THRESHOLD, Reason.REGRESSION}
@@ -36,7 +39,8 @@ def binding_of(run: RunRow) -> RunBinding:
 
 def aspects_of(run: RunRow) -> dict[Aspect, object]:
     """Values and not hashes, which differ between builds for the same configuration."""
-    config = run.config
+    config, system = run.config, run.config.system
+    how = system and system.model_dump(exclude={"matter_id"})
     return {
         Aspect.DATASET: (run.dataset_version_id, config.split),
         Aspect.METRICS: (config.metrics, run.checker_versions),
@@ -44,8 +48,9 @@ def aspects_of(run: RunRow) -> dict[Aspect, object]:
         Aspect.BUDGET: config.budget and Decimal(config.budget),
         Aspect.SEED: config.seed,
         Aspect.SUBJECT: config.subject,
-        Aspect.RUNTIME_PROFILE: config.runtime_profile,
-        Aspect.RETRIEVAL: config.retrieval,
+        Aspect.RUNTIME_PROFILE: (config.runtime_profile, how if isinstance(system, RuntimeSystem) else None),
+        Aspect.RETRIEVAL: (config.retrieval, how if isinstance(system, SearchSystem) else None),
+        Aspect.SYSTEM: system and (system.type, system.matter_id),
     }
 
 
@@ -77,7 +82,8 @@ def critical_gates(runs: Sequence[RunRow]) -> dict[Gate, int]:
     return {gate: sum(gate in trial.gates_failed for run in runs for trial in run.cases) for gate in Gate}
 
 
-def release_of(command: AssessRelease, runs: Sequence[RunRow], baseline: RunRow | None) -> ReleaseRow:
+def release_of(command: AssessRelease, runs: Sequence[RunRow], baseline: RunRow | None, assured: bool) -> ReleaseRow:
+    """`assured` counts what contract 2.0 asks of the cases."""
     everyone = [*runs, baseline] if baseline else runs
     scores = lowest_means(runs)
     mismatches = mismatches_among(everyone, Variable.SUBJECT) if baseline else []
@@ -93,6 +99,11 @@ def release_of(command: AssessRelease, runs: Sequence[RunRow], baseline: RunRow 
         differences={metric: round(scores[metric] - before[metric], PLACES) for metric in scores if metric in before},
         mismatches=mismatches,
         critical_gates=critical_gates(runs),
+        gates_exercised=assurance.gates_exercised(runs) if assured else None,
+        exposed_cases=assurance.exposed_cases(runs) if assured else None,
+        effect_free=command.effect_free,
+        require_human_labels=command.require_human_labels,
+        allow_exposed=command.allow_exposed,
     )
     row.reasons = reasons_against(row, runs, everyone)
     row.verdict = verdict_of(row.reasons)
@@ -109,6 +120,7 @@ def reasons_against(release: ReleaseRow, runs: Sequence[RunRow], everyone: Seque
         Reason.METRIC_NOT_MEASURED: any(thresholds.keys() - means_of(run) for run in runs if run.result),
         Reason.MIXED_SUBJECTS: any(run.config.subject != release.subject for run in runs),
         Reason.NOT_COMPARABLE: bool(release.mismatches),
+        **assurance.doubts(release, runs),
     }
     return [reason for reason in Reason if found[reason]]
 
@@ -134,7 +146,9 @@ def experiment_of(runs: Sequence[RunRow], variable: Variable) -> ExperimentRow:
 
 
 def fully_measured(arm: Arm) -> bool:
-    return bool(arm.by_class) and all(None not in dict(summary).values() for summary in arm.by_class.values())
+    return bool(arm.by_class) and all(
+        None not in (each.cost, each.latency_ms, each.failures, each.manual_seconds) for each in arm.by_class.values()
+    )
 
 
 def difference(baseline: Arm, arm: Arm, task_class: str) -> Difference:
@@ -162,3 +176,11 @@ def standing_of(gains: Sequence[float | Decimal]) -> Standing:
     if better:
         return Standing.MIXED if worse else Standing.BETTER
     return Standing.WORSE if worse else Standing.SAME
+
+
+def point_of(run: RunRow, before: RunRow | None) -> TrendPoint:
+    means = means_of(run)
+    breaks = mismatches_among([before, run], Variable.SUBJECT) if before else []
+    earlier = means_of(before) if before and not breaks else {}
+    changes = {metric: round(means[metric] - earlier[metric], PLACES) for metric in means if metric in earlier}
+    return TrendPoint(run_id=run.id, commit=run.config.subject.commit, means=means, breaks=breaks, changes=changes)

@@ -6,13 +6,18 @@ from typing import cast
 from freezeproof_contracts.evaluation import operations as evaluation
 from freezeproof_contracts.evaluation.telemetry import (
     EventState,
+    EventStatus,
     ExportStatus,
     Loss,
+    Priority,
     Redaction,
     RedactionProfile,
     SamplingDecision,
+    SamplingReason,
+    Span,
     TelemetryEnvelope,
 )
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Claim, Context, Handlers, Key, Unit, same_fields
 from freezeproof_reference.owners.evaluation import redaction
 from freezeproof_reference.owners.evaluation.pipeline import Pipeline
@@ -27,7 +32,10 @@ def pipeline_of(ctx: Context) -> Pipeline:
 
 
 def profile_in_force(db: Unit) -> tuple[int, Redaction]:
-    row = db.find(ProfileRow)
+    return version_and_rules(db.find(ProfileRow))
+
+
+def version_and_rules(row: ProfileRow | None) -> tuple[int, Redaction]:
     return (row.version, row.redaction) if row else (0, Redaction())
 
 
@@ -54,9 +62,14 @@ def recorded_before(db: Unit, event: evaluation.RecordEvent) -> EnvelopeRow | No
 
 def new_envelope(ctx: Context, db: Unit, event: evaluation.RecordEvent) -> EnvelopeRow:
     pipeline = pipeline_of(ctx)
-    version, rules = profile_in_force(db)
+    profile = db.find(ProfileRow)
+    version, rules = version_and_rules(profile)
     span, withheld = redaction.redact(redaction.Redactor(pipeline.key, ctx.tenant, rules), event.span)
     sampling = pipeline.sample(span.trace_id)
+    if not sampling.keep and is_urgent(span, profile):
+        sampling = sampling.model_copy(update={"keep": True, "reason": SamplingReason.URGENT})
+    if ctx.speaks(V2):
+        sampling = sampling.model_copy(update={"profile_version": version})
     state, loss = first_state(withheld, sampling, len(pipeline.channels))
     return EnvelopeRow(
         event_id=event.event_id,
@@ -69,6 +82,11 @@ def new_envelope(ctx: Context, db: Unit, event: evaluation.RecordEvent) -> Envel
         loss=loss,
         due_at=ctx.after(ctx.limits.lease_seconds) if state is EventState.QUEUED else None,
     )
+
+
+def is_urgent(span: Span, profile: ProfileRow | None) -> bool:
+    urgent = span.status is EventStatus.ERROR or span.priority is Priority.HIGH
+    return urgent and bool(profile and profile.keep_urgent)
 
 
 def first_state(withheld: bool, sampling: SamplingDecision, collectors: int) -> tuple[EventState, Loss | None]:

@@ -1,14 +1,20 @@
-"""Scores a run: calibration, then one case a step, then the result. Each step is one commit."""
+"""Scores a run: calibration, then one case a step, then the result. Each step is one commit.
+
+If the run has a system, each case has steps before that, until the system has given its sample.
+"""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from freezeproof_contracts.evaluation.datasets import EvalCase
+from freezeproof_contracts.evaluation.lifecycles import RUN
 from freezeproof_contracts.evaluation.runs import CaseResult, Metric, Obstacle, RunState, Sample
 from freezeproof_contracts.problems import Refusal
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Claim, Context, Unit
-from freezeproof_reference.owners.evaluation import judge, metrics, rules, summaries
-from freezeproof_reference.owners.evaluation.store import CaseRow, RunRow, TrialRow
+from freezeproof_reference.kit.store import new_id
+from freezeproof_reference.owners.evaluation import conclusions, judge, materials, metrics, rules, summaries, systems
+from freezeproof_reference.owners.evaluation.store import CaseRow, PlanRow, RunRow, TrialRow
 
 
 def score(ctx: Context, claim: Claim) -> None:
@@ -18,11 +24,38 @@ def score(ctx: Context, claim: Claim) -> None:
         case = EvalCase.model_validate(db.get(CaseRow, trial.case_row_id)) if trial else None
     if run.state is RunState.CREATED:
         begin(ctx, claim, run)
-    elif trial and case:
-        score_case(ctx, claim, run, trial, case)
-    else:
+    elif run.state is RunState.FAILED:
+        call_off(ctx, claim, run)
+    elif not (trial and case):
         with writing(ctx, claim) as db:
-            conclude(db.claimed(RunRow, claim))
+            conclude(row := db.claimed(RunRow, claim))
+            note_end(ctx, db, row)
+    elif materials.is_barred(ctx, trial):
+        if trial.sample is None:
+            systems.call_off(ctx, run)
+        keep(ctx, claim, run, trial, systems.Seen(obstacle=Obstacle.WITHHELD))
+    elif run.config.system and trial.sample is None:
+        keep(ctx, claim, run, trial, systems.observe(ctx, run, trial, case, claim.fence))
+    else:
+        score_case(ctx, claim, run, trial, case)
+
+
+def call_off(ctx: Context, claim: Claim, run: RunRow) -> None:
+    systems.call_off(ctx, run)
+    with writing(ctx, claim) as db:
+        db.claimed(RunRow, claim).due_at = None
+
+
+def keep(ctx: Context, claim: Claim, run: RunRow, trial: TrialRow, seen: systems.Seen) -> None:
+    with ctx.write(materials.DATASETS) as db:
+        advance(db, claim, run).due_at = ctx.after(seen.look_again_seconds)
+        row = db.get(TrialRow, trial.id)
+        row.agent_run_id = seen.agent_run_id or row.agent_run_id
+        row.retrieval_id = seen.retrieval_id or row.retrieval_id
+        if seen.sample:
+            materials.keep_sample(db, row, seen.sample, row.materials)
+        if seen.obstacle:
+            row.done, row.obstacle = True, seen.obstacle
 
 
 def writing(ctx: Context, claim: Claim) -> AbstractContextManager[Unit]:
@@ -42,6 +75,7 @@ def begin(ctx: Context, claim: Claim, run: RunRow) -> None:
     with writing(ctx, claim) as db:
         row = advance(db, claim, run)
         row.state, row.judge_agreement = RunState.RUNNING, run.judge_agreement
+        row.started_at = db.now if ctx.speaks(V2) else None
 
 
 def calibrate(ctx: Context, run: RunRow) -> None:
@@ -73,7 +107,7 @@ def score_case(ctx: Context, claim: Claim, run: RunRow, trial: TrialRow, case: E
     ruling = None
     if trial.sample and run.config.judge and needs_ruling(run, case, trial.sample):
         with consulting_judge(ctx, claim, run):
-            ruling = judge.ask(ctx, run, run.config.judge, trial.id, case.input, trial.sample.answer)
+            ruling = judge.ask(ctx, run, run.config.judge, trial.id, case.input, trial.sample.answer, trial.materials)
     result = result_of(run, case, trial.sample, ruling)
     with writing(ctx, claim) as db:
         advance(db, claim, run)
@@ -111,3 +145,15 @@ def conclude(run: RunRow) -> None:
     run.blocked_reason = rules.blocked_reason(trials)
     run.result = None if run.blocked_reason else summaries.result_of(run.config, trials)
     run.state, run.due_at = RunState.BLOCKED if run.blocked_reason else RunState.COMPLETED, None
+
+
+def note_end(ctx: Context, db: Unit, run: RunRow) -> None:
+    """The last arm to end concludes its experiment. The plan is locked, so of two that end at once, one is last."""
+    run.finished_at = db.now if ctx.speaks(V2) else None
+    if run.plan_id:
+        plan = db.locked(PlanRow, run.plan_id)
+        arms = [db.get(RunRow, each) for each in plan.run_ids]
+        if all(RUN.allows(each.state, "compare") for each in arms):
+            experiment = conclusions.experiment_of(arms, plan.variable)
+            experiment.idempotency_key = new_id()
+            plan.experiment_id = db.add(experiment).id

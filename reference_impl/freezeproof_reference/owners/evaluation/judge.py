@@ -1,14 +1,19 @@
 """Asks a run's judge, through model-gateway."""
 
+from collections.abc import Sequence
 from statistics import fmean
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from freezeproof_contracts.evaluation.datasets import Material
 from freezeproof_contracts.evaluation.runs import PLACES, JudgeConfig, Obstacle, Score
+from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.operations import Message
 from freezeproof_contracts.model_gateway.records import RequestState, Result
 from freezeproof_contracts.problems import UNAVAILABLE
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Context
 from freezeproof_reference.owners.evaluation.store import RunRow
 
@@ -40,13 +45,33 @@ def request_key(run: RunRow, item: str) -> str:
     return f"evaluation/{run.id}/{item}"
 
 
-def ask(ctx: Context, run: RunRow, config: JudgeConfig, item: str, question: str, answer: str) -> float:
+def lineage(config: JudgeConfig, materials: Sequence[Material]) -> dict[str, Any]:
+    """What the gateway needs to know of a request since contract 2.0."""
+    matters = {each.matter_id for each in materials}
+    return {
+        "prompt_template_version": TEXT_HASH.of({"text": [config.prompt, config.rubric]}),
+        "sources": list(dict.fromkeys(each.version_id for each in materials)) or None,
+        "matter_id": matters.pop() if len(matters) == 1 else None,
+    }
+
+
+def ask(
+    ctx: Context,
+    run: RunRow,
+    config: JudgeConfig,
+    item: str,
+    question: str,
+    answer: str,
+    materials: Sequence[Material] | None = None,
+) -> float:
+    more = lineage(config, materials or ()) if ctx.speaks(V2) else {}
     ctx = ctx.acting_for(run.principal)
     budget = ctx.call(gateway.open_budget(idempotency_key=f"evaluation/{run.id}", limit=config.budget))
     request = ctx.call(
         gateway.complete(
-            idempotency_key=request_key(run, item),
+            idempotency_key=request_key(run, f"{item}/2" if more else item),  # An earlier request had fewer fields.
             role=config.role,
+            provider=config.provider,
             operation="judge",
             # The answer has a turn of its own, apart from the instructions, since it may try to give some.
             messages=[
@@ -61,6 +86,7 @@ def ask(ctx: Context, run: RunRow, config: JudgeConfig, item: str, question: str
             seed=run.config.seed,
             data_class=run.data_class,
             eval_run_id=run.id,
+            **more,
         )
     )
     if request.state is RequestState.PENDING:

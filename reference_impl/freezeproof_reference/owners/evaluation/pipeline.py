@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from opentelemetry.sdk.trace.sampling import Decision, TraceIdRatioBased
 
@@ -18,10 +19,12 @@ from freezeproof_contracts.evaluation.telemetry import (
     Loss,
     Priority,
     Redaction,
+    RefKind,
     SamplingDecision,
     SamplingReason,
     Span,
 )
+from freezeproof_contracts.versions import V1, V2, includes
 from freezeproof_reference.kit import Observation
 from freezeproof_reference.kit.store import new_id
 from freezeproof_reference.owners.evaluation import otlp, redaction
@@ -39,6 +42,7 @@ Settle = Callable[[Loss | None], None]
 class Pipeline:
     def __init__(self, config: Config) -> None:
         self.key = config.identity_key
+        self.names_ids = includes(config.contract_version or V1, V2)
         self.sampler = TraceIdRatioBased(config.telemetry.sampling_rate)
         self.channels = [
             Channel(otlp.exporter_for(endpoint, config.limits.remote_timeout_ms / 1000), config.telemetry.queue_size)
@@ -53,7 +57,8 @@ class Pipeline:
         if not self.channels or f"{observation.module}.{observation.operation}" in _UNOBSERVED:
             return
         if self.sample(observation.trace.trace_id).keep:
-            span = span_of(Redactor(self.key, observation.tenant, _DEFAULT_REDACTION), observation)
+            told = observation if self.names_ids else replace(observation, ids={})
+            span = span_of(Redactor(self.key, observation.tenant, _DEFAULT_REDACTION), told)
             self.submit(observation.tenant, new_id(), span, 0)
         else:
             self.count(observation.tenant, EventState.SAMPLED_OUT)
@@ -104,7 +109,7 @@ def span_of(redactor: Redactor, observation: Observation) -> Span:
         duration_ms=int(observation.seconds * 1000),
         status=EventStatus.ERROR if refusal else EventStatus.OK,
         error_class=refusal and redaction.word(redactor, refusal),
-        refs=redaction.opaque_refs(redactor, {}),
+        refs=redaction.opaque_refs(redactor, {RefKind(kind): id for kind, id in observation.ids.items()}),
         priority=Priority.HIGH if refusal else Priority.LOW if is_read else Priority.NORMAL,
     )
 

@@ -2,11 +2,21 @@
 
 from collections.abc import Sequence
 
+from pydantic import ValidationError
+
 from freezeproof_contracts.evaluation.datasets import EvalCase
 from freezeproof_contracts.evaluation.lifecycles import DATASET
-from freezeproof_contracts.evaluation.operations import DUPLICATE_CASE, UNKNOWN_METRIC_VERSION, UNPLANNED_SAMPLE
+from freezeproof_contracts.evaluation.operations import (
+    BAD_SYSTEM,
+    DUPLICATE_CASE,
+    UNKNOWN_METRIC_VERSION,
+    UNPLANNED_SAMPLE,
+)
 from freezeproof_contracts.evaluation.runs import Obstacle, RunConfig, Sample
+from freezeproof_contracts.evaluation.systems import RuntimeSystem
 from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE
+from freezeproof_contracts.runtime.operations import StartRun
+from freezeproof_contracts.wire import explain
 from freezeproof_reference.owners.evaluation import metrics
 from freezeproof_reference.owners.evaluation.store import CaseRow, DatasetRow, TrialRow
 
@@ -30,6 +40,18 @@ def require_known_metrics(config: RunConfig) -> None:
 def require_planned(samples: Sequence[Sample], planned: Sequence[CaseRow]) -> None:
     if not {each.case_id for each in samples} <= {each.case_id for each in planned}:
         raise UNPLANNED_SAMPLE()
+
+
+def require_runnable(config: RunConfig, samples: Sequence[Sample]) -> None:
+    system = config.system
+    if system and samples:
+        raise BAD_SYSTEM("a run with a system gets its own samples; send none")
+    if isinstance(system, RuntimeSystem):
+        try:
+            start = {**system.start, "idempotency_key": "any", "matter_id": system.matter_id}
+            StartRun.model_validate(start, extra="forbid")
+        except ValidationError as error:
+            raise BAD_SYSTEM(f"`start` does not fit runtime.start_run: {explain(error)}") from None
 
 
 def require_room(unfinished: int, backlog: int, retry_seconds: int) -> None:

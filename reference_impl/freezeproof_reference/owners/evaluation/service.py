@@ -11,15 +11,18 @@ from freezeproof_contracts.evaluation.lifecycles import DATASET, RUN
 from freezeproof_contracts.evaluation.operations import DRAFT_HASH, RELEASE_HASH, RUN_HASH, StartRun
 from freezeproof_contracts.evaluation.records import Experiment, ReleaseEvidence
 from freezeproof_contracts.evaluation.runs import CONFIG_HASH, EvalRun, RunState
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import (
     Context,
     Handlers,
     Key,
     Unit,
+    require_reader,
     require_transition,
     same_hash,
 )
-from freezeproof_reference.owners.evaluation import conclusions, events, metrics, rules
+from freezeproof_reference.owners.evaluation import conclusions, events, jobs, materials, metrics, rules
+from freezeproof_reference.owners.evaluation.materials import DATASETS
 from freezeproof_reference.owners.evaluation.store import (
     CaseRow,
     DatasetRow,
@@ -31,8 +34,6 @@ from freezeproof_reference.owners.evaluation.store import (
 
 handles = Handlers()
 
-# One lock for a tenant's datasets and the starting of its runs: editing, publishing and freezing must not cross.
-_DATASETS = "datasets"
 DRAFTS = Key(DatasetRow, same_hash(DRAFT_HASH))
 RUNS = Key(RunRow, same_hash(RUN_HASH))
 RELEASES = Key(ReleaseRow, same_hash(RELEASE_HASH))
@@ -44,24 +45,30 @@ EXPERIMENTS = Key(
 
 @handles(evaluation.draft_dataset)
 def draft_dataset(ctx: Context, command: evaluation.DraftDataset) -> DatasetVersion:
-    with ctx.write(_DATASETS) as db:
-        if row := DRAFTS.replayed(db, command):
-            return DatasetVersion.model_validate(row)
-        row = DatasetRow(
-            idempotency_key=command.idempotency_key,
-            input_hash=ctx.hash(DRAFT_HASH, command),
-            dataset=command.dataset,
-            policies=command.policies,
-            state=DatasetState.DRAFT,
-        )
-        describe_cases(ctx, row, command.cases)
-        store_cases(db, db.add(row), command.cases)
-        return DatasetVersion.model_validate(row)
+    with ctx.write(DATASETS) as db:
+        version = DatasetVersion.model_validate(DRAFTS.replayed(db, command) or create_draft(ctx, db, command))
+    if version.cases == command.cases:
+        return version
+    require_reader(ctx, resource=version.id)
+    return materials.shown(ctx, [version])[0]
+
+
+def create_draft(ctx: Context, db: Unit, command: evaluation.DraftDataset) -> DatasetRow:
+    row = DatasetRow(
+        idempotency_key=command.idempotency_key,
+        input_hash=ctx.hash(DRAFT_HASH, command),
+        dataset=command.dataset,
+        policies=command.policies,
+        state=DatasetState.DRAFT,
+    )
+    describe_cases(ctx, row, command.cases)
+    store_cases(db, db.add(row), command.cases)
+    return row
 
 
 @handles(evaluation.edit_draft)
 def edit_draft(ctx: Context, command: evaluation.EditDraft) -> DatasetVersion:
-    with ctx.write(_DATASETS) as db:
+    with ctx.write(DATASETS) as db:
         row = db.get(DatasetRow, command.dataset_version_id)
         rules.require_editable(row)
         describe_cases(ctx, row, command.cases)
@@ -77,13 +84,15 @@ def describe_cases(ctx: Context, version: DatasetRow, cases: Sequence[EvalCase])
 
 
 def store_cases(db: Unit, version: DatasetRow, cases: Sequence[EvalCase]) -> None:
+    materials.require_not_erased(db, cases)
     for case in cases:
         db.add(CaseRow(**dict(case), dataset_version_id=version.id))
 
 
 @handles(evaluation.publish_dataset)
 def publish_dataset(ctx: Context, command: evaluation.DatasetRef) -> DatasetVersion:
-    with ctx.write(_DATASETS) as db:
+    require_reader(ctx, resource=command.dataset_version_id)
+    with ctx.write(DATASETS) as db:
         row = db.get(DatasetRow, command.dataset_version_id)
         require_transition(DATASET, row.state, "publish_dataset")
         if row.state is DatasetState.DRAFT:
@@ -93,7 +102,8 @@ def publish_dataset(ctx: Context, command: evaluation.DatasetRef) -> DatasetVers
             row.number = db.count(DatasetRow, DatasetRow.number.is_not(None), dataset=row.dataset) + 1
             row.state = DatasetState.VERSIONED
             db.session.flush()
-        return DatasetVersion.model_validate(row)
+        version = DatasetVersion.model_validate(row)
+    return materials.shown(ctx, [version])[0]
 
 
 def supersede(db: Unit, old: DatasetRow, new: DatasetRow) -> None:
@@ -102,7 +112,7 @@ def supersede(db: Unit, old: DatasetRow, new: DatasetRow) -> None:
 
 @handles(evaluation.start_run)
 def start_run(ctx: Context, command: StartRun) -> EvalRun:
-    with ctx.write(_DATASETS) as db:
+    with ctx.write(DATASETS) as db:
         return EvalRun.model_validate(RUNS.replayed(db, command) or create_run(ctx, db, command))
 
 
@@ -111,6 +121,7 @@ def create_run(ctx: Context, db: Unit, command: StartRun) -> RunRow:
     planned = db.all(CaseRow, dataset_version_id=version.id, split=command.config.split)
     require_transition(DATASET, version.state, "start_run")
     rules.require_known_metrics(command.config)
+    rules.require_runnable(command.config, command.samples)
     rules.require_distinct(command.samples)
     rules.require_planned(command.samples, planned)
     rules.require_room(db.count(RunRow, RunRow.due_at.is_not(None)), ctx.limits.backlog, ctx.limits.retry_seconds)
@@ -135,26 +146,32 @@ def create_run(ctx: Context, db: Unit, command: StartRun) -> RunRow:
     samples = {sample.case_id: sample for sample in command.samples}
     for case in planned:
         trial = TrialRow(run_id=row.id, case_row_id=case.id, case_id=case.case_id, task_class=case.task_class)
-        trial.sample, trial.scores, trial.gates_failed = samples.get(case.case_id), {}, []
+        trial.scores, trial.gates_failed = {}, []
+        materials.keep_sample(db, trial, samples.get(case.case_id), case.materials)
         db.add(trial)
     return row
 
 
 @handles(evaluation.abort_run)
 def abort_run(ctx: Context, command: evaluation.RunRef) -> EvalRun:
+    require_reader(ctx, resource=command.run_id)
     # The lock under which a lease is taken, and a step stored, so that neither can put `due_at` back.
     with ctx.write(f"lease/{command.run_id}") as db:
-        row = db.get(RunRow, command.run_id)
+        row = db.locked(RunRow, command.run_id)
         require_transition(RUN, row.state, "abort_run")
         if row.state is not RunState.FAILED:
             stop(row)
+            jobs.note_end(ctx, db, row)
             db.session.flush()
         return EvalRun.model_validate(row)
 
 
 def stop(row: RunRow) -> None:
-    """Raising the fence voids the lease of a worker that is still waiting for the judge."""
-    row.state, row.due_at, row.fence = RunState.FAILED, None, row.fence + 1
+    """Raising the fence voids the lease of a worker that is still waiting for the judge.
+
+    A run with a system stays due, to call that off: no sooner than a worker who may be starting it has lost its lease.
+    """
+    row.state, row.due_at, row.fence = RunState.FAILED, row.due_at if row.config.system else None, row.fence + 1
 
 
 def finished_run(db: Unit, run_id: str, event: str) -> RunRow:
@@ -170,7 +187,7 @@ def assess_release(ctx: Context, command: evaluation.AssessRelease) -> ReleaseEv
             return ReleaseEvidence.model_validate(row)
         runs = [finished_run(db, run_id, "assess_release") for run_id in dict.fromkeys(command.run_ids)]
         baseline = finished_run(db, command.baseline_run_id, "assess_release") if command.baseline_run_id else None
-        row = conclusions.release_of(command, runs, baseline)
+        row = conclusions.release_of(command, runs, baseline, ctx.speaks(V2))
         row.idempotency_key, row.input_hash = command.idempotency_key, ctx.hash(RELEASE_HASH, command)
         return ReleaseEvidence.model_validate(db.add(row))
 
@@ -185,10 +202,8 @@ def compare(ctx: Context, command: evaluation.Compare) -> Experiment:
         return Experiment.model_validate(db.add(row))
 
 
-handles.read(evaluation.dataset, DatasetRow)
-handles.page(evaluation.datasets, DatasetRow)
-handles.read(evaluation.run, RunRow)
-handles.page(evaluation.runs, RunRow)
+handles.read(evaluation.run, RunRow, authorized=True)
+handles.page(evaluation.runs, RunRow, authorized=True)
 handles.read(evaluation.release_evidence, ReleaseRow)
 handles.page(evaluation.releases, ReleaseRow)
 handles.read(evaluation.experiment, ExperimentRow)

@@ -1,5 +1,7 @@
 """Evaluation's tables."""
 
+from datetime import datetime
+
 from sqlalchemy import CheckConstraint, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
@@ -7,7 +9,9 @@ from freezeproof_contracts.evaluation.datasets import (
     Assertion,
     DatasetPolicies,
     DatasetState,
+    Exposure,
     LabelOrigin,
+    Material,
     Risk,
     Split,
 )
@@ -32,6 +36,7 @@ from freezeproof_contracts.evaluation.runs import (
     Subject,
 )
 from freezeproof_contracts.evaluation.telemetry import EventState, Loss, Redaction, SamplingDecision, Span
+from freezeproof_contracts.ids import RunId
 from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
 
 
@@ -47,6 +52,7 @@ class ProfileRow(EvaluationRow):
     idempotency_key: Mapped[str]
     version: Mapped[int]
     redaction: Mapped[Redaction] = json_of(Redaction)
+    keep_urgent: Mapped[bool | None]
 
 
 class EnvelopeRow(EvaluationRow, Scheduled, Listed):
@@ -83,6 +89,10 @@ class CaseRow(EvaluationRow):
     label_origin: Mapped[LabelOrigin]
     split: Mapped[Split]
     may_reach_judge: Mapped[bool]
+    materials: Mapped[list[Material] | None] = json_of(list[Material])
+    labelled_by: Mapped[list[str] | None] = json_of(list[str])
+    exposure: Mapped[Exposure | None] = json_of(Exposure)
+    erased: Mapped[bool | None]
 
 
 class DatasetRow(EvaluationRow, Listed):
@@ -102,11 +112,25 @@ class DatasetRow(EvaluationRow, Listed):
 
     cases: Mapped[list[CaseRow]] = relationship(order_by=CaseRow.position, viewonly=True)
 
+    @property
+    def withheld_case_ids(self) -> list[str] | None:
+        return [case.case_id for case in self.cases if case.erased] or None
 
-class TrialRow(EvaluationRow):
+
+class TombstoneRow(EvaluationRow):
+    """A version whose text has been erased, and may not be stored again."""
+
+    __tablename__ = "evaluation_tombstones"
+    __table_args__ = (UniqueConstraint("tenant", "subject"),)
+
+    subject: Mapped[str]
+
+
+class TrialRow(EvaluationRow, Listed):
     """One planned case of one run. Its result is written in place, so a case cannot count twice."""
 
     __tablename__ = "evaluation_trials"
+    listed_by = ("run_id",)
     __table_args__ = (UniqueConstraint("run_id", "case_id"), Index(None, "run_id", "done", "position"))
 
     run_id: Mapped[str] = mapped_column(ForeignKey("evaluation_runs.id"))
@@ -118,6 +142,17 @@ class TrialRow(EvaluationRow):
     scores: Mapped[dict[Metric, float]] = json_of(dict[Metric, float])
     obstacle: Mapped[Obstacle | None]
     gates_failed: Mapped[list[Gate]] = json_of(list[Gate])
+    materials: Mapped[list[Material] | None] = json_of(list[Material])
+    """Of the case and of the sample."""
+    erased: Mapped[bool | None]
+    agent_run_id: Mapped[RunId | None]
+    retrieval_id: Mapped[str | None]
+
+    case: Mapped[CaseRow] = relationship(viewonly=True)
+
+    @property
+    def withheld(self) -> bool:
+        return bool(self.erased)
 
 
 class RunRow(EvaluationRow, Scheduled, Listed):
@@ -145,6 +180,9 @@ class RunRow(EvaluationRow, Scheduled, Listed):
     state: Mapped[RunState]
     blocked_reason: Mapped[Obstacle | None]
     result: Mapped[EvaluationResult | None] = json_of(EvaluationResult)
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    plan_id: Mapped[str | None]
 
     trials: Mapped[list[TrialRow]] = relationship(order_by=TrialRow.position, viewonly=True)
 
@@ -175,6 +213,11 @@ class ReleaseRow(EvaluationRow, Listed):
     critical_gates: Mapped[dict[Gate, int]] = json_of(dict[Gate, int])
     verdict: Mapped[Verdict]
     reasons: Mapped[list[Reason]] = json_of(list[Reason])
+    gates_exercised: Mapped[dict[Gate, int] | None] = json_of(dict[Gate, int])
+    exposed_cases: Mapped[int | None]
+    effect_free: Mapped[bool | None]
+    require_human_labels: Mapped[bool | None]
+    allow_exposed: Mapped[bool | None]
 
 
 class ExperimentRow(EvaluationRow):
@@ -187,3 +230,15 @@ class ExperimentRow(EvaluationRow):
     outcome: Mapped[Comparability]
     mismatches: Mapped[list[Aspect]] = json_of(list[Aspect])
     differences: Mapped[list[Difference]] = json_of(list[Difference])
+
+
+class PlanRow(EvaluationRow, Listed):
+    __tablename__ = "evaluation_plans"
+    __table_args__ = (UniqueConstraint("tenant", "idempotency_key"),)
+
+    idempotency_key: Mapped[str]
+    input_hash: Mapped[str]
+    dataset_version_id: Mapped[str] = mapped_column(ForeignKey(DatasetRow.id))
+    variable: Mapped[Variable]
+    run_ids: Mapped[list[str]] = json_of(list[str])
+    experiment_id: Mapped[str | None] = mapped_column(ForeignKey(ExperimentRow.id))

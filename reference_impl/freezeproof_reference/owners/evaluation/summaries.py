@@ -35,6 +35,7 @@ def result_of(config: RunConfig, trials: Sequence[TrialRow]) -> EvaluationResult
 def summary_of(trials: Sequence[TrialRow]) -> Summary:
     scores = {metric: [trial.scores[metric] for trial in trials if metric in trial.scores] for metric in Metric}
     cost, latency, failed, manual = (measured(trials, m) for m in ("cost", "latency_ms", "failed", "manual_seconds"))
+    retries = measured(trials, "retries")
     return Summary(
         cases=len(trials),
         quality={metric: metric_value(values) for metric, values in scores.items() if values},
@@ -42,6 +43,7 @@ def summary_of(trials: Sequence[TrialRow]) -> Summary:
         latency_ms=round(fmean(latency), PLACES) if latency else None,
         failures=sum(failed) if failed else None,
         manual_seconds=sum(manual) if manual else None,
+        retries=sum(retries) if retries else None,
     )
 
 

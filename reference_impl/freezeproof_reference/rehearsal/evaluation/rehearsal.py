@@ -2,8 +2,8 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "evaluation_2_rehearsal"
-down_revision = "evaluation_2"
+revision = "evaluation_3_rehearsal"
+down_revision = "evaluation_3"
 
 _STAGED = AlgorithmColumn("evaluation_runs", "config_hash")
 upgrade, downgrade = _STAGED.upgrade, _STAGED.downgrade

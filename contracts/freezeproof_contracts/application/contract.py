@@ -4,7 +4,7 @@ from freezeproof_contracts.application import hosts, lifecycles, operations, rec
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import load_requirements
 from freezeproof_contracts.tracing import load_trace
-from freezeproof_contracts.versions import V1, V2
+from freezeproof_contracts.versions import V1, V2, later
 
 LATEST_CONTRACT = Contract(
     routes=operations.ROUTES,
@@ -19,6 +19,10 @@ LATEST_CONTRACT = Contract(
         records.Delivery,
         records.AckObservation,
         hosts.Payload,
+        records.DeliveryAttempt,
+        records.Settlement,
+        records.Replanning,
+        records.HostContractStanding,
     ),
     lifecycles=(
         lifecycles.AGENT,
@@ -27,6 +31,7 @@ LATEST_CONTRACT = Contract(
         lifecycles.PUBLICATION,
         lifecycles.DELIVERY,
         lifecycles.OBSERVATION,
+        lifecycles.HOST_CONTRACT,
     ),
     hashes=(operations.TASK_HASH, hosts.PAYLOAD_HASH),
     requirements=load_requirements("freezeproof_contracts.application"),
@@ -35,6 +40,8 @@ LATEST_CONTRACT = Contract(
         "publication: (tenant, invocation)",
         "delivery: (tenant, publication)",
         "acknowledgement: (tenant, delivery)",
+        later(V2, "settlement: (tenant, delivery)"),
+        later(V2, "replanning: (tenant, invocation)"),
     ),
     leases=("an invocation that has not ended", "a delivery in the outbox"),
     version=V2,

@@ -6,6 +6,8 @@ from freezeproof_contracts.application.records import (
     Delivery,
     DeliveryState,
     ExternalRequest,
+    HostContractStanding,
+    HostContractState,
     Invocation,
     InvocationState,
     Observed,
@@ -14,6 +16,7 @@ from freezeproof_contracts.application.records import (
     RequestState,
 )
 from freezeproof_contracts.lifecycles import Lifecycle, on
+from freezeproof_contracts.versions import V2
 
 AGENT = Lifecycle(
     "agent version",
@@ -24,6 +27,7 @@ AGENT = Lifecycle(
         *on("edit", [AgentState.DRAFT], AgentState.DRAFT),
         *on("activate_agent", [AgentState.DRAFT, AgentState.ACTIVE], AgentState.ACTIVE),
         *on("replace", [AgentState.ACTIVE], AgentState.RETIRED),
+        *on("drain_agent", [AgentState.ACTIVE, AgentState.RETIRED], AgentState.RETIRED, since=V2),
     ),
     final=(AgentState.RETIRED,),
     background=("replace",),
@@ -100,6 +104,8 @@ DELIVERY = Lifecycle(
         *on("stop", [PENDING, RETRYING], FAILED),
         *on("stop", [IN_FLIGHT, OUTCOME_UNKNOWN], OUTCOME_UNKNOWN),
         *(each for left in (IN_FLIGHT, SENT, OUTCOME_UNKNOWN) for each in on("acknowledge", [left], left)),
+        *on("settle_delivery", [PENDING, RETRYING], FAILED, since=V2),
+        *on("settle_delivery", [OUTCOME_UNKNOWN], SENT, FAILED, RETRYING, since=V2),
     ),
     final=(SENT, FAILED),
     background=("attempt", "settle", "stop"),
@@ -118,4 +124,20 @@ OBSERVATION = Lifecycle(
     ),
     final=(ACKNOWLEDGED,),
     background=(),
+)
+
+SERVED, DRAINING, RETIRED = HostContractState
+
+HOST_CONTRACT = Lifecycle(
+    "host contract version",
+    HostContractStanding,
+    "state",
+    SERVED,
+    (
+        *on("drain_host_contract", [SERVED, DRAINING], DRAINING),
+        *on("retire_host_contract", [DRAINING, RETIRED], RETIRED),
+    ),
+    final=(RETIRED,),
+    background=(),
+    since=V2,
 )

@@ -10,12 +10,18 @@ from freezeproof_contracts.application.records import (
     AgentDefinition,
     AgentVersion,
     Delivery,
+    DeliveryAttempt,
+    Disposition,
+    HostContractStanding,
     Invocation,
     PublicationDecision,
+    Replanning,
     ResultType,
+    Settlement,
     Target,
 )
 from freezeproof_contracts.domain.records import Validity
+from freezeproof_contracts.erasure import declare_erase
 from freezeproof_contracts.hashing import HashSpec
 from freezeproof_contracts.ids import (
     ActionId,
@@ -30,14 +36,18 @@ from freezeproof_contracts.ids import (
 )
 from freezeproof_contracts.operations import Role, Routes
 from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, KEY_CONFLICT, WRONG_STATE, Cause
+from freezeproof_contracts.security.operations import NOT_AUTHORIZED, SUBJECT_WITHHELD
 from freezeproof_contracts.values import Command, Name, Page, PageQuery, Request, Shape, Text
+from freezeproof_contracts.versions import V2
 
 MAX_SCOPE = 200
+MAX_OPEN_SHOWN = 100
 
 UNKNOWN_HOST_CONTRACT = Cause("unknown_host_contract", 422, "That version of the host contract is not served")
 UNSUPPORTED_TASK = Cause("unsupported_task", 422, "The agent's active version does not take this task")
 BAD_SCOPE = Cause("bad_scope", 422, "The scope is not a set of document versions in one matter")
 BAD_AGENT = Cause("bad_agent", 422, "The definition could not serve one of its own task classes")
+OPEN_WORK = Cause("open_work", 409, "Invocations or deliveries that depend on it are still open")
 
 
 class DefineAgent(Request):
@@ -221,6 +231,51 @@ class InvalidationNoted(Shape):
     delivery_ids: list[DeliveryId] = Field(description="One for each host that was given the product, or may be.")
 
 
+class DeliveryQuery(PageQuery, DeliveryRef):
+    """The records of one delivery."""
+
+
+class SettleDelivery(Command, DeliveryRef):
+    """The token's principal decides what the host could not, or gives up what has not arrived.
+
+    A delivery whose outcome is unknown takes any disposition, and one that is pending or retrying only `not_received`.
+    One that has an `action_id` takes none, since it is settled in effects.
+    """
+
+    disposition: Disposition = Field(
+        description="`received`: it is sent. `not_received`: it has failed, and is never tried again. `send_again`: "
+        "the host lacks it, so it is retrying, and due now."
+    )
+    evidence: Text = Field(description="How they know.")
+
+
+class HostContractRef(Request):
+    """Names a version of the host contract."""
+
+    version: Name = Field(description="The version, such as `1`.")
+
+
+class Replan(Command, InvocationRef):
+    """Have an invocation that waits for a replan follow the plan that another version has for its task class.
+
+    It keeps its own agent version, with that version's budget and policies, and its one run. The rest follows with no
+    further call: it is routed again or, if it has a run, the run is replanned and the new plan activated.
+    """
+
+    agent_version_id: AgentVersionId = Field(
+        description="A version of the same agent, and no draft, that has a plan for that task class and result type."
+    )
+
+
+class Drain(Shape):
+    """What still runs on a version that takes no more requests. Ask again for a later account."""
+
+    agent_version: AgentVersion = Field(description="The version, which is retired.")
+    open_invocation_ids: list[InvocationId] = Field(
+        description="The oldest hundred of its invocations that are routing, waiting or working."
+    )
+
+
 ROUTES = Routes("application")
 define_agent = ROUTES.write(
     "define_agent", DefineAgent, AgentVersion, "Store a draft agent version.", IMMUTABLE, BAD_AGENT, role=Role.ADMIN
@@ -273,3 +328,109 @@ delivery = ROUTES.read("delivery", DeliveryRef, Delivery, "Read a delivery.")
 deliveries = ROUTES.read("deliveries", DeliveriesQuery, Page[Delivery], "List deliveries.")
 acknowledgements = ROUTES.read("acknowledgements", AcknowledgementsQuery, Page[AckObservation], "List observations.")
 validity = ROUTES.read("validity", ValidityQuery, ProductValidity, "Ask the domain whether a product still holds.")
+
+submit.amend(
+    V2,
+    "A host contract version that is draining or retired is `unknown_host_contract`. Once the documents are ready, "
+    "routing asks capability to `resolve` each capability step of the plan, and model-gateway for a qualified, "
+    "unexpired model that meets the floor, for the simple route's role or each model step's. With no eligible "
+    "provider, or no such model, it waits for that. On `capability_drift` it waits for a replan. It never takes "
+    "another route instead. A simple answer's model request has the agent's `quality_floor`, a "
+    "`prompt_template_version`, and as `sources` the documents whose excerpts it sends. A repeat shows no more text "
+    "than `invocation` would.",
+)
+publish.amend(
+    V2,
+    "Before any other reason, a result is rejected as `subject_withheld` if security lists one of its `sources` as "
+    "barred, or one has been erased. If another owner withholds what the result is read from, no decision is stored: "
+    "this call is refused, and an invocation that was working may fail.",
+    SUBJECT_WITHHELD,
+)
+deliver.amend(
+    V2,
+    "A host contract version that is draining or retired is `unknown_host_contract`, and a result that has been erased "
+    "is `subject_withheld`. The reply shows no more text than `delivery` would. Of every delivery, this holds too. A "
+    "result whose `sources` are barred or erased is stopped before its next attempt, as `subject_withheld`. Effects is "
+    "given those `sources` with a side effect. Each attempt is stored as a `DeliveryAttempt`. Before a "
+    "message that may have arrived is sent again, its host is asked by `inquire`. If the host has applied it, it is "
+    "sent. If the host neither deduplicates nor can say, its outcome stays unknown, with no `next_retry_at`, until "
+    "`settle_delivery`.",
+    SUBJECT_WITHHELD,
+)
+cancel.amend(V2, "The reply shows no more text than `invocations` would.")
+note_invalidation.amend(V2, "A host whose version of the host contract is retired is told in the current one.")
+for _read in (invocation, invocations, delivery, deliveries, validity):
+    _read.amend(
+        V2,
+        "Unless the caller has the role `service`, security's `verify_read` is asked first, for the matter of the "
+        "record, or of the matter or invocation by which a list is filtered. Text that the caller may not see is "
+        "then left out, as `text_removed` says.",
+        NOT_AUTHORIZED,
+    )
+
+settle_delivery = ROUTES.write(
+    "settle_delivery",
+    SettleDelivery,
+    Settlement,
+    "Settle an open delivery on a person's word.",
+    KEY_CONFLICT,
+    WRONG_STATE,
+    role=Role.REVIEWER,
+    since=V2,
+)
+drain_host_contract = ROUTES.write(
+    "drain_host_contract",
+    HostContractRef,
+    HostContractStanding,
+    "Take no new requests or further deliveries in a version. What is open goes on. The current version is refused.",
+    UNKNOWN_HOST_CONTRACT,
+    WRONG_STATE,
+    role=Role.ADMIN,
+    since=V2,
+)
+retire_host_contract = ROUTES.write(
+    "retire_host_contract",
+    HostContractRef,
+    HostContractStanding,
+    "Retire a draining version, once nothing is open in it. Nothing is sent in it again, and its records stay.",
+    UNKNOWN_HOST_CONTRACT,
+    WRONG_STATE,
+    OPEN_WORK,
+    role=Role.ADMIN,
+    since=V2,
+)
+drain_agent = ROUTES.write(
+    "drain_agent",
+    AgentVersionRef,
+    Drain,
+    "Retire a version with none in its place, and say what still runs on it. That work goes on.",
+    WRONG_STATE,
+    role=Role.ADMIN,
+    since=V2,
+)
+replan = ROUTES.write(
+    "replan",
+    Replan,
+    Replanning,
+    "Give an invocation whose plan no longer fits the plan of another version.",
+    KEY_CONFLICT,
+    WRONG_STATE,
+    UNSUPPORTED_TASK,
+    role=Role.ADMIN,
+    since=V2,
+)
+erase = declare_erase(
+    ROUTES,
+    "Erase the text of every result that has the subject among its `sources`, and of that result's payloads. What a "
+    "host has been sent is beyond reach.",
+)
+attempts = ROUTES.read("attempts", DeliveryQuery, Page[DeliveryAttempt], "List a delivery's attempts.", since=V2)
+settlements = ROUTES.read("settlements", DeliveryQuery, Page[Settlement], "List a delivery's settlements.", since=V2)
+host_contract = ROUTES.read(
+    "host_contract",
+    HostContractRef,
+    HostContractStanding,
+    "Read where a version of the host contract stands.",
+    UNKNOWN_HOST_CONTRACT,
+    since=V2,
+)

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from freezeproof_contracts.application.hosts import PAYLOAD_HASH, Subject
 from freezeproof_contracts.domain.operations import Citation
+from freezeproof_contracts.domain.records import Validity
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.ids import (
     ActionId,
@@ -26,12 +27,16 @@ from freezeproof_contracts.ids import (
     RunId,
     VersionId,
 )
-from freezeproof_contracts.model_gateway.records import Amount
+from freezeproof_contracts.model_gateway.records import Amount, QualificationId, Quality
 from freezeproof_contracts.runtime.steps import MAX_STEPS, StepDefinition
 from freezeproof_contracts.values import Count, Hash, JsonObject, Name, Record, Shape, Text, Timestamp
+from freezeproof_contracts.versions import V2, added, grew, since
 
 ScopeId = NewType("ScopeId", Name)
 AckId = NewType("AckId", Name)
+DeliveryAttemptId = NewType("DeliveryAttemptId", Name)
+SettlementId = NewType("SettlementId", Name)
+ReplanningId = NewType("ReplanningId", Name)
 
 
 class ResultType(StrEnum):
@@ -80,6 +85,7 @@ class PublicationState(StrEnum):
     REVIEW_REQUIRED = "review_required"
 
 
+@grew(V2, "SUBJECT_WITHHELD")
 class PublicationReason(StrEnum):
     ELIGIBLE = "eligible"
     NOT_AUTHORIZED = "not_authorized"
@@ -87,6 +93,7 @@ class PublicationReason(StrEnum):
     NOT_CURRENT = "not_current"
     NO_CITATIONS = "no_citations"
     PARTIAL_COVERAGE = "partial_coverage"
+    SUBJECT_WITHHELD = "subject_withheld"
 
 
 class DeliveryState(StrEnum):
@@ -98,12 +105,14 @@ class DeliveryState(StrEnum):
     RETRYING = "retrying"
 
 
+@grew(V2, "SUBJECT_WITHHELD")
 class DeliveryError(StrEnum):
     UNREACHABLE = "unreachable"
     NO_REPLY = "no_reply"
     REFUSED = "refused"
     NOT_AUTHORIZED = "not_authorized"
     NOT_CURRENT = "not_current"
+    SUBJECT_WITHHELD = "subject_withheld"
 
 
 class Observed(StrEnum):
@@ -111,6 +120,43 @@ class Observed(StrEnum):
     ACKNOWLEDGED = "acknowledged"
     NO_ACKNOWLEDGEMENT = "no_acknowledgement"
     INVALID = "invalid"
+
+
+class Awaited(StrEnum):
+    DOCUMENTS = "documents"
+    CAPABILITY = "capability"
+    MODEL = "model"
+    REPLAN = "replan"
+
+
+class Removal(StrEnum):
+    """Why a reply lacks some text. The first of these that applies is given.
+
+    `erased`: `erase` took it. `sealed`: security lists one of the result's sources as barred. `not_authorized`:
+    `verify_read` refuses the caller its matter, its work product or a document that it cites. `unpublished`: it is a
+    draft that no decision has published, and the caller lacks the role `reviewer`. Only `erased` applies to a caller
+    with the role `service`.
+
+    A heading is text too, so the citations beside a removed text have no `location.section`. For any but the last
+    reason, nor have those of the decisions on that result.
+    """
+
+    ERASED = "erased"
+    SEALED = "sealed"
+    NOT_AUTHORIZED = "not_authorized"
+    UNPUBLISHED = "unpublished"
+
+
+class Disposition(StrEnum):
+    RECEIVED = "received"
+    NOT_RECEIVED = "not_received"
+    SEND_AGAIN = "send_again"
+
+
+class HostContractState(StrEnum):
+    SERVED = "served"
+    DRAINING = "draining"
+    RETIRED = "retired"
 
 
 class AnswerPolicy(Shape):
@@ -150,6 +196,7 @@ class AgentDefinition(Shape):
     compatibility: list[Name] = Field(
         default=["1", "2"], min_length=1, max_length=20, description="The host contract versions that it serves."
     )
+    quality_floor: Quality | None = added(V2, "No model below it gives a simple answer. Absent: 0.")
 
 
 class AgentVersion(Record):
@@ -195,6 +242,9 @@ class ExternalRequest(Record):
     raw_input: dict[Name, Text] = Field(description="The input as it was sent.")
     normalised_input: NormalisedInput = Field(description="The input as it was understood.")
     state: RequestState = Field(description="Normalised until the invocation is first routed.")
+    text_removed: Removal | None = added(
+        V2, "`not_authorized`, if this reply has an empty `raw_input` and `question` since its matter may not be read."
+    )
 
 
 class TaskScope(Record):
@@ -220,6 +270,13 @@ class Result(Shape):
     retrieval_id: RetrievalId | None = Field(default=None, description="On the simple route, the retrieval.")
     model_request_id: ModelRequestId | None = Field(default=None, description="On the simple route, the model call.")
     version_id: VersionId | None = Field(default=None, description="The work product version, once it is proved.")
+    sources: list[VersionId] | None = added(
+        V2,
+        "The versions whose words it may hold: what it cites, what was retrieved for it, the documents that its run "
+        "was given, and its work product. A seal or a purge goes by them. A result from before 2.0 has none, and is "
+        "taken to rest on what it cites, the documents in scope that it covers, and its work product.",
+    )
+    text_removed: Removal | None = added(V2, "Why `text` is empty here. `text_hash` is still that of the text.")
 
 
 class Target(Shape):
@@ -260,12 +317,25 @@ class Invocation(Record):
     failure: Name | None = Field(default=None, description="If it failed, the other owner's word for why.")
     result: Result | None = Field(default=None, description="The draft, once there is one.")
     publication_id: PublicationId | None = Field(default=None, description="The one decision that published it.")
+    waits_for: Awaited | None = added(
+        V2,
+        "While it is waiting, for what. `replan`: its plan no longer fits, and only `replan` or `cancel` moves it on. "
+        "One that is working shows `replan` too, once its run is found `planning`.",
+    )
+    qualification_ids: list[QualificationId] | None = added(
+        V2, "Once it is working: for each model role that it needs, a qualification that routing found fit."
+    )
+    plan_agent_version_id: AgentVersionId | None = added(V2, "After `replan`, the version whose plan it follows.")
+    accepted_at: Timestamp | None = added(V2, "When its request was first accepted.")
+    ended_at: Timestamp | None = added(V2, "When it was published, declined or cancelled, or failed.")
 
     def disagreements(self) -> dict[str, str]:
         if (self.publication_id is None) == (self.state is InvocationState.PUBLISHED):
             return {"publication_id": "is present exactly when the invocation is published"}
         if self.run_id and self.route is not Route.RUNTIME:
             return {"run_id": "is present on a route that starts no run"}
+        if self.result and self.result.text_removed:
+            return {"result": "has a text that is said to be removed"} if self.result.text else {}
         if self.result and not TEXT_HASH.matches(self.result.text_hash, self.result):
             return {"result": "its `text_hash` is not the hash of its `text`"}
         return {}
@@ -332,9 +402,12 @@ class Delivery(Record):
     remote_correlation: Name | None = Field(default=None, description="What the consumer calls it.")
     last_error: DeliveryError | None = Field(default=None, description="Why the latest attempt did not end in sent.")
     observation: Observed = Field(description="The latest observation, except that acknowledged stays.")
+    text_removed: Removal | None = added(
+        V2, "Why `payload` lacks the result's text here. `payload_hash` is still that of the whole payload."
+    )
 
     def disagreements(self) -> dict[str, str]:
-        if not PAYLOAD_HASH.matches(self.payload_hash, self):
+        if not (self.text_removed or PAYLOAD_HASH.matches(self.payload_hash, self)):
             return {"payload_hash": "is not the hash of `payload`"}
         if (self.invalidation_id is None) == (self.subject is Subject.INVALIDATION):
             return {"invalidation_id": "is present exactly in a notice"}
@@ -349,3 +422,60 @@ class AckObservation(Record):
     remote_correlation: Name = Field(description="What the consumer called it.")
     observed: Observed = Field(description="Invalid if the delivery is known under another correlation.")
     raw_hash: Hash | None = Field(default=None, description="The `text` hash of the raw acknowledgement.")
+
+
+@since(V2)
+class DeliveryAttempt(Record):
+    """What one attempt at a delivery relied on. It commits before anything leaves, and never changes."""
+
+    id: DeliveryAttemptId = Field(description="The attempt's id.")
+    delivery_id: DeliveryId = Field(description="The delivery.")
+    number: Count = Field(description="The delivery's `attempt_number` from then on.")
+    authorization_id: AuthorizationId | None = Field(
+        default=None, description="The allow to `publish`, asked for this attempt. A notice needs none."
+    )
+    version_id: VersionId | None = Field(default=None, description="The work product version, if that is what it sent.")
+    validity: Validity | None = Field(default=None, description="What the domain said of that version: `current`.")
+    domain_version: Count | None = Field(
+        default=None, description="The matter's domain version, read for this attempt just before the validity."
+    )
+
+    def disagreements(self) -> dict[str, str]:
+        if len({self.version_id is None, self.validity is None, self.domain_version is None}) > 1:
+            return {"validity": "is present exactly when `version_id` and `domain_version` are"}
+        return {}
+
+
+@since(V2)
+class Settlement(Record):
+    """A person's word on a delivery that was still open. It never changes."""
+
+    id: SettlementId = Field(description="The settlement's id.")
+    delivery_id: DeliveryId = Field(description="The delivery.")
+    disposition: Disposition = Field(description="What they decided.")
+    evidence: Text = Field(description="How they know.")
+    settled_by: Name = Field(description="The token's principal.")
+
+
+@since(V2)
+class Replanning(Record):
+    """Somebody's decision that an invocation is to follow another version's plan. It never changes."""
+
+    id: ReplanningId = Field(description="The decision's id.")
+    invocation_id: InvocationId = Field(description="The invocation.")
+    agent_version_id: AgentVersionId = Field(description="The version whose plan it takes.")
+    decided_by: Name = Field(description="The token's principal.")
+
+
+@since(V2)
+class HostContractStanding(Shape):
+    """Where one version of the host contract stands in this tenant, and what still depends on it."""
+
+    version: Name = Field(description="The version.")
+    state: HostContractState = Field(description="Only a served version takes new requests and further deliveries.")
+    open_invocation_ids: list[InvocationId] = Field(
+        description="The oldest hundred that may yet publish in it: routing, waiting, working or withheld."
+    )
+    open_delivery_ids: list[DeliveryId] = Field(
+        description="The oldest hundred in it that are neither sent nor failed."
+    )

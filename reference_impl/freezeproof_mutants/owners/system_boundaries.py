@@ -23,6 +23,7 @@ from freezeproof_reference.kit.store import Unit
 from freezeproof_reference.owners.application import gates as application_gates
 from freezeproof_reference.owners.application import outbox
 from freezeproof_reference.owners.application import service as application
+from freezeproof_reference.owners.application.states import UNFINISHED
 from freezeproof_reference.owners.application.store import DeliveryRow, InvocationRow
 from freezeproof_reference.owners.domain import rules as domain_rules
 from freezeproof_reference.owners.domain import service as domain_service
@@ -253,6 +254,6 @@ def a_full_queue_sheds_its_oldest(original: Original, ctx: Context, command: Any
     except Refusal as refusal:
         if refusal.is_(BACKLOG_FULL):
             with ctx.read() as db:
-                oldest = db.all(InvocationRow, InvocationRow.state.in_(application.UNFINISHED))[0]
+                oldest = db.all(InvocationRow, InvocationRow.state.in_(UNFINISHED))[0]
             application.cancel(ctx, InvocationRef(invocation_id=oldest.id))
         raise

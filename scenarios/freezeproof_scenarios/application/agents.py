@@ -5,6 +5,7 @@ from typing import Any
 from freezeproof.checks import Stage
 from freezeproof_contracts.application import operations as application
 from freezeproof_contracts.application.records import AgentDefinition, AgentVersion, ResultType, TaskClass
+from freezeproof_contracts.ids import CapabilityVersionId
 from freezeproof_contracts.runtime.steps import (
     AdmitTask,
     CapabilityTask,
@@ -65,6 +66,15 @@ MEMO = TaskClass(
     ],
 )
 """The whole way: a capability over a model drafts, a person decides, and the domain admits."""
+
+
+def brief(capability_version_id: CapabilityVersionId | None = None) -> TaskClass:
+    """An ordinary answer that a capability drafts: with an id, that version of it."""
+    task = CapabilityTask(
+        capability=capability.DRAFTING, task_class=capability.MEMO, capability_version_id=capability_version_id
+    )
+    drafting = StepDefinition(name="draft", task=task, inputs={"evidence": Selector(step="find")})
+    return TaskClass(name="brief", result_type=ResultType.ANSWER, plan=[FIND, drafting])
 
 
 def definition(*tasks: TaskClass, **fields: Any) -> AgentDefinition:

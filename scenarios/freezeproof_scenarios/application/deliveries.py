@@ -5,7 +5,7 @@ from typing import Any
 
 from freezeproof.checks import HttpReply, Stage, check, commit
 from freezeproof_contracts.application import operations as application
-from freezeproof_contracts.application.records import Delivery, Target
+from freezeproof_contracts.application.records import Target
 from freezeproof_contracts.effects import operations as effects
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.ids import InvalidationId
@@ -36,14 +36,6 @@ def _applied_once(s: Stage, journey: Journey, *, keyed: Stage | None = None) -> 
         (keyed or s).expect("any repeat carries the same key", {k: attempt.fields.get(k) for k in same}, equals=same)
     journey.s.expect("every attempt is counted", delivery.attempt_number, at_least=len(attempts))
     expect_fields(journey.s, "and no more is due", delivery, next_retry_at=None, last_error=None)
-
-
-def _further(journey: Journey, host: str, version: str = "2") -> Call[Delivery]:
-    return application.deliver(
-        idempotency_key=journey.s.key(),
-        publication_id=journey.publications()[0].id,
-        target=Target(host=host, host_contract_version=version),
-    )
 
 
 @check("application.crash-before-delivery")
@@ -125,7 +117,7 @@ def a_side_effect_is_sent_only_if_effects_says_so(s: Stage) -> None:
     s.expect("once the tool is back it is sent", journey.results()[0].state, equals="sent")
     s.world(Tools).tool("courier").answers = tools.Status.REFUSED
     target = Target(host="archive", host_contract_version="2", tool="courier")
-    queued = s.call(_further(journey, "archive").but(target=target))
+    queued = s.call(journey.delivering("archive").but(target=target))
     s.settle("application", "effects")
     refused = s.call(application.delivery(delivery_id=queued.id))
     expect_fields(s, "what the tool refuses has failed", refused, state="failed", last_error="refused")
@@ -209,7 +201,7 @@ def the_notice_waits_for_its_consumer(s: Stage) -> None:
     s.clause("notice-arrives").expect(
         "there is one notice", [each.state for each in journey.notices()], equals=["sent"]
     )
-    late = s.call(_further(journey, "archive"))
+    late = s.call(journey.delivering("archive"))
     s.settle("application")
     late = s.call(application.delivery(delivery_id=late.id))
     expect_fields(s, "a stale product goes to nobody new", late, state="failed", last_error="not_current")
@@ -220,10 +212,10 @@ def the_notice_waits_for_its_consumer(s: Stage) -> None:
 def each_host_that_may_have_the_product_gets_one_notice(s: Stage) -> None:
     journey = Journey(s, agents.EXTRACT, delivery_tool="courier").through("deliver")
     for _ in range(2):
-        s.call(_further(journey, "archive", "1"))
+        s.call(journey.delivering("archive", "1"))
     s.work("application")
     for host, at, cause in (("closed", RECEIVE.before, MESSAGE_REFUSED), ("silent", RECEIVE.after, UNAVAILABLE)):
-        s.call(_further(journey, host))
+        s.call(journey.delivering(host))
         with s.answer(at, HttpReply.refusing(cause())):
             s.work("application")
     expect_fields(s, "what a host refuses has failed", journey.results()[3], state="failed", last_error="refused")
@@ -294,7 +286,7 @@ def requests_and_the_outbox_survive_an_upgrade(s: Stage) -> None:
         s.work("application")
     acknowledge = journey.acknowledging(journey.results()[0]).but(received=False, raw="Nothing yet.")
     heard = s.call(acknowledge)
-    further = _further(journey, "archive", "1")
+    further = journey.delivering("archive", "1")
     asked = s.call(further)
     s.require("one is unknown, one pending", [d.state for d in journey.results()] == ["outcome_unknown", "pending"])
     pending = s.call(application.delivery(delivery_id=asked.id))  # A worker may have touched it since the reply.

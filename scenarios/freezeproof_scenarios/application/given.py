@@ -1,7 +1,7 @@
 """The journey from documents to an acknowledged notice, as stages that any check may take one by one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from freezeproof.checks import Stage, call
@@ -13,9 +13,12 @@ from freezeproof_contracts.application.records import (
     AnswerPolicy,
     Delivery,
     DeliveryState,
+    Disposition,
     Invocation,
     InvocationState,
     PublicationDecision,
+    Settlement,
+    Target,
     TaskClass,
 )
 from freezeproof_contracts.capability import operations as capability
@@ -27,11 +30,12 @@ from freezeproof_contracts.effects import operations as effects
 from freezeproof_contracts.ids import InvocationId, MatterId, VersionId
 from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.model_gateway import operations as gateway
-from freezeproof_contracts.operations import Call
+from freezeproof_contracts.operations import Call, Role
 from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.records import AgentRun, Interrupt
 from freezeproof_contracts.runtime.steps import CapabilityTask, InterruptTask, ModelTask
 from freezeproof_contracts.security import operations as security
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.world import hosts
 from freezeproof_faults.world.hosts import Applied, Hosts
 from freezeproof_faults.world.providers import Recipe
@@ -51,6 +55,11 @@ RECEIVE = call(hosts.receive)
 """The boundaries of a message to a host."""
 
 _RUNNERS = ("runtime", "capability", "model-gateway", "effects")
+
+
+def observer(s: Stage) -> Stage:
+    """A caller who reads what is stored, whatever the policy now lets the stage's principal see."""
+    return s.as_(roles=[Role.SERVICE]) if s.speaks(V2) else s
 
 
 @dataclass
@@ -114,7 +123,10 @@ class Journey:
         self.documents = self._admit("documents", domain_given.write(*drafts)).version_ids
         if served := self.documents[: self.indexed]:
             self.index(served)
-        tasks = [step.task for step in self.task.plan]
+        self._set_up_agent()
+
+    def _set_up_agent(self) -> None:
+        s, tasks = self.s, [step.task for step in self.task.plan]
         if not tasks or any(isinstance(task, ModelTask | CapabilityTask) for task in tasks):
             self._qualify_model()
         if any(isinstance(task, CapabilityTask) for task in tasks):
@@ -189,6 +201,13 @@ class Journey:
         self.invocation_id = invocation.id
         return invocation
 
+    def another(self, name: str, task: TaskClass | None = None, **changes: Any) -> Self:
+        """A further request over the same documents, which is set up and goes on from `request`."""
+        other = replace(self, name=name, task=task or self.task, **changes)
+        other.matter_id, other.documents = self.matter_id, self.documents
+        other._set_up_agent()
+        return other
+
     def index(self, documents: list[VersionId]) -> None:
         """Have a generation of these documents serve."""
         s, key = self.s, self.key(f"generation-{len(documents)}")
@@ -227,40 +246,53 @@ class Journey:
             remote_correlation=delivery.remote_correlation or "unheard-of",
         )
 
+    def delivering(self, host: str, version: str = "2", tool: str | None = None) -> Call[Delivery]:
+        """Of the published result, to one more consumer. Each has a key of its own."""
+        publication_id = self.invocation().publication_id
+        self.s.require("the result is published", publication_id)
+        assert publication_id
+        target = Target(host=host, host_contract_version=version, tool=tool)
+        return application.deliver(idempotency_key=self.s.key(), publication_id=publication_id, target=target)
+
     # Reads
 
+    def reread(self, delivery: Delivery) -> Delivery:
+        return observer(self.s).call(application.delivery(delivery_id=delivery.id))
+
     def invocation(self) -> Invocation:
-        return self.s.call(application.invocation(invocation_id=self.invocation_id))
+        return observer(self.s).call(application.invocation(invocation_id=self.invocation_id))
 
     def runs(self) -> list[AgentRun]:
         """All in the matter, whatever application has recorded."""
-        return self.s.items(runtime.runs(matter_id=self.matter_id))
+        return observer(self.s).items(runtime.runs(matter_id=self.matter_id))
 
     def run(self) -> AgentRun:
-        found = self.s.items(runtime.runs(invocation_id=self.invocation_id))
+        found = observer(self.s).items(runtime.runs(invocation_id=self.invocation_id))
         self.s.expect("an invocation has one run", len(found), equals=1, by="application")
         return found[0]
 
     def interrupts(self) -> list[Interrupt]:
-        return self.s.items(runtime.interrupts(run_id=self.run().id))
+        return observer(self.s).items(runtime.interrupts(run_id=self.run().id))
 
     @property
     def version_id(self) -> VersionId:
         """The work product, as the domain has it."""
-        products = self.s.items(domain.versions(matter_id=self.matter_id, kind=Kind.WORK_PRODUCT))
+        products = observer(self.s).items(domain.versions(matter_id=self.matter_id, kind=Kind.WORK_PRODUCT))
         self.s.require("a work product has been admitted", products)
         return products[0].id
 
     def publications(self) -> list[PublicationDecision]:
-        return self.s.items(application.publications(invocation_id=self.invocation_id))
+        return observer(self.s).items(application.publications(invocation_id=self.invocation_id))
 
     def results(self) -> list[Delivery]:
         """The deliveries of the result."""
-        found = self.s.items(application.deliveries(invocation_id=self.invocation_id))
+        found = observer(self.s).items(application.deliveries(invocation_id=self.invocation_id))
         return [each for each in found if each.subject is not Subject.INVALIDATION]
 
     def notices(self) -> list[Delivery]:
-        return self.s.items(application.deliveries(invocation_id=self.invocation_id, subject=Subject.INVALIDATION))
+        return observer(self.s).items(
+            application.deliveries(invocation_id=self.invocation_id, subject=Subject.INVALIDATION)
+        )
 
     def applied(self, host: str = HOST) -> list[Applied]:
         """What the host really acted on, from any journey of the tenant."""
@@ -301,3 +333,29 @@ class Journey:
         s.call(capability.run_conformance(**key, binding_id=bound.id))
         decision = s.call(capability_given.deciding(s, bound, quality_floor=80, **key))
         s.require("a provider is eligible to draft", decision.state == "eligible")
+
+
+def settling(s: Stage, delivery: Delivery, disposition: str) -> Call[Settlement]:
+    return application.settle_delivery(
+        idempotency_key=s.key(),
+        delivery_id=delivery.id,
+        disposition=Disposition(disposition),
+        evidence="The host's operator looked it up.",
+    )
+
+
+def drafting_answers(journey: Journey, version: str, **changes: Any) -> AgentVersion:
+    """Activate the next version of the drafting capability, and a version of the agent whose plan assumes it."""
+    offered = capability_given.drafting(journey.s, model=False, quality_floor=0, **changes)
+    journey.task = agents.brief(offered.version.id)
+    return agents.active(journey.s, agents.definition(journey.task), version, journey.agent.agent)
+
+
+def misfit(s: Stage) -> tuple[Journey, AgentVersion]:
+    """An invocation that waits for a replan, and a version whose plan would fit."""
+    journey = Journey(s, agents.LOOKUP, "misfit").through("set_up")
+    drafting_answers(journey, "planned")
+    journey.submit()
+    fitting = drafting_answers(journey, "fitting", meaning=2)
+    s.require("the plan no longer fits", journey.take_up().waits_for == "replan")
+    return journey, fitting

@@ -31,7 +31,7 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action
 from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.application import agents
-from freezeproof_scenarios.application.given import HOST, QUESTION, TWO_TEXTS, Journey
+from freezeproof_scenarios.application.given import HOST, QUESTION, TWO_TEXTS, Journey, observer
 from freezeproof_scenarios.domain import given as domain_given
 from freezeproof_scenarios.model_gateway.given import called
 from freezeproof_scenarios.security.given import allow_all, deny
@@ -379,7 +379,7 @@ def a_key_belongs_to_its_caller(s: Stage) -> None:
         "each tenant and principal has an invocation of its own", len({each.id for each in got}), equals=3
     )
     s.expect("which names who asked", got[2].request.principal, equals="colleague")
-    if sum(each.state == "routing" for each in s.items(application.invocations())) >= s.limits.backlog:
+    if sum(each.state == "routing" for each in observer(s).items(application.invocations())) >= s.limits.backlog:
         full = s.refused("a full backlog takes no new key", submit.but(idempotency_key=s.key()), BACKLOG_FULL)
         s.expect("and says when to return", full.retry_after_seconds, at_least=1)
     s.clause("same-invocation").expect("an old key still replays", s.call(submit).id, equals=got[0].id)

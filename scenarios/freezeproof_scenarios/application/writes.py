@@ -8,9 +8,10 @@ from freezeproof_contracts.application import operations as application
 from freezeproof_contracts.application.records import AgentVersion, Target
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.operations import Call
+from freezeproof_contracts.versions import V2
 from freezeproof_faults.world.hosts import Hosts
 from freezeproof_scenarios.application import agents, outages
-from freezeproof_scenarios.application.given import Journey
+from freezeproof_scenarios.application.given import RECEIVE, Journey, misfit, observer, settling
 from freezeproof_scenarios.application.population import populate
 from freezeproof_scenarios.security.given import deny
 
@@ -23,12 +24,17 @@ def _on_journey(journey: Journey, call: Call[Any], *, starts_work: bool = False)
     s = journey.s
 
     def records() -> object:
-        invocations, deliveries = s.items(application.invocations()), s.items(application.deliveries())
+        invocations, deliveries = (
+            observer(s).items(application.invocations()),
+            observer(s).items(application.deliveries()),
+        )
         if starts_work and not s.description("application").workers_pausable:  # A kill may cost a worker an attempt.
             deliveries = [
                 each.model_copy(update={"attempt_number": min(each.attempt_number, 1)}) for each in deliveries
             ]
+        settled = deliveries if s.speaks(V2) else []
         return {
+            "settlements": [s.items(application.settlements(delivery_id=each.id)) for each in settled],
             "invocations": invocations,
             "publications": [s.items(application.publications(invocation_id=each.id)) for each in invocations],
             "deliveries": deliveries,
@@ -100,6 +106,41 @@ def _note_invalidation(s: Stage) -> Write:
     return _on_journey(journey, noting, starts_work=True)
 
 
+def _settle_delivery(s: Stage) -> Write:
+    journey = Journey(s, agents.LOOKUP).through("publish")
+    with s.answer(RECEIVE.after, 503):
+        s.work("application")
+    return _on_journey(journey, settling(s, journey.results()[0], "received"))
+
+
+def _drain_host_contract(s: Stage) -> Write:
+    return Write(application.drain_host_contract(version="1"), lambda: [s.call(application.host_contract(version="1"))])
+
+
+def _retire_host_contract(s: Stage) -> Write:
+    draining = _drain_host_contract(s)
+    s.call(draining.call)
+    return replace(draining, call=application.retire_host_contract(version="1"))
+
+
+def _drain_agent(s: Stage) -> Write:
+    version = agents.active(s, agents.definition(agents.QUESTION))
+    return _on_agents(s, application.drain_agent(agent_version_id=version.id), version)
+
+
+def _replan(s: Stage) -> Write:
+    journey, fitting = misfit(s)
+    replan = application.replan(
+        idempotency_key=s.key(), invocation_id=journey.invocation_id, agent_version_id=fitting.id
+    )
+    return replace(_on_journey(journey, replan, starts_work=True), waits_for=("runtime", "capability"))
+
+
+def _erase(s: Stage) -> Write:
+    journey = Journey(s, agents.LOOKUP).through("deliver")
+    return _on_journey(journey, application.erase(subject=journey.documents[0]))
+
+
 SWEEP = sweep(
     "application.model",
     {
@@ -111,6 +152,12 @@ SWEEP = sweep(
         application.acknowledge: _acknowledge,
         application.cancel: _cancel,
         application.note_invalidation: _note_invalidation,
+        application.settle_delivery: _settle_delivery,
+        application.drain_host_contract: _drain_host_contract,
+        application.retire_host_contract: _retire_host_contract,
+        application.drain_agent: _drain_agent,
+        application.replan: _replan,
+        application.erase: _erase,
     },
     populate=populate,
     failures=outages.FAILURES,

@@ -137,11 +137,12 @@ def request_allow_covers_publication(
 
 @mutant(
     "application.revoked-before-publication/not-delivered",
-    replaces=sending.obstacle,
+    replaces=sending.clearance,
     violates="nor delivered on an earlier decision",
 )
-def outbox_sends_on_the_old_decision(original: Original, ctx: Context, delivery: DeliveryRow) -> None:
+def outbox_sends_on_the_old_decision(original: Original, ctx: Context, delivery: DeliveryRow) -> Any:
     """What is in the outbox is sent, however long it has waited."""
+    return sending.Grounds()
 
 
 @mutant(

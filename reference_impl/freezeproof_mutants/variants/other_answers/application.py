@@ -56,8 +56,22 @@ def _a_repeat_is_the_first_reply(original: Original, ctx: Context, command: Subm
     """A repeated key "returns the first result", which is the invocation as it was before routing."""
     now = original(ctx, command)
     request = now.request.model_copy(update={"state": RequestState.NORMALISED, "updated_at": now.request.created_at})
-    later = ("route", "authorization_id", "readiness_id", "run_id", "failure", "result", "publication_id")
-    first = {"request": request, "state": InvocationState.ROUTING, "missing_document_version_ids": []}
+    later: tuple[str, ...] = (
+        "route",
+        "authorization_id",
+        "readiness_id",
+        "run_id",
+        "failure",
+        "result",
+        "publication_id",
+    )
+    later += ("waits_for", "qualification_ids", "plan_agent_version_id", "accepted_at", "ended_at")
+    first = {
+        "request": request,
+        "state": InvocationState.ROUTING,
+        "missing_document_version_ids": [],
+        "eligibility_ids": [],
+    }
     return now.model_copy(update={**dict.fromkeys(later), **first, "updated_at": now.created_at})
 
 

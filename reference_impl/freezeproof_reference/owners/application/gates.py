@@ -9,7 +9,7 @@ from freezeproof_contracts.domain.records import Validity
 from freezeproof_contracts.ids import VersionId
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action, AuthorizationDecision, Outcome
-from freezeproof_reference.kit import Context
+from freezeproof_reference.kit import Context, barred_subjects
 from freezeproof_reference.owners.application.store import InvocationRow
 
 
@@ -43,3 +43,7 @@ def may_publish(ctx: Context, invocation: InvocationRow, citations: list[Citatio
 
 def all_current(ctx: Context, version_ids: Iterable[VersionId]) -> bool:
     return all(ctx.call(domain.version(version_id=each)).validity is Validity.CURRENT for each in version_ids)
+
+
+def any_barred(ctx: Context, sources: Iterable[VersionId]) -> bool:
+    return not barred_subjects(ctx).isdisjoint(sources)

@@ -1,17 +1,25 @@
 """Puts results and notices into the outbox, and records what consumers say of them."""
 
 from freezeproof_contracts.application import operations as application
-from freezeproof_contracts.application.hosts import PAYLOAD_HASH, Payload, Subject
+from freezeproof_contracts.application.hosts import CURRENT_HOST_CONTRACT, PAYLOAD_HASH, Payload, Subject
 from freezeproof_contracts.application.lifecycles import DELIVERY, PUBLICATION
 from freezeproof_contracts.application.operations import Acknowledge, InvalidationNoted, ProductValidity
-from freezeproof_contracts.application.records import AckObservation, Delivery, DeliveryState, Observed, Target
+from freezeproof_contracts.application.records import (
+    AckObservation,
+    Delivery,
+    DeliveryState,
+    HostContractState,
+    Observed,
+    Target,
+)
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.records import InvalidationFact, Kind
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.problems import NOT_FOUND
+from freezeproof_contracts.security.operations import SUBJECT_WITHHELD
 from freezeproof_reference.kit import Context, Handlers, Key, Unit, require_transition
-from freezeproof_reference.owners.application import rules
-from freezeproof_reference.owners.application.store import AckRow, DeliveryRow, InvocationRow, PublicationRow
+from freezeproof_reference.owners.application import reading, retiring, rules
+from freezeproof_reference.owners.application.store import INTAKE, AckRow, DeliveryRow, InvocationRow, PublicationRow
 
 handles = Handlers()
 DELIVERIES = Key(DeliveryRow, lambda row, command: row.target == command.target, ("publication_id",), "command_key")
@@ -54,6 +62,8 @@ def queue_result(
     key: str | None = None,
 ) -> DeliveryRow:
     assert invocation.result
+    if invocation.result.text_removed:
+        raise SUBJECT_WITHHELD("the result's text has been erased")
     payload = Payload(
         subject=Subject.WORK_PRODUCT if publication.version_id else Subject.PUBLICATION,
         publication_id=publication.id,
@@ -67,22 +77,23 @@ def queue_result(
 
 @handles(application.deliver)
 def deliver(ctx: Context, command: application.Deliver) -> Delivery:
-    with ctx.write(command.publication_id) as db:
+    with ctx.write(INTAKE) as db:
         publication = db.get(PublicationRow, command.publication_id)
         row = DELIVERIES.replayed(db, command)
         if row is None:
             require_transition(PUBLICATION, publication.outcome, "deliver")
             invocation = db.get(InvocationRow, publication.invocation_id)
             rules.require_compatible(invocation.agent.definition, command.target.host_contract_version)
+            rules.require_served(retiring.state_of(db, command.target.host_contract_version))
             row = queue_result(ctx, db, invocation, publication, command.target, command.idempotency_key)
-        return Delivery.model_validate(row)
+    return reading.shown_deliveries(reading.Reader(ctx), [Delivery.model_validate(row)])[0]
 
 
 @handles(application.note_invalidation)
 def note_invalidation(ctx: Context, command: application.NoteInvalidation) -> InvalidationNoted:
     """A delivery queued after this needs no notice, since it is not sent unless the product is current."""
     fact = invalidation_fact(ctx, command)
-    with ctx.write(fact.id) as db:
+    with ctx.write(INTAKE) as db:
         notices = db.all(DeliveryRow, invalidation_id=fact.id) or [
             queue_notice(ctx, db, fact, each) for each in consumers(db, fact)
         ]
@@ -115,8 +126,13 @@ def queue_notice(ctx: Context, db: Unit, fact: InvalidationFact, given: Delivery
         invalidation_id=fact.id,
         cause=fact.cause,
     )
-    target = Target(host=given.host, host_contract_version=given.host_contract_version)
+    target = Target(host=given.host, host_contract_version=version_for_notice(db, given))
     return queue(ctx, db, db.get(PublicationRow, given.publication_id), payload, target)
+
+
+def version_for_notice(db: Unit, given: DeliveryRow) -> str:
+    retired = retiring.state_of(db, given.host_contract_version) is HostContractState.RETIRED
+    return CURRENT_HOST_CONTRACT if retired else given.host_contract_version
 
 
 @handles(application.validity)
@@ -124,6 +140,7 @@ def validity(ctx: Context, query: application.ValidityQuery) -> ProductValidity:
     version = ctx.call(domain.version(version_id=query.version_id))
     if version.kind is not Kind.WORK_PRODUCT:
         raise NOT_FOUND("that version is no work product")
+    reading.require_access(reading.Reader(ctx), version.matter_id, version.id)
     facts = ctx.items(domain.invalidations(matter_id=version.matter_id, affected_version_id=version.id))
     return ProductValidity(version_id=version.id, validity=version.validity, invalidation_ids=[f.id for f in facts])
 
@@ -145,6 +162,4 @@ def observe(ctx: Context, db: Unit, delivered: DeliveryRow, command: Acknowledge
     return db.add(AckRow(**command.model_dump(exclude={"raw"}), observed=seen, raw_hash=raw_hash))
 
 
-handles.read(application.delivery, DeliveryRow)
-handles.page(application.deliveries, DeliveryRow)
 handles.page(application.acknowledgements, AckRow, within=DeliveryRow)

@@ -2,10 +2,16 @@
 
 from freezeproof_contracts.application import operations as application
 from freezeproof_contracts.application.lifecycles import INVOCATION
-from freezeproof_contracts.application.records import InvocationState, PublicationDecision, PublicationState, ResultType
+from freezeproof_contracts.application.records import (
+    InvocationState,
+    PublicationDecision,
+    PublicationReason,
+    PublicationState,
+    ResultType,
+)
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_reference.kit import Context, Handlers, Unit, require_transition
-from freezeproof_reference.owners.application import gates, outbox, rules, work
+from freezeproof_reference.owners.application import erasing, gates, outbox, reading, rules, states, work
 from freezeproof_reference.owners.application.store import InvocationRow, PublicationRow
 
 handles = Handlers()
@@ -13,6 +19,7 @@ handles = Handlers()
 
 @handles(application.publish)
 def publish(ctx: Context, command: application.Publish) -> PublicationDecision:
+    reader = reading.Reader(ctx)
     with ctx.read() as db:
         invocation = db.get(InvocationRow, command.invocation_id)
         row = decided(db, invocation, command)
@@ -27,7 +34,7 @@ def publish(ctx: Context, command: application.Publish) -> PublicationDecision:
         with ctx.write(invocation.id) as db:
             invocation = db.locked(InvocationRow, invocation.id)
             row = decided(db, invocation, command) or store_decision(ctx, db, invocation, draft, decision)
-    return PublicationDecision.model_validate(row)
+    return reading.shown_decisions(reader, invocation, [PublicationDecision.model_validate(row)])[0]
 
 
 def decided(db: Unit, invocation: InvocationRow, command: application.Publish) -> PublicationRow | None:
@@ -50,6 +57,7 @@ def judge(ctx: Context, invocation: InvocationRow, draft: work.Draft) -> Publica
         current=current,
         cited=bool(result.citations),
         complete=not draft.missing,
+        barred=is_barred(ctx, invocation, draft),
     )
     outcome, reason = rules.verdict(facts, policy)
     return PublicationRow(
@@ -67,17 +75,25 @@ def judge(ctx: Context, invocation: InvocationRow, draft: work.Draft) -> Publica
     )
 
 
+def is_barred(ctx: Context, invocation: InvocationRow, draft: work.Draft) -> bool:
+    return bool(draft.result.text_removed) or gates.any_barred(ctx, rules.sources_of(draft.result, invocation.covered))
+
+
 def store_decision(
     ctx: Context, db: Unit, invocation: InvocationRow, draft: work.Draft, decision: PublicationRow
 ) -> PublicationRow:
     """One transaction holds the decision, the intent to deliver and its outbox row."""
-    db.add(decision)
+    erased = erasing.any_erased(db, rules.sources_of(draft.result, invocation.covered))  # Before a flush can write it.
     invocation.result, invocation.missing_document_version_ids = draft.result, draft.missing
-    invocation.state, invocation.fence, invocation.due_at = InvocationState.WITHHELD, invocation.fence + 1, None
-    if decision.outcome is PublicationState.PUBLISHED:
-        invocation.state, invocation.publication_id = InvocationState.PUBLISHED, decision.id
+    if erased:
+        erasing.erase_result(invocation)
+        decision.citations = rules.without_headings(decision.citations)
+        decision.outcome, decision.reason = PublicationState.REJECTED, PublicationReason.SUBJECT_WITHHELD
+    db.add(decision)
+    published = decision.outcome is PublicationState.PUBLISHED
+    states.enter(ctx, invocation, InvocationState.PUBLISHED if published else InvocationState.WITHHELD)
+    invocation.fence, invocation.due_at = invocation.fence + 1, None
+    if published:
+        invocation.publication_id = decision.id
         outbox.queue_result(ctx, db, invocation, decision, invocation.target)
     return decision
-
-
-handles.page(application.publications, PublicationRow, within=InvocationRow)

@@ -1,15 +1,16 @@
 """Application's guards and decisions. None does any I/O."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from freezeproof_contracts.application.hosts import HOST_CONTRACTS, HostContract, Payload
+from freezeproof_contracts.application.hosts import CURRENT_HOST_CONTRACT, HOST_CONTRACTS, HostContract, Payload
 from freezeproof_contracts.application.operations import (
     BAD_AGENT,
     BAD_SCOPE,
     MAX_SCOPE,
+    OPEN_WORK,
     UNKNOWN_HOST_CONTRACT,
     UNSUPPORTED_TASK,
     Acknowledge,
@@ -19,19 +20,27 @@ from freezeproof_contracts.application.records import (
     AgentDefinition,
     AgentState,
     AnswerPolicy,
+    Awaited,
     DeliveryState,
+    Disposition,
+    HostContractStanding,
+    HostContractState,
     NormalisedInput,
     Observed,
     PublicationReason,
     PublicationState,
+    Removal,
+    Result,
     ResultType,
     Route,
+    Target,
     TaskClass,
 )
+from freezeproof_contracts.domain.operations import Citation
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.ids import VersionId
 from freezeproof_contracts.knowledge.records import Readiness
-from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, Refusal
+from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, WRONG_STATE, Refusal
 from freezeproof_contracts.runtime.steps import plan_fault
 from freezeproof_reference.owners.application.store import AckRow, AgentRow, DeliveryRow, InvocationRow, ScopeRow
 
@@ -62,6 +71,43 @@ def require_compatible(definition: AgentDefinition, version: str) -> None:
         raise UNKNOWN_HOST_CONTRACT("the agent version does not serve it")
 
 
+def require_served(state: HostContractState) -> None:
+    if state is not HostContractState.SERVED:
+        raise UNKNOWN_HOST_CONTRACT(f"it is {state}")
+
+
+def require_superseded(version: str) -> None:
+    host_contract(version)
+    if version == CURRENT_HOST_CONTRACT:
+        raise WRONG_STATE("the current version has none to take its place")
+
+
+def require_drained(standing: HostContractStanding) -> None:
+    if standing.open_invocation_ids or standing.open_delivery_ids:
+        raise OPEN_WORK("`host_contract` lists them; let them end, cancel them or settle them")
+
+
+def require_settleable(delivery: DeliveryRow, disposition: Disposition) -> None:
+    if delivery.action_id:
+        raise WRONG_STATE(f"effects carries it, and has the last word on action {delivery.action_id}")
+    if delivery.state is not DeliveryState.OUTCOME_UNKNOWN and disposition is not Disposition.NOT_RECEIVED:
+        raise WRONG_STATE("it is known not to have arrived, and is still being tried")
+
+
+def require_misfit(invocation: InvocationRow) -> None:
+    if invocation.waits_for is not Awaited.REPLAN:
+        raise WRONG_STATE("the invocation does not wait for a replan")
+
+
+def replacement_task(invocation: InvocationRow, version: AgentRow) -> TaskClass:
+    if version.agent != invocation.agent.agent or version.state is AgentState.DRAFT:
+        raise UNSUPPORTED_TASK("that is a draft, or a version of another agent")
+    for task in version.definition.task_classes:
+        if task.plan and (task.name, task.result_type) == (invocation.task.name, invocation.task.result_type):
+            return task
+    raise UNSUPPORTED_TASK("that version has no plan for the task class and result type")
+
+
 def require_supported(definition: AgentDefinition, command: Submit) -> None:
     if (command.task_class, command.wanted) not in [(t.name, t.result_type) for t in definition.task_classes]:
         raise UNSUPPORTED_TASK("it has no task class of that name and result type")
@@ -82,6 +128,30 @@ def normalise(raw: Mapping[str, str], contract: HostContract) -> NormalisedInput
 def as_sent(payload: Payload, contract: HostContract) -> dict[str, JsonValue]:
     fields = payload.model_dump(mode="json", exclude_none=True)
     return {contract.payload_names.get(name, name): value for name, value in fields.items()}
+
+
+def sources_of(result: Result, covered: Iterable[VersionId]) -> list[VersionId]:
+    """`covered` stands in for what went into a result that does not say."""
+    cited = (each.document_version_id for each in result.citations)
+    product = [result.version_id] if result.version_id else []
+    return list(dict.fromkeys([*(covered if result.sources is None else result.sources), *cited, *product]))
+
+
+def without_headings(citations: Iterable[Citation]) -> list[Citation]:
+    """A section's name is the document's own words."""
+    return [e.model_copy(update={"location": e.location.model_copy(update={"section": None})}) for e in citations]
+
+
+def without_text(result: Result, why: Removal) -> Result:
+    return result.model_copy(update={"text": "", "citations": without_headings(result.citations), "text_removed": why})
+
+
+def payload_without_text(payload: Mapping[str, JsonValue], target: Target) -> dict[str, JsonValue]:
+    contract = HOST_CONTRACTS[target.host_contract_version]
+    current_names = {theirs: ours for ours, theirs in contract.payload_names.items()}
+    whole = Payload.model_validate({current_names.get(name, name): value for name, value in payload.items()})
+    citations = whole.citations and without_headings(whole.citations)
+    return as_sent(whole.model_copy(update={"text": None, "citations": citations}), contract)
 
 
 def documents_in_scope(command: Submit, earlier: ScopeRow | None) -> list[VersionId]:
@@ -117,9 +187,12 @@ class Facts:
     current: bool
     cited: bool
     complete: bool
+    barred: bool = False
 
 
 def verdict(facts: Facts, policy: AnswerPolicy) -> tuple[PublicationState, PublicationReason]:
+    if facts.barred:
+        return PublicationState.REJECTED, PublicationReason.SUBJECT_WITHHELD
     if not facts.authorized:
         return PublicationState.REJECTED, PublicationReason.NOT_AUTHORIZED
     if facts.lacks_admission:

@@ -16,8 +16,9 @@ from freezeproof_reference.kit import (
     Unit,
     same_hash,
 )
-from freezeproof_reference.owners.application import rules, work
+from freezeproof_reference.owners.application import reading, retiring, rules, states, work
 from freezeproof_reference.owners.application.store import (
+    INTAKE,
     AgentRow,
     DeliveryRow,
     InvocationRow,
@@ -27,7 +28,6 @@ from freezeproof_reference.owners.application.store import (
 
 handles = Handlers()
 
-UNFINISHED = (InvocationState.ROUTING, InvocationState.WAITING, InvocationState.WORKING)
 CANCELLABLE = {t.source for t in INVOCATION.transitions if t.event == "cancel" and t.source is not t.target}
 REQUESTS = Key(RequestRow, same_hash(TASK_HASH, "task_hash"), per=("principal",))
 
@@ -38,9 +38,9 @@ def submit(ctx: Context, command: Submit) -> Invocation:
         row = submitted(ctx, db, command)
     if row is None:
         check_scope(ctx, command)  # Remote, so it comes before the lock.
-        with ctx.write("requests") as db:  # One lock for the tenant keeps the count of its backlog exact.
+        with ctx.write(INTAKE) as db:  # One lock for the tenant keeps the count of its backlog exact.
             row = submitted(ctx, db, command) or store_request(ctx, db, command)
-    return Invocation.model_validate(row)
+    return reading.with_visible_result(reading.Reader(ctx), Invocation.model_validate(row))
 
 
 def submitted(ctx: Context, db: Unit, command: Submit) -> InvocationRow | None:
@@ -68,12 +68,13 @@ def is_document_of(ctx: Context, matter_id: MatterId | None, version_id: Version
 
 def store_request(ctx: Context, db: Unit, command: Submit) -> InvocationRow:
     contract = rules.host_contract(command.host_contract_version)
+    rules.require_served(retiring.state_of(db, command.host_contract_version))
     agent = db.find(AgentRow, agent=command.agent, state=AgentState.ACTIVE)
     if agent is None:
         raise NOT_FOUND("the agent has no active version")
     rules.require_compatible(agent.definition, command.host_contract_version)
     rules.require_supported(agent.definition, command)
-    unfinished = db.count(InvocationRow, InvocationRow.state.in_(UNFINISHED))
+    unfinished = db.count(InvocationRow, InvocationRow.state.in_(states.UNFINISHED))
     rules.require_room(unfinished, ctx.limits.backlog, ctx.limits.retry_seconds)
     request = RequestRow(
         **command.model_dump(
@@ -97,6 +98,7 @@ def store_request(ctx: Context, db: Unit, command: Submit) -> InvocationRow:
             matter_id=command.matter_id,
             target=target,
             missing_document_version_ids=[],
+            eligibility_ids=[],
             state=InvocationState.ROUTING,
             due_at=db.now,
         )
@@ -127,14 +129,15 @@ def cancel(ctx: Context, command: application.InvocationRef) -> Cancellation:
         row = db.locked(InvocationRow, command.invocation_id)
         if row.state in CANCELLABLE:
             # The new fence stops a worker that is under way. The job then stops the run, should this call die first.
-            row.state, row.fence, row.due_at = InvocationState.CANCELLED, row.fence + 1, db.now
+            states.enter(ctx, row, InvocationState.CANCELLED)
+            row.fence, row.due_at = row.fence + 1, db.now
         deliveries = db.all(DeliveryRow, invocation_id=row.id)
-    ctx = ctx.acting_for(row.request.principal)
+    reader, ctx = reading.Reader(ctx), ctx.acting_for(row.request.principal)
     if row.state is InvocationState.CANCELLED:
         work.stop(ctx, row)
     runs = work.runs_of(ctx, row)
     return Cancellation(
-        invocation=Invocation.model_validate(row),
+        invocation=reading.shown_invocation(reader, Invocation.model_validate(row)),
         admission_receipt_ids=[
             receipt.id for run in runs for receipt in ctx.items(domain.receipts(matter_id=row.matter, run_id=run))
         ],
@@ -145,7 +148,3 @@ def cancel(ctx: Context, command: application.InvocationRef) -> Cancellation:
 
 def standing_effects(ctx: Context, run_id: RunId) -> list[StandingEffect]:
     return [StandingEffect(action_id=each.id, effect=each.effect) for each in ctx.items(effects.actions(run_id=run_id))]
-
-
-handles.read(application.invocation, InvocationRow)
-handles.page(application.invocations, InvocationRow)

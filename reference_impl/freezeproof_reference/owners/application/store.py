@@ -11,13 +11,17 @@ from freezeproof_contracts.application.records import (
     AgentDefinition,
     AgentState,
     AnswerPolicy,
+    Awaited,
     DeliveryError,
     DeliveryState,
+    Disposition,
+    HostContractState,
     InvocationState,
     NormalisedInput,
     Observed,
     PublicationReason,
     PublicationState,
+    Removal,
     RequestState,
     Result,
     ResultType,
@@ -26,12 +30,14 @@ from freezeproof_contracts.application.records import (
     TaskClass,
 )
 from freezeproof_contracts.domain.operations import Citation
+from freezeproof_contracts.domain.records import Validity
 from freezeproof_contracts.ids import (
     ActionId,
     AdmissionReceiptId,
     AgentVersionId,
     AuthorizationId,
     DeliveryId,
+    EligibilityId,
     InvalidationId,
     InvocationId,
     MatterId,
@@ -41,7 +47,18 @@ from freezeproof_contracts.ids import (
     RunId,
     VersionId,
 )
-from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
+from freezeproof_contracts.model_gateway.records import QualificationId
+from freezeproof_reference.kit import Listed, Row, Scheduled, Unit, json_of, owner_metadata
+from freezeproof_reference.kit.store import Condition
+
+INTAKE = "requests"
+"""The lock of every write that opens new work, and of those that must be sure that none is being opened."""
+
+
+def oldest_ids(db: Unit, table: type[Row], most: int, *where: Condition) -> list[Any]:
+    return list(
+        db.session.scalars(db.select(table, *where).with_only_columns(table.id).order_by(table.position).limit(most))
+    )
 
 
 def _unique_where(name: str, condition: str, *columns: str) -> Index:
@@ -119,6 +136,14 @@ class InvocationRow(ApplicationRow, Scheduled, Listed):
     failure: Mapped[str | None]
     result: Mapped[Result | None] = json_of(Result)
     publication_id: Mapped[PublicationId | None]
+    waits_for: Mapped[Awaited | None]
+    eligibility_ids: Mapped[list[EligibilityId]] = json_of(list[str])
+    qualification_ids: Mapped[list[QualificationId] | None] = json_of(list[str])
+    plan_agent_version_id: Mapped[AgentVersionId | None]
+    replanned_task: Mapped[TaskClass | None] = json_of(TaskClass)
+    unsent_replanning_id: Mapped[str | None]
+    accepted_at: Mapped[datetime | None]
+    ended_at: Mapped[datetime | None]
 
     request: Mapped[RequestRow] = relationship(lazy="joined", innerjoin=True)
     scope: Mapped[ScopeRow] = relationship(lazy="joined", innerjoin=True)
@@ -126,7 +151,8 @@ class InvocationRow(ApplicationRow, Scheduled, Listed):
 
     @property
     def task(self) -> TaskClass:
-        return next(each for each in self.agent.definition.task_classes if each.name == self.request.task_class)
+        own = (each for each in self.agent.definition.task_classes if each.name == self.request.task_class)
+        return self.replanned_task or next(own)
 
     @property
     def matter(self) -> MatterId:
@@ -186,6 +212,7 @@ class DeliveryRow(ApplicationRow, Scheduled, Listed):
     remote_correlation: Mapped[str | None]
     last_error: Mapped[DeliveryError | None]
     observation: Mapped[Observed]
+    text_removed: Mapped[Removal | None]
 
     @property
     def idempotency_key(self) -> str:
@@ -211,3 +238,55 @@ class AckRow(ApplicationRow, Listed):
     received: Mapped[bool]
     observed: Mapped[Observed]
     raw_hash: Mapped[str | None]
+
+
+class AttemptRow(ApplicationRow, Listed):
+    __tablename__ = "application_attempts"
+    listed_by = ("delivery_id",)
+    __table_args__ = (UniqueConstraint("delivery_id", "number"),)
+
+    delivery_id: Mapped[DeliveryId] = mapped_column(ForeignKey(DeliveryRow.id))
+    number: Mapped[int]
+    authorization_id: Mapped[AuthorizationId | None]
+    version_id: Mapped[VersionId | None]
+    validity: Mapped[Validity | None]
+    domain_version: Mapped[int | None]
+
+
+class SettlementRow(ApplicationRow, Listed):
+    __tablename__ = "application_settlements"
+    listed_by = ("delivery_id",)
+    __table_args__ = (UniqueConstraint("delivery_id", "idempotency_key"),)
+
+    delivery_id: Mapped[DeliveryId] = mapped_column(ForeignKey(DeliveryRow.id))
+    idempotency_key: Mapped[str]
+    disposition: Mapped[Disposition]
+    evidence: Mapped[str]
+    settled_by: Mapped[str]
+
+
+class ReplanningRow(ApplicationRow):
+    __tablename__ = "application_replannings"
+    __table_args__ = (UniqueConstraint("invocation_id", "idempotency_key"),)
+
+    invocation_id: Mapped[InvocationId] = mapped_column(ForeignKey(InvocationRow.id))
+    idempotency_key: Mapped[str]
+    agent_version_id: Mapped[AgentVersionId] = mapped_column(ForeignKey(AgentRow.id))
+    decided_by: Mapped[str]
+
+
+class HostContractRow(ApplicationRow):
+    """A version with no row is served."""
+
+    __tablename__ = "application_host_contracts"
+    __table_args__ = (UniqueConstraint("tenant", "version"),)
+
+    version: Mapped[str]
+    state: Mapped[HostContractState]
+
+
+class ErasureRow(ApplicationRow):
+    __tablename__ = "application_erasures"
+    __table_args__ = (UniqueConstraint("tenant", "subject"),)
+
+    subject: Mapped[str]

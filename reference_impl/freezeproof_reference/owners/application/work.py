@@ -1,10 +1,11 @@
 """Gets an invocation's draft: from one completion, or from its run. Every key derives from a stored id."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import ValidationError
 
-from freezeproof_contracts.application.records import Result, ResultType, Route
+from freezeproof_contracts.application.records import Awaited, Removal, Result, ResultType, Route
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.operations import Citation
 from freezeproof_contracts.domain.records import Kind, MutationType, ObjectVersion
@@ -19,8 +20,13 @@ from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.records import AnswerPolicy, RunOutcome, RunState
 from freezeproof_contracts.runtime.steps import RetrieveTask
 from freezeproof_contracts.values import Shape, Text
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Context
+from freezeproof_reference.owners.application import rules
 from freezeproof_reference.owners.application.store import InvocationRow
+
+PROMPT_VERSION = "simple-answer/1"
+"""Raise it whenever the wording of `simple_answer` changes."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,7 @@ def simple_answer(ctx: Context, invocation: InvocationRow) -> Draft | Failure | 
     budget = ctx.call(gateway.open_budget(idempotency_key=f"invocation/{invocation.id}", limit=agent.budget))
     instructions = [f"Answer from the excerpts alone, in the language {asked.locale}.", *invocation.scope.constraints]
     excerpts = [f"[{number}] {each.excerpt}" for number, each in enumerate(found.candidates, 1)]
+    retrieved = list(dict.fromkeys(each.document_version_id for each in found.candidates))
     completion = ctx.call(
         gateway.complete(
             idempotency_key=key,
@@ -71,6 +78,7 @@ def simple_answer(ctx: Context, invocation: InvocationRow) -> Draft | Failure | 
             data_class=agent.security_profile,
             matter_id=invocation.matter_id,
             invocation_id=invocation.id,
+            **model_terms(ctx, invocation, retrieved),
         )
     )
     if completion.result is None:
@@ -90,7 +98,19 @@ def simple_answer(ctx: Context, invocation: InvocationRow) -> Draft | Failure | 
         retrieval_id=found.id,
         model_request_id=completion.id,
     )
-    return Draft(result, not_covered(invocation, [found]))
+    return Draft(with_sources(ctx, result, retrieved), not_covered(invocation, [found]))
+
+
+def model_terms(ctx: Context, invocation: InvocationRow, retrieved: list[VersionId]) -> dict[str, Any]:
+    """One that was routed under 1.0 goes on as it began, since its key may be with the gateway already."""
+    floor = {"quality_floor": invocation.agent.definition.quality_floor or 0}
+    if ctx.speaks(V2) and invocation.qualification_ids:
+        return {**floor, "prompt_template_version": PROMPT_VERSION, "sources": retrieved}
+    return floor
+
+
+def with_sources(ctx: Context, result: Result, given: list[VersionId]) -> Result:
+    return result.model_copy(update={"sources": rules.sources_of(result, given)}) if ctx.speaks(V2) else result
 
 
 def not_covered(invocation: InvocationRow, retrievals: list[Retrieval]) -> list[VersionId]:
@@ -118,21 +138,24 @@ def start_run(ctx: Context, invocation: InvocationRow) -> RunId:
     ).id
 
 
-def run_result(ctx: Context, invocation: InvocationRow, run_id: RunId) -> Draft | Failure | None:
+def run_result(ctx: Context, invocation: InvocationRow, run_id: RunId) -> Draft | Failure | Awaited | None:
     """None while the run goes on. A work product is read from the domain, whatever the run says of it."""
     run = ctx.call(runtime.run(run_id=run_id))
     if run.outcome is None:
-        return None
+        return Awaited.REPLAN if run.state is RunState.PLANNING else None
     if run.state is not RunState.COMPLETED:
         return Failure(run.stop_reason or run.state)
     missing = not_covered(invocation, retrievals_of(ctx, run_id))
+    given = [*invocation.covered, *run.document_version_ids]
     formal = invocation.scope.allowed_result is ResultType.WORK_PRODUCT
     if formal and (product := admitted_product(ctx, invocation, run.outcome)):
         citations = [Citation.model_validate(each) for each in product.citations]
         result = Result(text=product.text, text_hash=product.content_hash, citations=citations, version_id=product.id)
-        return Draft(result, missing, product.receipt_id)
+        if not TEXT_HASH.matches(result.text_hash, result):  # The domain has erased it.
+            result = rules.without_text(result, Removal.ERASED)
+        return Draft(with_sources(ctx, result, given), missing, product.receipt_id)
     try:
-        return Draft(last_output(ctx, invocation, run.outcome), missing)
+        return Draft(with_sources(ctx, last_output(ctx, invocation, run.outcome), given), missing)
     except ValidationError:
         return Failure("invalid_output")
 

@@ -3,8 +3,8 @@
 from freezeproof_reference.rehearsal import schemas
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "application_2_rehearsal"
-down_revision = "application_2"
+revision = "application_3_rehearsal"
+down_revision = "application_3"
 
 _STAGED = AlgorithmColumn("application_requests", "task_hash")
 

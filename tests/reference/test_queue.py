@@ -50,7 +50,7 @@ def chores(url, tmp_path, monkeypatch):
 
     def start(*, working=False, insists=False):
         owner = Owner(
-            contract=SimpleNamespace(name="chores"),
+            contract=SimpleNamespace(name="chores", earlier=(), version="1.0"),
             handlers=(),
             metadata=ChoreRow.metadata,
             migrations=Path(),

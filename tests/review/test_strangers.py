@@ -161,6 +161,7 @@ def test_a_reason_that_its_runs_do_not_give_is_refused():
 def test_markup_in_every_string_stays_text_in_the_terminal_and_in_every_file():
     markup = '"><img src=x>[a](b)\x1b[2J\x9b\u202e\n::error::'
     fixed = {"format", "grade", "verdict", "readiness", "needs", "started_at", "finished_at", "commit_witness", "kind"}
+    fixed |= {"split", "status"}
 
     def marked(value):
         if isinstance(value, dict):

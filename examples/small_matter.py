@@ -102,7 +102,7 @@ def set_up(api: Api) -> str:
         api.post("/capability/move-version", version_id=version["id"], move=move)
     binding = api.command("/capability/bind", version_id=version["id"], provider="scribe", provider_version="1")
     api.command("/capability/run-conformance", binding_id=binding["id"])
-    api.command("/capability/decide-eligibility", binding_id=binding["id"], task_class="memo", quality_floor=80)
+    api.command("/capability/decide-eligibility", binding_id=binding["id"], task_class="memo")
     definition = {
         "model_role": "drafter",
         "task_classes": [{"name": "memo", "result_type": "work_product", "plan": PLAN}],

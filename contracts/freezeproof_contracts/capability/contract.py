@@ -21,7 +21,7 @@ LATEST_CONTRACT = Contract(
         records.CapabilityRequirement,
     ),
     lifecycles=(lifecycles.VERSION, lifecycles.BINDING, lifecycles.ELIGIBILITY, lifecycles.INVOCATION),
-    hashes=(definition.SCHEMA_HASH, operations.INVOCATION_HASH, records.PAYLOAD_HASH),
+    hashes=(definition.SCHEMA_HASH, operations.INVOCATION_HASH, records.PAYLOAD_HASH, records.CONFIG_HASH),
     requirements=load_requirements("freezeproof_contracts.capability"),
     key_namespaces=(
         "version: (tenant, capability)",

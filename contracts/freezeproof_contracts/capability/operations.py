@@ -19,6 +19,7 @@ from freezeproof_contracts.capability.records import (
     ProviderBinding,
     ProviderType,
 )
+from freezeproof_contracts.erasure import declare_erase
 from freezeproof_contracts.hashing import HashSpec
 from freezeproof_contracts.ids import (
     AuthorizationId,
@@ -32,11 +33,14 @@ from freezeproof_contracts.ids import (
     ReleaseEvidenceId,
     RunId,
     StepRunId,
+    VersionId,
 )
+from freezeproof_contracts.model_gateway.records import QualificationId
 from freezeproof_contracts.operations import Role, Routes
 from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, KEY_CONFLICT, WRONG_STATE, Cause
-from freezeproof_contracts.security.operations import NOT_AUTHORIZED
+from freezeproof_contracts.security.operations import EGRESS_DENIED, NOT_AUTHORIZED, SUBJECT_WITHHELD
 from freezeproof_contracts.values import Command, Count, JsonObject, Name, Page, PageQuery, Request, Seconds, Shape
+from freezeproof_contracts.versions import V2, added
 
 MAX_CHILDREN = 8
 """How many model calls and actions a provider may ask for in one invocation."""
@@ -98,6 +102,8 @@ class Bind(Command, VersionRef):
     supersedes_id: BindingId | None = Field(
         default=None, description="A binding of this version, not yet replaced. Its eligibility is superseded at once."
     )
+    region: Name | None = added(V2, "Where the provider processes data. Egress is decided on it.")
+    processing_class: Name | None = added(V2, "How it treats data, such as `no_retention`. Egress is decided on it.")
 
 
 class BindingRef(Request):
@@ -139,6 +145,9 @@ class DecideEligibility(Command, BindingRef):
         description="It counts only if its subject names this provider, its version and the capability version's id.",
     )
     lifetime_seconds: Seconds = Field(default=30 * 86_400, description="How long the decision lasts.")
+    qualification_id: QualificationId | None = added(
+        V2, "A model's qualification that the provider relies on. Unless it is `qualified`, evidence is missing."
+    )
 
 
 class EligibilityRef(Request):
@@ -177,6 +186,9 @@ class Invoke(Command, Resolve):
     step_run_id: StepRunId | None = Field(default=None, description="The step that asks.")
     budget_id: BudgetId | None = Field(default=None, description="The budget that pays for its model calls.")
     deadline_seconds: Seconds | None = Field(default=None, description="How long from now work may still start.")
+    sources: list[VersionId] | None = added(
+        V2, "The domain's versions whose text is in `input`, as labels. Evidence counts by itself.", max_length=900
+    )
 
 
 INVOCATION_HASH = HashSpec(
@@ -191,6 +203,7 @@ INVOCATION_HASH = HashSpec(
         "plan_version_id",
         "step_run_id",
         "budget_id",
+        "sources",
     ),
     {
         "requirement": {"capability": "drafting", "task_class": "memo"},
@@ -200,6 +213,7 @@ INVOCATION_HASH = HashSpec(
         "binding_id": None,
         "deadline_seconds": 60,
     },
+    added={"sources": V2},
 )
 """Over the command with its defaults filled in. A retry with less time left is not another input."""
 
@@ -215,6 +229,7 @@ class InvocationsQuery(PageQuery):
 
     idempotency_key: Name | None = Field(default=None, description="The command's key.")
     run_id: RunId | None = Field(default=None, description="The run.")
+    binding_id: BindingId | None = added(V2, "The binding that serves it.")
 
 
 class OutputUse(Shape):
@@ -289,3 +304,60 @@ eligibility = ROUTES.read("eligibility", EligibilityRef, EligibilityDecision, "R
 eligibilities = ROUTES.read("eligibilities", EligibilitiesQuery, Page[EligibilityDecision], "List decisions.")
 invocation = ROUTES.read("invocation", InvocationRef, CapabilityInvocation, "Read an invocation, with its output.")
 invocations = ROUTES.read("invocations", InvocationsQuery, Page[CapabilityInvocation], "Find invocations.")
+
+retire_binding = ROUTES.write(
+    "retire_binding",
+    BindingRef,
+    ProviderBinding,
+    "Take a binding out of service for good, and supersede its eligibility. Its open invocations end as "
+    "`no_longer_eligible`, each once the outcome of its action is known. History stays. A repeat changes nothing.",
+    role=Role.ADMIN,
+    since=V2,
+)
+erase = declare_erase(
+    ROUTES,
+    "Erase the input, excerpts, prompts, children's results and output of each invocation that has the subject in its "
+    "evidence or `sources`, and mark it `withheld`. One that is open ends as `not_authorized`.",
+)
+
+decide_eligibility.amend(
+    V2,
+    "A floor above zero needs evidence, as `needs_evaluation` does. Evidence counts only if its subject's "
+    "`config_hash` is also the binding's `capability.config` hash. A regression stays with the provider's version "
+    "through all its bindings of this capability version: each is restricted until newer evidence on it passes, and a "
+    "restriction supersedes the decisions of all that have the same configuration. A retired binding is refused.",
+    WRONG_STATE,
+)
+_HIDDEN = "security does not let them read one of its documents or `sources`, or one of those is barred"
+_SHOWN = (
+    "Unless the caller has the role `service`, the reply is `withheld` if `verify_read` does not confirm that they may "
+    f"read the invocation in its matter, or {_HIDDEN}."
+)
+_READ = (
+    "Unless the caller has the role `service`, security is asked `verify_read` about the matter. An invocation is "
+    f"`withheld` if {_HIDDEN}."
+)
+invoke.amend(
+    V2,
+    "A new invocation is refused if a document or source is barred, or was erased. Only a binding that an egress "
+    "decision allows, by its provider, region and processing class, may be chosen; security is told the version's "
+    "`data_class`, the matter, and the documents and sources. "
+    "Before each turn that decision is verified or made afresh; once time has passed, afresh. An open invocation "
+    "whose egress is denied, or whose text is barred, ends as `not_authorized` with nothing more sent. "
+    "Fallback: an earlier try is an invocation of the same version, matter, run and input that ended as "
+    "`provider_unavailable`. The bindings of earlier tries are chosen last, among those that meet the requirement. "
+    "Each model call has the requirement's `quality_floor`, and the binding's id as `prompt_template_version`. Each "
+    f"model call and action has the documents and sources as its `sources`. {_SHOWN}",
+    EGRESS_DENIED,
+    SUBJECT_WITHHELD,
+)
+cancel.amend(V2, _SHOWN)
+use_output.amend(
+    V2,
+    "Its binding must still have an eligibility that would serve its requirement; otherwise it is `capability_drift`. "
+    "None of its documents and sources may be barred or erased. Unless the caller has the role `service`, "
+    "`verify_read` must let them read the matter, and each of those.",
+    SUBJECT_WITHHELD,
+)
+invocation.amend(V2, _READ, NOT_AUTHORIZED)
+invocations.amend(V2, f"{_READ} Those of a matter that the caller may not read are left out.", NOT_AUTHORIZED)

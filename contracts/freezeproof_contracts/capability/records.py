@@ -17,17 +17,21 @@ from freezeproof_contracts.ids import (
     CandidateId,
     CapabilityInvocationId,
     CapabilityVersionId,
+    EgressDecisionId,
     EligibilityId,
     GenerationId,
     MatterId,
     ModelRequestId,
     PlanVersionId,
+    PolicyVersionId,
     ReleaseEvidenceId,
     RunId,
     StepRunId,
     VersionId,
 )
+from freezeproof_contracts.model_gateway.records import QualificationId
 from freezeproof_contracts.values import Count, Hash, JsonObject, Name, Record, Shape, Text, Timestamp
+from freezeproof_contracts.versions import V2, added
 
 ConformanceResultId = NewType("ConformanceResultId", Name)
 CapabilityOutputId = NewType("CapabilityOutputId", Name)
@@ -35,6 +39,10 @@ Percent = Annotated[int, Field(ge=0, le=100)]
 
 DEFAULT_ENVIRONMENT = "production"
 PAYLOAD_HASH = HashSpec("capability.payload", ("payload",), {"payload": {"text": "租金按月支付。", "notes": None}})
+CONFIG_HASH = HashSpec(
+    "capability.config", ("skills", "config"), {"skills": ["quote"], "config": {"heading": "摘要："}}, since=V2
+)
+"""Of a binding: what makes one version of a provider behave as it does. `config_version` is only a name for it."""
 
 
 class VersionState(StrEnum):
@@ -209,6 +217,14 @@ class ProviderBinding(Record):
     superseded: bool = Field(description="Whether a later binding has replaced it.")
     state: BindingState = Field(description="What the suite last found.")
     conformance_result_id: ConformanceResultId | None = Field(default=None, description="The latest result.")
+    config_hash: Hash | None = added(V2, "The `capability.config` hash. Absent from a binding made before 2.0.")
+    region: Name | None = added(V2, "Where the provider processes data.")
+    processing_class: Name | None = added(V2, "How it treats data, such as `no_retention`.")
+    retired_at: Timestamp | None = added(V2, "When it was taken out of service.")
+
+    def disagreements(self) -> dict[str, str]:
+        sound = self.config_hash is None or CONFIG_HASH.matches(self.config_hash, self)
+        return {} if sound else {"config_hash": "is not the hash of `skills` and `config`"}
 
 
 class EligibilityDecision(Record):
@@ -228,6 +244,8 @@ class EligibilityDecision(Record):
     reason: EligibilityReason = Field(description="Why.")
     expires_at: Timestamp = Field(description="After this it serves no invocation, whatever its state.")
     state: EligibilityState = Field(description="The outcome, until an eligible one is suspended or superseded.")
+    policy_version_id: PolicyVersionId | None = added(V2, "The security policy that was active, if one was.")
+    qualification_id: QualificationId | None = added(V2, "The qualification in model-gateway that was considered.")
 
     def disagreements(self) -> dict[str, str]:
         eligible = self.outcome is EligibilityState.ELIGIBLE
@@ -291,10 +309,15 @@ class CapabilityOutput(Record):
     confidence: Percent | None = Field(default=None, description="How sure the provider is.")
     insufficiency: Text | None = Field(default=None, description="Why the evidence fell short, when it did.")
     children: list[Child] = Field(description="The model calls and actions behind it, in order.")
+    withheld: bool | None = added(
+        V2, "True: `payload`, `text` and any `insufficiency` are left empty, and no citation has its `section`."
+    )
 
     def disagreements(self) -> dict[str, str]:
         if self.insufficiency is not None and (self.payload or self.text or self.citations):
             return {"insufficiency": "stands beside an answer"}
+        if self.withheld:
+            return {"withheld": "stands beside text"} if self.payload or self.text or self.insufficiency else {}
         return {} if PAYLOAD_HASH.matches(self.payload_hash, self) else {"payload_hash": "is not the hash of `payload`"}
 
 
@@ -329,6 +352,15 @@ class CapabilityInvocation(Record):
     output: CapabilityOutput | None = Field(
         default=None, description="Of a success or an insufficiency. Here it is history: see `use_output`."
     )
+    sources: list[VersionId] | None = added(V2, "The command's sources.")
+    egress_decision_id: EgressDecisionId | None = added(V2, "The egress decision under which its binding was chosen.")
+    fallback_for: CapabilityInvocationId | None = added(V2, "The latest earlier try, if another binding failed that.")
+    completed_at: Timestamp | None = added(V2, "When it ended. Absent while it is open, or if it ended before 2.0.")
+    withheld: bool | None = added(
+        V2,
+        "True: its text is erased, or is not for this caller. The evidence has empty excerpts and no `section`, "
+        "`detail` quotes nothing, and the output is `withheld` too.",
+    )
 
     def disagreements(self) -> dict[str, str]:
         state = InvocationState
@@ -338,4 +370,9 @@ class CapabilityInvocation(Record):
             return {"failure": "is present exactly for a provider or semantic failure"}
         if (self.advice is Advice.USE) != (self.state is state.SUCCEEDED):
             return {"advice": "is `use` exactly for a success"}
+        shows_text = any(each.excerpt for each in self.evidence) or (self.output and not self.output.withheld)
+        if self.withheld and shows_text:
+            return {"withheld": "stands beside text"}
+        if self.completed_at and self.state in (state.CREATED, state.RUNNING):
+            return {"completed_at": "is absent while it is open"}
         return {}

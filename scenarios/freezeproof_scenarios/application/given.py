@@ -331,7 +331,7 @@ class Journey:
         recipe = Recipe(role=gateway_given.ROLE).model_dump(mode="json")
         bound = s.call(capability_given.binding(s, version, config=recipe, **key))
         s.call(capability.run_conformance(**key, binding_id=bound.id))
-        decision = s.call(capability_given.deciding(s, bound, quality_floor=80, **key))
+        decision = s.call(capability_given.deciding(s, bound, **key))
         s.require("a provider is eligible to draft", decision.state == "eligible")
 
 

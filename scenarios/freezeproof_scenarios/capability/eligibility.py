@@ -77,7 +77,8 @@ def eligibility_needs_conformance(s: Stage) -> None:
     result = given.examined(s, sound.binding)
     s.clause("not-inherited").refused("passing the suite is no decision", invoke, NO_ELIGIBLE_PROVIDER)
 
-    decide, asked_at = given.deciding(s, sound.binding, quality_floor=70, lifetime_seconds=s.lifetime), s.now()
+    proof = {"quality_floor": 70, "release_evidence_id": sound.eligibility.release_evidence_id}
+    decide, asked_at = given.deciding(s, sound.binding, **proof, lifetime_seconds=s.lifetime), s.now()
     decision = s.call(decide)
     expect_fields(
         s,

@@ -9,6 +9,7 @@ from freezeproof_contracts.capability import operations as capability
 from freezeproof_contracts.capability.definition import ConformanceCase, Definition, Finding
 from freezeproof_contracts.capability.operations import Move
 from freezeproof_contracts.capability.records import (
+    CONFIG_HASH,
     CapabilityInvocation,
     CapabilityRequirement,
     CapabilityVersion,
@@ -26,13 +27,16 @@ from freezeproof_contracts.evaluation.runs import Subject
 from freezeproof_contracts.ids import ReleaseEvidenceId
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.records import QualificationState
-from freezeproof_contracts.operations import Call
+from freezeproof_contracts.operations import Call, Role
 from freezeproof_contracts.problems import Problem
+from freezeproof_contracts.security import operations as security
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.world.providers import AskTool
 from freezeproof_faults.world.providers import Providers, Recipe
 from freezeproof_scenarios.domain import given as domain
 from freezeproof_scenarios.evaluation import given as evaluation
 from freezeproof_scenarios.model_gateway import given as models
+from freezeproof_scenarios.security.given import allow_all
 
 DRAFTING = "drafting"
 MEMO = "memo"
@@ -130,11 +134,14 @@ def deciding(s: Stage, bound: ProviderBinding, **fields: Any) -> Call[Eligibilit
 
 def measured(s: Stage, bound: ProviderBinding, of_another: str | None = None, **how: Any) -> ReleaseEvidenceId:
     """Evidence on the binding, or on a subject that differs from it in one field."""
+    if s.speaks(V2) and s.call(security.epoch()).policy_version_id is None:
+        allow_all(s)
     subject = {
         "commit": "4f2a9c1",
         "capability_version": bound.version_id,
         "provider": bound.provider,
         "provider_version": bound.provider_version,
+        "config_hash": CONFIG_HASH.of(bound) if s.speaks(V2) else None,
         **({of_another: "another"} if of_another else {}),
     }
     return evaluation.release_evidence(s, Subject(**subject), **{"task_class": MEMO, **how}).id
@@ -143,10 +150,14 @@ def measured(s: Stage, bound: ProviderBinding, of_another: str | None = None, **
 def offer(
     s: Stage, version: CapabilityVersion, provider: str = PROVIDER, *, quality_floor: int = 80, **fields: Any
 ) -> Offer:
-    """Bind a provider, run the suite and make it eligible. `fields` go to `bind`."""
+    """Bind a provider, run the suite and make it eligible. `fields` go to `bind`.
+
+    From contract 2.0 on, a floor above zero is first proved by an evaluation.
+    """
     bound = s.call(binding(s, version, provider, **fields))
     examined(s, bound)
-    decision = s.call(deciding(s, bound, quality_floor=quality_floor))
+    proof = measured(s, bound) if quality_floor and s.speaks(V2) else None
+    decision = s.call(deciding(s, bound, quality_floor=quality_floor, release_evidence_id=proof))
     s.expect("a sound provider becomes eligible", decision.state, equals=EligibilityState.ELIGIBLE, by="capability")
     return Offer(version, s.call(capability.binding(binding_id=bound.id)), decision)
 
@@ -191,13 +202,18 @@ def invoking(s: Stage, offered: Offer, document: ObjectVersion, **changes: Any) 
     ).but(**changes)
 
 
+def witness(s: Stage) -> Stage:
+    """A caller who may read invocations whatever the policy says."""
+    return s.as_(roles=[Role.SERVICE]) if s.speaks(V2) else s
+
+
 def reread(s: Stage, invocation: CapabilityInvocation) -> CapabilityInvocation:
-    return s.call(capability.invocation(invocation_id=invocation.id))
+    return witness(s).call(capability.invocation(invocation_id=invocation.id))
 
 
 def stored(s: Stage, invoke: Call[CapabilityInvocation]) -> list[CapabilityInvocation]:
     """What there is under the command's key."""
-    return s.items(capability.invocations(idempotency_key=invoke.payload()["idempotency_key"]))
+    return witness(s).items(capability.invocations(idempotency_key=invoke.payload()["idempotency_key"]))
 
 
 def ended(s: Stage, invocation: Call[CapabilityInvocation] | CapabilityInvocation) -> CapabilityInvocation:

@@ -13,6 +13,7 @@ from freezeproof_contracts.capability.records import CapabilityInvocation, Capab
 from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import IMMUTABLE, UNAVAILABLE, WRONG_STATE
+from freezeproof_contracts.versions import V2, includes
 from freezeproof_contracts.world.providers import Decline
 from freezeproof_faults.world.providers import AnyStep, Providers
 from freezeproof_scenarios.capability import given
@@ -66,7 +67,9 @@ class State:
     seen: Seen = Seen()
     regressed: bool = False
     rebound: bool = False
-    """Whether the running invocation's binding has been replaced."""
+    """Whether the latest invocation's binding has been replaced, while that still matters."""
+    strict: bool = True
+    """From contract 2.0 on, a regression outlasts its binding, and an output is usable only while its binding is."""
 
     def showing(self, **changes: Any) -> "State":
         return replace(self, seen=replace(self.seen, **changes))
@@ -84,6 +87,11 @@ class CapabilityModel(Model[State]):
         # A backend need not store `created`.
         | frozenset(product((*_RESULTS.values(), "cancelled"), ("cancel", "use", "work")))
     )
+
+    def at(self, version: str) -> "CapabilityModel":
+        model = CapabilityModel()
+        model.initial = State(strict=includes(version, V2))
+        return model
 
     def view(self, state: State) -> Seen:
         return state.seen
@@ -156,7 +164,11 @@ def _bind(state: State) -> Step[State]:
     seen = state.seen
     if seen.version not in ("registered", "active"):
         return Step(state, (WRONG_STATE,), _covers("bind", seen.version))
-    after = State(state.withdrawn("superseded").showing(binding="bound").seen, rebound=seen.invocation == "running")
+    after = replace(
+        state.withdrawn("superseded").showing(binding="bound"),
+        regressed=state.regressed and state.strict,
+        rebound=seen.invocation == "running" or (seen.invocation == "succeeded" and state.strict),
+    )
     return Step(after, covers=_covers("bind", seen.version, seen.eligibility))
 
 
@@ -198,6 +210,8 @@ def _use(state: State) -> Step[State]:
     succeeded = state.seen.invocation == "succeeded"
     if state.seen.version != "active":
         return Step(state, (CAPABILITY_DRIFT,) if succeeded else (CAPABILITY_DRIFT, WRONG_STATE))
+    if state.strict and (state.rebound or state.seen.eligibility != "eligible"):
+        return Step(state, (CAPABILITY_DRIFT,) if succeeded else (WRONG_STATE,), _covers("use", state.seen.invocation))
     return Step(state, () if succeeded else (WRONG_STATE,), _covers("use", state.seen.invocation))
 
 
@@ -282,7 +296,7 @@ class CapabilityDriver(Driver):
         decisions = s.items(capability.eligibilities(version_id=version_id))
         ended = [each for each in self.invocations if each.state not in given.OPEN]
         self.bindings = s.items(capability.bindings(version_id=version_id))
-        self.invocations = s.items(capability.invocations())
+        self.invocations = given.witness(s).items(capability.invocations())
         self.records = len(self.bindings) + len(decisions) + len(self.invocations)
         oddities = {
             "one move made two records": self.records > self.most_records,

@@ -16,14 +16,14 @@ def _acts(s: Stage) -> int:
 
 def _invoking(s: Stage) -> Write:
     lease = given.lease(s)
-    invoke = given.invoking(s, given.drafting(s, tools=["registry"]), lease)
+    invoke = given.invoking(s, given.drafting(s, tools=["registry"], quality_floor=0), lease)
 
     def ending() -> object:
         found = given.stored(s, invoke)
         return {"states": [each.state for each in found], "outputs": [bool(each.output) for each in found]}
 
     def uses_another_provider() -> bool:
-        other = given.drafting(s, "summarising", provider="clerk", model=False)
+        other = given.drafting(s, "summarising", provider="clerk", model=False, quality_floor=0)
         return given.ended(s, given.invoking(s, other, lease)).state is InvocationState.SUCCEEDED
 
     return Write(

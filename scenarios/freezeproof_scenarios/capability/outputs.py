@@ -275,7 +275,8 @@ def a_broken_guard_suspends_eligibility(s: Stage) -> None:
         )
         provider.answers = None
         given.examined(s, offered.binding)
-        decision = s.call(given.deciding(s, offered.binding, quality_floor=80))
+        proof = offered.eligibility.release_evidence_id
+        decision = s.call(given.deciding(s, offered.binding, quality_floor=80, release_evidence_id=proof))
 
     s.clause("suspended").expect(
         "so was its decision for another use", standing(s, staging), equals=EligibilityState.SUSPENDED

@@ -9,11 +9,12 @@ from freezeproof_scenarios.model_gateway import given as models
 def populate(s: Stage) -> None:
     lease = given.lease(s)
     given.draft(s, "reviewing")
-    offered = given.drafting(s, model=False)
+    offered = given.drafting(s, model=False, quality_floor=0)
     for run in (None, "run-a", "run-b"):
         given.ended(s, given.invoking(s, offered, lease, run_id=run))
     for provider in ("clerk", "counsel"):
-        given.offer(s, offered.version, provider)
+        other = given.offer(s, offered.version, provider, quality_floor=0)
+    given.ended(s, given.invoking(s, other, lease))
     for meaning in (2, 3):
         given.draft(s, meaning=meaning)
     given.measured(s, offered.binding)

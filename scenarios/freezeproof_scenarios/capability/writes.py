@@ -8,6 +8,7 @@ from freezeproof_contracts.capability import operations as capability
 from freezeproof_contracts.capability.operations import Move
 from freezeproof_contracts.capability.records import CapabilityInvocation
 from freezeproof_contracts.operations import Call
+from freezeproof_contracts.versions import V2
 from freezeproof_scenarios.capability import given, outages
 from freezeproof_scenarios.capability.population import populate
 from freezeproof_scenarios.capability.steps import using, waiting
@@ -20,15 +21,19 @@ def _write(s: Stage, call: Call[Any]) -> Write:
             "versions": versions,
             "bindings": [s.items(capability.bindings(version_id=each.id)) for each in versions],
             "eligibilities": [s.items(capability.eligibilities(version_id=each.id)) for each in versions],
-            "invocations": s.items(capability.invocations()),
+            "invocations": given.witness(s).items(capability.invocations()),
         }
 
     return Write(call, records)
 
 
+def _offer(s: Stage) -> given.Offer:
+    return given.drafting(s, model=False, quality_floor=0)
+
+
 def _invoking(s: Stage) -> Call[CapabilityInvocation]:
     lease = given.lease(s)
-    return given.invoking(s, given.drafting(s, model=False), lease)
+    return given.invoking(s, _offer(s), lease)
 
 
 def _draft_version(s: Stage) -> Write:
@@ -48,7 +53,7 @@ def _move_version(s: Stage) -> Write:
 
 
 def _bind(s: Stage) -> Write:
-    offered = given.drafting(s, model=False)
+    offered = _offer(s)
     return _write(s, given.binding(s, offered.version, supersedes_id=offered.binding.id))
 
 
@@ -61,11 +66,13 @@ def _run_conformance(s: Stage) -> Write:
 
 
 def _decide_eligibility(s: Stage) -> Write:
-    return _write(s, given.deciding(s, given.drafting(s, model=False).binding, quality_floor=60))
+    bound = _offer(s).binding
+    proof = given.measured(s, bound) if s.speaks(V2) else None
+    return _write(s, given.deciding(s, bound, quality_floor=60, release_evidence_id=proof))
 
 
 def _resolve(s: Stage) -> Write:
-    return _write(s, capability.resolve(requirement=given.drafting(s, model=False).requirement()))
+    return _write(s, capability.resolve(requirement=_offer(s).requirement()))
 
 
 def _invoke(s: Stage) -> Write:
@@ -73,7 +80,7 @@ def _invoke(s: Stage) -> Write:
     return replace(
         _write(s, invoke),
         midway=lambda: [(each.state in given.OPEN, each.output) for each in given.stored(s, invoke)] == [(True, None)],
-        ending=lambda: [(each.state, each.output) for each in s.items(capability.invocations())],
+        ending=lambda: [(each.state, each.output) for each in given.witness(s).items(capability.invocations())],
     )
 
 
@@ -83,6 +90,17 @@ def _cancel(s: Stage) -> Write:
 
 def _use_output(s: Stage) -> Write:
     return _write(s, using(given.ended(s, _invoking(s))))
+
+
+def _retire_binding(s: Stage) -> Write:
+    return _write(s, capability.retire_binding(binding_id=_offer(s).binding.id))
+
+
+def _erase(s: Stage) -> Write:
+    invoke = _invoking(s).but(sources=["annex"])
+    given.ended(s, invoke)
+    waiting(s, invoke.but(idempotency_key=s.key()))
+    return _write(s, capability.erase(subject="annex"))
 
 
 SWEEP = sweep(
@@ -98,6 +116,8 @@ SWEEP = sweep(
         capability.invoke: _invoke,
         capability.cancel: _cancel,
         capability.use_output: _use_output,
+        capability.retire_binding: _retire_binding,
+        capability.erase: _erase,
     },
     populate=populate,
     failures=outages.FAILURES,

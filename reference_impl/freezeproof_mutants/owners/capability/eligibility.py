@@ -14,8 +14,8 @@ from freezeproof_mutants import Original, mutant
 from freezeproof_mutants.owners._undoing import withdraw_products
 from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.owners.capability import (
+    eligibility,
     judging,
-    registry,
     rules,
     selection,
 )
@@ -83,7 +83,7 @@ def a_regression_is_forgotten(
 
 @mutant(
     "capability.quality-regression/history-unchanged",
-    replaces=registry.decide_eligibility,
+    replaces=eligibility.decide_eligibility,
     violates="admitted history is unchanged",
 )
 def a_regression_recalls_past_work(original: Original, ctx: Context, command: DecideEligibility) -> Any:

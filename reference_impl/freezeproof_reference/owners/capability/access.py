@@ -1,6 +1,7 @@
 """What security and the domain must confirm before a capability is used."""
 
 import uuid
+from typing import Protocol
 
 from freezeproof_contracts.capability.operations import BAD_EVIDENCE, STALE_EVIDENCE
 from freezeproof_contracts.capability.records import Evidence
@@ -80,3 +81,16 @@ def require_excerpt(document: ObjectVersion, evidence: Evidence) -> None:
 
 def documents_of(evidence: list[Evidence]) -> list[VersionId]:
     return list(dict.fromkeys(each.document_version_id for each in evidence))
+
+
+class Sourced(Protocol):
+    @property
+    def evidence(self) -> list[Evidence]: ...
+
+    @property
+    def sources(self) -> list[VersionId] | None: ...
+
+
+def subjects_of(invocation: Sourced) -> list[VersionId]:
+    """Every version whose text a command or an invocation holds."""
+    return list(dict.fromkeys([*documents_of(invocation.evidence), *(invocation.sources or ())]))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from freezeproof_contracts.capability.records import Advice, ChildKind, Failure
 from freezeproof_contracts.effects import operations as effects
@@ -12,6 +13,7 @@ from freezeproof_contracts.model_gateway.records import RequestState
 from freezeproof_contracts.problems import BACKLOG_FULL, Refusal
 from freezeproof_contracts.world.providers import AskModel, AskTool
 from freezeproof_reference.kit import Context
+from freezeproof_reference.owners.capability import access
 from freezeproof_reference.owners.capability.judging import Fault
 from freezeproof_reference.owners.capability.provider import EXECUTED
 from freezeproof_reference.owners.capability.store import ChildRow, InvocationRow
@@ -48,6 +50,7 @@ def call_model(ctx: Context, row: InvocationRow, child: ChildRow, ask: AskModel)
         return Progress(fault=_failed("the provider asked for a model, and the invocation has no budget"))
     # From stored times, so that a repeat is the same input.
     seconds_left = max(1, math.floor((row.deadline - child.created_at).total_seconds())) if row.deadline else None
+    labels = model_labels(row) if child.labelled else {}
     request = ctx.call(
         gateway.complete(
             idempotency_key=key_of(child),
@@ -60,6 +63,7 @@ def call_model(ctx: Context, row: InvocationRow, child: ChildRow, ask: AskModel)
             run_id=row.run_id,
             step_run_id=row.step_run_id,
             capability_invocation_id=row.id,
+            **labels,
         )
     )
     if request.result:
@@ -67,6 +71,15 @@ def call_model(ctx: Context, row: InvocationRow, child: ChildRow, ask: AskModel)
     if request.state is RequestState.PENDING:
         return Progress(request.id, wait=Advice.WAIT)
     return Progress(request.id, fault=_failed(f"the model request ended: {request.failure or request.state}"))
+
+
+def model_labels(row: InvocationRow) -> dict[str, Any]:
+    """A binding fixes the provider's version and configuration, and so the prompts that it writes."""
+    return {
+        "quality_floor": row.requirement.quality_floor,
+        "prompt_template_version": row.binding_id,
+        "sources": access.subjects_of(row),
+    }
 
 
 def prepare(ctx: Context, row: InvocationRow, child: ChildRow, ask: AskTool) -> Progress:
@@ -77,6 +90,7 @@ def prepare(ctx: Context, row: InvocationRow, child: ChildRow, ask: AskTool) -> 
             run_id=row.run_id,
             plan_version_id=row.plan_version_id,
             step_run_id=row.step_run_id,
+            sources=access.subjects_of(row) if child.labelled else None,
         )
     )
     return Progress(action_id=action.id)

@@ -1,5 +1,8 @@
 """The ways in which an invocation ends. Each runs inside a write that has locked its row."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from pydantic import JsonValue
 
 from freezeproof_contracts.capability.records import (
@@ -13,13 +16,23 @@ from freezeproof_contracts.capability.records import (
 )
 from freezeproof_contracts.domain.operations import Citation
 from freezeproof_contracts.hashing import TEXT_HASH
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.world.providers import Answer
 from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.owners.capability import judging, selection
 from freezeproof_reference.owners.capability.judging import Fault
-from freezeproof_reference.owners.capability.store import InvocationRow, OutputRow
+from freezeproof_reference.owners.capability.store import OPEN, InvocationRow, OutputRow
 
 SEMANTIC = (Failure.GUARD_BROKEN, Failure.UNDECLARED_SIDE_EFFECT)
+
+
+@contextmanager
+def timed(ctx: Context, row: InvocationRow) -> Iterator[InvocationRow]:
+    """Notes the time, if the invocation ends within the block."""
+    was_open = row.state in OPEN
+    yield row
+    if was_open and row.state not in OPEN and ctx.speaks(V2):
+        row.completed_at = ctx.now()
 
 
 def end(row: InvocationRow, state: InvocationState, advice: Advice, detail: str) -> None:

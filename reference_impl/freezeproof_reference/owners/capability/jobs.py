@@ -6,9 +6,19 @@ from contextlib import contextmanager
 from freezeproof_contracts.capability.records import Advice, ChildKind, Failure
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.world.providers import Answer, Decline, Step
 from freezeproof_reference.kit import Claim, Context, Unit
-from freezeproof_reference.owners.capability import access, children, endings, judging, provider, selection
+from freezeproof_reference.owners.capability import (
+    access,
+    children,
+    egress,
+    endings,
+    judging,
+    provider,
+    selection,
+    withholding,
+)
 from freezeproof_reference.owners.capability.children import Progress
 from freezeproof_reference.owners.capability.judging import Fault
 from freezeproof_reference.owners.capability.store import OPEN, REGISTRY, ChildRow, InvocationRow
@@ -47,11 +57,12 @@ def take_step(ctx: Context, claim: Claim, denied: Fault | None) -> bool:
         if child:
             wind_down(ctx, claim, child)
         return False
+    barred = barred or withholding.fault_in_sources(ctx, row)
     if child:
         progress = children.outcome_so_far(ctx, child)
         progress = progress or (Progress(fault=barred) if barred else children.advance(ctx, row, child))
         return store_progress(ctx, claim, progress)
-    return store_step(ctx, claim, barred or next_step(ctx, row))
+    return store_step(ctx, claim, barred or egress.fault_before_turn(ctx, row) or next_step(ctx, row))
 
 
 def bar_to_new_work(db: Unit, row: InvocationRow) -> Fault | None:
@@ -75,7 +86,8 @@ def holding(ctx: Context, claim: Claim, lock: str) -> Iterator[tuple[Unit, Invoc
         row = db.claimed(InvocationRow, claim)
         if row.due_at:
             row.due_at = ctx.after(ctx.limits.lease_seconds)
-        yield db, row
+        with endings.timed(ctx, row):
+            yield db, row
 
 
 def store_step(ctx: Context, claim: Claim, step: Step | Fault) -> bool:
@@ -89,7 +101,8 @@ def store_step(ctx: Context, claim: Claim, step: Step | Fault) -> bool:
         elif isinstance(step, Decline):
             decline(ctx, db, row, step)
         else:
-            db.add(ChildRow(invocation_id=row.id, number=len(row.children) + 1, kind=ChildKind(step.type), ask=step))
+            number, kind = len(row.children) + 1, ChildKind(step.type)
+            db.add(ChildRow(invocation_id=row.id, number=number, kind=kind, ask=step, labelled=ctx.speaks(V2)))
             return True
     return False
 
@@ -115,7 +128,7 @@ def store_progress(ctx: Context, claim: Claim, progress: Progress) -> bool:
     with holding(ctx, claim, REGISTRY if progress.fault else claim.id) as (db, row):
         child = row.children[-1]
         children.note_ids(child, progress)
-        child.result = progress.result
+        child.result = result_to_keep(row, progress)
         if row.state not in OPEN:
             if row.unfinished_child is None:
                 row.due_at = None
@@ -126,6 +139,11 @@ def store_progress(ctx: Context, claim: Claim, progress: Progress) -> bool:
         if progress.wait:
             row.due_at = ctx.after(ctx.limits.retry_seconds)
         return progress.wait is None
+
+
+def result_to_keep(row: InvocationRow, progress: Progress) -> str | None:
+    """After an erasure, only that there was one."""
+    return progress.result and "" if row.withheld else progress.result
 
 
 def wind_down(ctx: Context, claim: Claim, child: ChildRow) -> None:

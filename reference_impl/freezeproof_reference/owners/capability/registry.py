@@ -1,4 +1,4 @@
-"""The operations on versions, bindings, conformance and eligibility."""
+"""The operations on versions, bindings and conformance."""
 
 from typing import Any
 
@@ -7,22 +7,20 @@ from sqlalchemy.orm.attributes import flag_modified
 from freezeproof_contracts.capability import operations as capability
 from freezeproof_contracts.capability.definition import SCHEMA_HASH, Definition
 from freezeproof_contracts.capability.records import (
+    CONFIG_HASH,
     Aspect,
     BindingState,
     CapabilityVersion,
     CaseResult,
     ConformanceResult,
-    EligibilityDecision,
     EligibilityState,
     ProviderBinding,
     VersionState,
 )
-from freezeproof_contracts.evaluation import operations as evaluation
-from freezeproof_contracts.evaluation.records import ReleaseEvidence, Verdict
 from freezeproof_contracts.hashing import HashSpec
 from freezeproof_contracts.problems import Refusal
-from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.values import Command
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Context, Handlers, Key, Unit
 from freezeproof_reference.owners.capability import provider, rules, selection
 from freezeproof_reference.owners.capability.store import (
@@ -43,6 +41,10 @@ def _stated(command: Command) -> dict[str, Any]:
     return {"command": command.model_dump(mode="json", exclude_defaults=True)}
 
 
+def command_hash(ctx: Context, command: Command) -> str:
+    return ctx.hash(_COMMAND_HASH, _stated(command))
+
+
 def _same(row: VersionRow | BindingRow | EligibilityRow, command: Command) -> bool:
     return _COMMAND_HASH.matches(row.command_hash, _stated(command))
 
@@ -60,7 +62,7 @@ def draft_version(ctx: Context, command: capability.DraftVersion) -> CapabilityV
         if row is None:
             row = VersionRow(
                 **dict(command),
-                command_hash=ctx.hash(_COMMAND_HASH, _stated(command)),
+                command_hash=command_hash(ctx, command),
                 number=db.count(VersionRow, capability=command.capability) + 1,
                 state=VersionState.DRAFT,
             )
@@ -117,12 +119,22 @@ def add_binding(ctx: Context, db: Unit, version: VersionRow, command: capability
     return db.add(
         BindingRow(
             **dict(command),
-            command_hash=ctx.hash(_COMMAND_HASH, _stated(command)),
+            command_hash=command_hash(ctx, command),
+            config_hash=ctx.hash(CONFIG_HASH, command) if ctx.speaks(V2) else None,
             conformance_profile=version.definition.suite_version,
             superseded=False,
             state=BindingState.BOUND,
         )
     )
+
+
+@handles(capability.retire_binding)
+def retire_binding(ctx: Context, command: capability.BindingRef) -> ProviderBinding:
+    with ctx.write(REGISTRY) as db:
+        row = db.get(BindingRow, command.binding_id)
+        row.retired_at = row.retired_at or db.now
+        selection.withdraw(db, row.id, EligibilityState.SUPERSEDED)
+    return ProviderBinding.model_validate(row)
 
 
 @handles(capability.run_conformance)
@@ -167,76 +179,8 @@ def add_result(db: Unit, command: capability.RunConformance, cases: list[CaseRes
     return row
 
 
-@handles(capability.decide_eligibility)
-def decide_eligibility(ctx: Context, command: capability.DecideEligibility) -> EligibilityDecision:
-    with ctx.read() as db:
-        binding = db.get(BindingRow, command.binding_id)
-        row = ELIGIBILITIES.replayed(db, command)
-    if row is None:
-        evidence = evidence_about(ctx, binding, command)
-        running_version = provider.running_version(ctx, binding)
-        epoch = ctx.call(security.epoch()).epoch
-        with ctx.write(REGISTRY) as db:
-            row = ELIGIBILITIES.replayed(db, command)
-            row = row or add_decision(ctx, db, command, running_version, evidence, epoch)
-    return EligibilityDecision.model_validate(row)
-
-
-def evidence_about(ctx: Context, binding: BindingRow, command: capability.DecideEligibility) -> ReleaseEvidence | None:
-    if command.release_evidence_id is None:
-        return None
-    evidence = ctx.call(evaluation.release_evidence(release_evidence_id=command.release_evidence_id))
-    return evidence if rules.is_about(evidence, binding) else None
-
-
-def add_decision(
-    ctx: Context,
-    db: Unit,
-    command: capability.DecideEligibility,
-    running_version: str | None,
-    evidence: ReleaseEvidence | None,
-    epoch: int,
-) -> EligibilityRow:
-    binding = db.get(BindingRow, command.binding_id)
-    regression_at = evidence.created_at if evidence and evidence.verdict is Verdict.FAIL else None
-    regressions = [regression_at, *(each.regression_at for each in db.all(EligibilityRow, binding_id=binding.id))]
-    regressed_at = max(filter(None, regressions), default=None)
-    reason = rules.eligibility_reason(binding, command, running_version, evidence, regressed_at)
-    outcome = rules.outcome_of(reason)
-    supersede_decisions(db, command, outcome)
-    return db.add(
-        EligibilityRow(
-            **command.model_dump(exclude={"lifetime_seconds"}),
-            command_hash=ctx.hash(_COMMAND_HASH, _stated(command)),
-            version_id=binding.version_id,
-            conformance_result_id=binding.conformance_result_id,
-            regression_at=regression_at,
-            decided_by=ctx.principal,
-            security_epoch=epoch,
-            outcome=outcome,
-            reason=reason,
-            expires_at=ctx.after(command.lifetime_seconds),
-            state=outcome,
-        )
-    )
-
-
-def supersede_decisions(db: Unit, command: capability.DecideEligibility, outcome: EligibilityState) -> None:
-    same_use = {"environment": command.environment, "task_class": command.task_class}
-    scope = {} if outcome is EligibilityState.RESTRICTED else same_use
-    selection.withdraw(db, command.binding_id, EligibilityState.SUPERSEDED, **scope)
-
-
-@handles(capability.resolve)
-def resolve(ctx: Context, query: capability.Resolve) -> EligibilityDecision:
-    with ctx.read() as db:
-        return EligibilityDecision.model_validate(selection.choose(db, query.requirement, None))
-
-
 handles.read(capability.version, VersionRow)
 handles.page(capability.versions, VersionRow)
 handles.read(capability.binding, BindingRow)
 handles.page(capability.bindings, BindingRow, within=VersionRow)
 handles.read(capability.conformance, ConformanceRow)
-handles.page(capability.eligibilities, EligibilityRow, within=VersionRow)
-handles.read(capability.eligibility, EligibilityRow)

@@ -6,6 +6,7 @@ from freezeproof_contracts.capability import lifecycles
 from freezeproof_contracts.capability.definition import Compatibility, Definition, Finding, Grade
 from freezeproof_contracts.capability.operations import BAD_DEFINITION, CAPABILITY_DRIFT, DecideEligibility
 from freezeproof_contracts.capability.records import (
+    CONFIG_HASH,
     BindingState,
     CapabilityRequirement,
     EligibilityReason,
@@ -87,6 +88,32 @@ def is_about(evidence: ReleaseEvidence, binding: BindingRow) -> bool:
     subject = evidence.subject
     measured = (subject.capability_version, subject.provider, subject.provider_version)
     return measured == (binding.version_id, binding.provider, binding.provider_version)
+
+
+def is_of_configuration(evidence: ReleaseEvidence, binding: BindingRow) -> bool:
+    return CONFIG_HASH.matches(evidence.subject.config_hash or "", configuration_of(binding))
+
+
+def configuration_of(binding: BindingRow) -> dict[str, object]:
+    return {name: getattr(binding, name) for name in CONFIG_HASH.fields}
+
+
+def configured_alike(one: BindingRow, other: BindingRow) -> bool:
+    return CONFIG_HASH.of(configuration_of(one)) == CONFIG_HASH.of(configuration_of(other))
+
+
+def is_unproven(command: DecideEligibility) -> bool:
+    return command.quality_floor > 0 and command.release_evidence_id is None
+
+
+def require_in_service(binding: BindingRow) -> None:
+    if binding.retired_at:
+        raise WRONG_STATE("the binding is retired")
+
+
+def require_standing(eligible: bool) -> None:
+    if not eligible:
+        raise CAPABILITY_DRIFT("the binding that made this output is no longer eligible")
 
 
 def shows_quality(evidence: ReleaseEvidence, command: DecideEligibility) -> bool:

@@ -1,10 +1,12 @@
 """Which binding serves a requirement, and how one stops serving."""
 
-from freezeproof_contracts.capability.operations import NO_ELIGIBLE_PROVIDER
+from freezeproof_contracts.capability.operations import NO_ELIGIBLE_PROVIDER, Invoke
 from freezeproof_contracts.capability.records import (
     BindingState,
     CapabilityRequirement,
     EligibilityState,
+    Failure,
+    InvocationState,
     VersionState,
 )
 from freezeproof_reference.kit import Unit
@@ -17,6 +19,11 @@ def active_version(db: Unit, capability: str) -> VersionRow | None:
 
 
 def choose(db: Unit, requirement: CapabilityRequirement, binding_id: str | None) -> EligibilityRow:
+    return ranked(db, requirement, binding_id)[0]
+
+
+def ranked(db: Unit, requirement: CapabilityRequirement, binding_id: str | None) -> list[EligibilityRow]:
+    """All that would serve, the best first."""
     version = active_version(db, requirement.capability)
     if requirement.version_id:
         rules.require_compatible(db.get(VersionRow, requirement.version_id), version)
@@ -28,7 +35,16 @@ def choose(db: Unit, requirement: CapabilityRequirement, binding_id: str | None)
     found = [each for each in serving(db, version.id, requirement) if binding_id in (None, each.binding_id)]
     if not found:
         raise NO_ELIGIBLE_PROVIDER("no binding is eligible for this task class, environment and quality floor")
-    return max(found, key=lambda each: (each.quality_floor, each.position))
+    return sorted(found, key=lambda each: (each.quality_floor, each.position), reverse=True)
+
+
+def earlier_tries(db: Unit, command: Invoke, version_id: str) -> list[InvocationRow]:
+    """Those that asked the same, and whose provider was unavailable. Oldest first."""
+    alike = {"version_id": version_id, "matter_id": command.matter_id, "run_id": command.run_id}
+    failed = db.all(
+        InvocationRow, state=InvocationState.PROVIDER_FAILURE, failure=Failure.PROVIDER_UNAVAILABLE, **alike
+    )
+    return [each for each in failed if each.input == command.input]
 
 
 def serving(db: Unit, version_id: str, requirement: CapabilityRequirement) -> list[EligibilityRow]:
@@ -38,8 +54,12 @@ def serving(db: Unit, version_id: str, requirement: CapabilityRequirement) -> li
 
 def still_served(db: Unit, invocation: InvocationRow) -> bool:
     """An open invocation outlasts its version's deprecation, and a renewal of its binding's eligibility."""
-    bindings = {each.binding_id for each in serving(db, invocation.version_id, invocation.requirement)}
-    return invocation.binding.version.state is not VersionState.RETIRED and invocation.binding_id in bindings
+    return invocation.binding.version.state is not VersionState.RETIRED and still_eligible(db, invocation)
+
+
+def still_eligible(db: Unit, invocation: InvocationRow) -> bool:
+    decisions = serving(db, invocation.version_id, invocation.requirement)
+    return invocation.binding_id in {each.binding_id for each in decisions}
 
 
 def withdraw(db: Unit, binding_id: str, state: EligibilityState, **scope: str) -> None:

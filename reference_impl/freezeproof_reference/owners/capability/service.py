@@ -6,24 +6,35 @@ from freezeproof_contracts.capability import operations as capability
 from freezeproof_contracts.capability.operations import INVOCATION_HASH, Invoke, OutputUse
 from freezeproof_contracts.capability.records import Advice, CapabilityInvocation, CapabilityOutput, InvocationState
 from freezeproof_contracts.domain import operations as domain
+from freezeproof_contracts.ids import EgressDecisionId
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.problems import BACKLOG_FULL, LEASE_LOST, WRONG_STATE, Refusal
 from freezeproof_contracts.security.records import AuthorizationDecision
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import (
     Claim,
     Context,
     Handlers,
     Key,
     Unit,
+    require_not_barred,
     same_hash,
 )
-from freezeproof_reference.owners.capability import access, children, endings, jobs, judging, rules, selection
-from freezeproof_reference.owners.capability.store import OPEN, BindingRow, EligibilityRow, InvocationRow
+from freezeproof_reference.owners.capability import (
+    access,
+    children,
+    egress,
+    endings,
+    jobs,
+    judging,
+    rules,
+    selection,
+    withholding,
+)
+from freezeproof_reference.owners.capability.store import INTAKE, OPEN, BindingRow, EligibilityRow, InvocationRow
 
 handles = Handlers()
 
-_INTAKE = "intake"
-"""One lock for a tenant's new invocations, since the backlog is counted under it."""
 _CALLER = "caller"
 INVOCATIONS = Key(InvocationRow, same_hash(INVOCATION_HASH))
 
@@ -34,29 +45,47 @@ def invoke(ctx: Context, command: Invoke) -> CapabilityInvocation:
         earlier = INVOCATIONS.replayed(db, command)
     row = repeat(ctx, earlier) if earlier else begin(ctx, command)
     with ctx.read() as db:
-        return CapabilityInvocation.model_validate(db.get(InvocationRow, row.id))
+        found = CapabilityInvocation.model_validate(db.get(InvocationRow, row.id))
+    return withholding.for_writer(ctx, found)
 
 
 def begin(ctx: Context, command: Invoke) -> InvocationRow:
     with ctx.read() as db:
-        decision = selection.choose(db, command.requirement, command.binding_id)
-        binding = db.get(BindingRow, decision.binding_id)
+        decisions = {each.binding_id: each for each in selection.ranked(db, command.requirement, command.binding_id)}
+        bindings = [db.get(BindingRow, each) for each in decisions]
+        tries = selection.earlier_tries(db, command, bindings[0].version_id) if ctx.speaks(V2) else []
     check_references(ctx, command)
-    allow = access.authorize(ctx, binding.version, command.matter_id, command.evidence)
+    allow = access.authorize(ctx, bindings[0].version, command.matter_id, command.evidence)
+    require_not_barred(ctx, access.subjects_of(command))
     access.check_evidence(ctx, command.matter_id, command.evidence)
+    binding, egress_id = pick(ctx, command, bindings, tries)
     unsupported = judging.unsupported(binding.version.definition, command.input)
-    with ctx.write(_INTAKE) as db:
+    with ctx.write(INTAKE) as db:
         if rival := INVOCATIONS.replayed(db, command):
             return rival
         require_room(ctx, db)
-        row = db.add(new_invocation(ctx, command, binding, decision, allow))
-        if unsupported:
-            endings.turn_away(row, unsupported)
-        elif shortfall := judging.shortfall(binding.version.definition, command.evidence):
-            endings.fall_short(ctx, db, row, shortfall)
+        withholding.require_unerased(db, command)
+        row = new_invocation(ctx, command, binding, decisions[binding.id], allow)
+        row.egress_decision_id = egress_id
+        row.fallback_for = tries[-1].id if tries and tries[-1].binding_id != binding.id else None
+        with endings.timed(ctx, db.add(row)):
+            if unsupported:
+                endings.turn_away(row, unsupported)
+            elif shortfall := judging.shortfall(binding.version.definition, command.evidence):
+                endings.fall_short(ctx, db, row, shortfall)
     if row.due_at:
         work_on(ctx, Claim(row.id, row.fence, _CALLER), just_authorized=True)
     return row
+
+
+def pick(
+    ctx: Context, command: Invoke, bindings: list[BindingRow], tries: list[InvocationRow]
+) -> tuple[BindingRow, EgressDecisionId | None]:
+    """The best that may have the data. One that has already failed this work comes last."""
+    if not ctx.speaks(V2):
+        return bindings[0], None
+    failed = {each.binding_id for each in tries}
+    return egress.first_allowed(ctx, sorted(bindings, key=lambda each: each.id in failed), command)
 
 
 def check_references(ctx: Context, command: Invoke) -> None:
@@ -132,14 +161,16 @@ def work_on(ctx: Context, claim: Claim, *, just_authorized: bool) -> None:
 
 @handles(capability.cancel)
 def cancel(ctx: Context, command: capability.InvocationRef) -> CapabilityInvocation:
-    with ctx.write(command.invocation_id) as db:
-        row = db.locked(InvocationRow, command.invocation_id)
+    with (
+        ctx.write(command.invocation_id) as db,
+        endings.timed(ctx, db.locked(InvocationRow, command.invocation_id)) as row,
+    ):
         if row.state in OPEN:
             endings.end(row, InvocationState.CANCELLED, Advice.STOP, f"cancelled by {ctx.principal}")
     if row.due_at and row.unfinished_child:
         with suppress(Refusal):  # The row stays due, so a worker does this again, and stores the child's id.
             children.stop(ctx.acting_for(row.principal), row.unfinished_child)
-    return CapabilityInvocation.model_validate(row)
+    return withholding.for_writer(ctx, CapabilityInvocation.model_validate(row))
 
 
 @handles(capability.use_output)
@@ -147,8 +178,11 @@ def use_output(ctx: Context, query: capability.InvocationRef) -> OutputUse:
     with ctx.read() as db:
         row = db.get(InvocationRow, query.invocation_id)
         active = selection.active_version(db, row.requirement.capability)
+        eligible = not ctx.speaks(V2) or selection.still_eligible(db, row)
     require_success(row)
     allow = access.authorize_again(ctx, row)
+    withholding.require_usable(ctx, row)
+    rules.require_standing(eligible)
     rules.require_compatible(row.binding.version, active)
     require_current_documents(ctx, row)
     output = CapabilityOutput.model_validate(row.output)
@@ -163,7 +197,3 @@ def require_success(row: InvocationRow) -> None:
 def require_current_documents(ctx: Context, row: InvocationRow) -> None:
     for document_id in access.documents_of(row.evidence):
         access.require_current(ctx.call(domain.version(version_id=document_id)))
-
-
-handles.read(capability.invocation, InvocationRow)
-handles.page(capability.invocations, InvocationRow)

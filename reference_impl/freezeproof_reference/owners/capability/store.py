@@ -31,18 +31,23 @@ from freezeproof_contracts.ids import (
     BudgetId,
     CapabilityInvocationId,
     CapabilityVersionId,
+    EgressDecisionId,
     EligibilityId,
     MatterId,
     ModelRequestId,
     PlanVersionId,
     RunId,
     StepRunId,
+    VersionId,
 )
 from freezeproof_contracts.world.providers import Ask
 from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
 
 REGISTRY = "registry"
 """The lock of every write to a tenant's versions, bindings and decisions. They are few, and depend on each other."""
+
+INTAKE = "intake"
+"""One lock for a tenant's new invocations and erasures. The backlog is counted under it."""
 
 OPEN = (InvocationState.CREATED, InvocationState.RUNNING)
 
@@ -97,6 +102,10 @@ class BindingRow(CapabilityRow, Listed):
     superseded: Mapped[bool]
     state: Mapped[BindingState]
     conformance_result_id: Mapped[str | None]
+    config_hash: Mapped[str | None]
+    region: Mapped[str | None]
+    processing_class: Mapped[str | None]
+    retired_at: Mapped[datetime | None]
 
     version: Mapped[VersionRow] = relationship(lazy="joined", innerjoin=True)
 
@@ -138,6 +147,8 @@ class EligibilityRow(CapabilityRow, Listed):
     reason: Mapped[EligibilityReason]
     expires_at: Mapped[datetime]
     state: Mapped[EligibilityState]
+    policy_version_id: Mapped[str | None]
+    qualification_id: Mapped[str | None]
 
 
 class ChildRow(CapabilityRow):
@@ -153,6 +164,8 @@ class ChildRow(CapabilityRow):
     model_request_id: Mapped[ModelRequestId | None]
     action_id: Mapped[ActionId | None]
     result: Mapped[str | None]
+    labelled: Mapped[bool | None]
+    """Whether its call has the fields of contract 2.0. It is fixed, so that a repeat is the same input."""
 
 
 class OutputRow(CapabilityRow):
@@ -167,6 +180,7 @@ class OutputRow(CapabilityRow):
     confidence: Mapped[int | None]
     insufficiency: Mapped[str | None]
     children: Mapped[list[Child]] = json_of(list[Child])
+    withheld: Mapped[bool | None]
 
     standing = "proposal"
 
@@ -208,6 +222,12 @@ class InvocationRow(Scheduled, CapabilityRow, Listed):
     failure: Mapped[Failure | None]
     detail: Mapped[str]
     advice: Mapped[Advice]
+    sources: Mapped[list[VersionId] | None] = json_of(list[VersionId])
+    egress_decision_id: Mapped[EgressDecisionId | None]
+    fallback_for: Mapped[CapabilityInvocationId | None]
+    completed_at: Mapped[datetime | None]
+    withheld: Mapped[bool | None]
+    """True once its text is erased."""
 
     binding: Mapped[BindingRow] = relationship(lazy="selectin")
     children: Mapped[list[ChildRow]] = relationship(lazy="selectin", order_by=ChildRow.number)
@@ -220,3 +240,12 @@ class InvocationRow(Scheduled, CapabilityRow, Listed):
     @property
     def unfinished_child(self) -> ChildRow | None:
         return next((child for child in self.children if child.result is None), None)
+
+
+class ErasureRow(CapabilityRow):
+    """A subject whose text may never be stored again."""
+
+    __tablename__ = "capability_erasures"
+    __table_args__ = (UniqueConstraint("tenant", "subject"),)
+
+    subject: Mapped[str]

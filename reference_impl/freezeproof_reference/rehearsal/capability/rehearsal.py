@@ -2,8 +2,8 @@
 
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
-revision = "capability_2_rehearsal"
-down_revision = "capability_2"
+revision = "capability_3_rehearsal"
+down_revision = "capability_3"
 
 _STAGED = AlgorithmColumn("capability_invocations", "input_hash")
 upgrade, downgrade = _STAGED.upgrade, _STAGED.downgrade

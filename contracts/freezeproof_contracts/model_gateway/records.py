@@ -224,7 +224,7 @@ class Retirement(Record):
 
     id: RetirementId = Field(description="The retirement's id.")
     provider: Slug = Field(description="The provider.")
-    state: RetirementState = Field(description="Once `retired`, the owner never calls it again, even for a bill.")
+    state: RetirementState = Field(description="Once `retired`, the owner has nothing more to ask it, not even a bill.")
     open_attempts: list[ModelAttemptId] = Field(
         description="Its attempts whose usage is not settled now, oldest first. Those in flight are among them."
     )

@@ -51,13 +51,14 @@ def an_answer_is_reused_only_in_its_scope(s: Stage) -> None:
             "sources": [label(s, "other lease")],
         },
     }
+    expect_called("same-asker", "another principal", s.as_("colleague"), ask)
     for clause, fields in changes.items():
         for name, value in fields.items():
             expect_called(clause, f"another {name}", s, ask.but(**{name: value}))
-    expect_called("same-asker", "another principal", s.as_("colleague"), ask)
     stranger = s.as_(tenant=s.key("tenant"))
     given.model(stranger, roles=[given.ROLE, "clerk"])
     expect_called("same-asker", "another tenant", stranger, ask.but(budget_id=given.budget(stranger)))
+    s.call(ask.but(idempotency_key=s.key()))  # So that it is the latest answer, for an owner that keeps only that.
     security.deny(s, Action.CALL_MODEL)
     denied = s.call(ask.but(idempotency_key=s.key()))
     s.clause("still-gated").expect("with egress denied there is no answer", denied.failure, equals="egress_denied")

@@ -16,9 +16,10 @@ from freezeproof_reference.owners.model_gateway.store import AttemptRow, Qualifi
 def _cached_without(db: Unit, request: RequestRow, model: QualificationRow, ignored: str) -> RequestRow | None:
     names = {"principal", "input_hash", "output_schema_hash", "generation_config_hash"} - {ignored}
     equal = {name: getattr(request, name) for name in names}
-    found = db.all(RequestRow, state=RequestState.SUCCEEDED, answered_by=model.id, **equal)
-    scoped = (each for each in found if routing.scope_of(each) == routing.scope_of(request))
-    return next(scoped, None) if request.command.use_cache else None
+    found = db.find(
+        RequestRow, state=RequestState.SUCCEEDED, answered_by=model.id, **equal, **routing.scope_of(request)
+    )
+    return found if found and request.command.use_cache and found.sources == request.sources else None
 
 
 @mutant(
@@ -48,7 +49,7 @@ def a_tenant_shares_one_cache(original: Original, db: Unit, request: RequestRow,
 )
 def cache_crosses_matters(original: Original, request: RequestRow) -> Any:
     """The matter is only a label, and so is no part of the key."""
-    return original(request) | {"matter_id": None}
+    return {name: value for name, value in original(request).items() if name != "matter_id"}
 
 
 @mutant(

@@ -1,8 +1,9 @@
 """Mistakes in retiring a provider."""
 
+from freezeproof_contracts.model_gateway.records import Tokens
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Unit
-from freezeproof_reference.owners.model_gateway import jobs, retiring
+from freezeproof_reference.owners.model_gateway import accounts, jobs, retiring
 from freezeproof_reference.owners.model_gateway.store import AttemptRow, UsageRow
 
 
@@ -39,7 +40,16 @@ def any_usage_can_be_written_off(original: Original, *_: object) -> None:
     """An administrator may settle whatever is open."""
 
 
-@mutant("model-gateway.provider-retired/hand-stands", replaces=jobs.is_open, violates="a later bill changes nothing")
-def a_bill_in_flight_reopens_the_usage(original: Original, usage: UsageRow) -> bool:
+def _apply_any_bill(original: Original, db: Unit, usage: UsageRow, billed: Tokens) -> None:
+    (accounts.settle if usage.settled_by else original)(db, usage, billed)
+
+
+@mutant(
+    "model-gateway.provider-retired/hand-stands",
+    replaces=jobs.is_open,
+    violates="a later bill changes nothing",
+    also={accounts.read_bill: _apply_any_bill},
+)
+def a_bill_in_flight_overrules_the_person(original: Original, usage: UsageRow) -> bool:
     """The worker applies the bill that it fetched without looking at the usage again."""
     return True

@@ -16,17 +16,16 @@ def continue_request(ctx: Context, claim: Claim) -> None:
 def settle_usage(ctx: Context, claim: Claim) -> None:
     with ctx.read() as db:
         attempt = db.get(AttemptRow, db.get(UsageRow, claim.id).attempt_id)
-    billed = billed_tokens(ctx, attempt)
+    billed = billed_tokens(ctx, attempt) if is_open(attempt.usage) else None
     with ctx.write(LOCK) as db:
         usage = db.claimed(UsageRow, claim)
         if billed and is_open(usage):
             accounts.read_bill(db, usage, billed)
-        if usage.state is not UsageState.SETTLED:
-            usage.due_at = ctx.after(ctx.limits.retry_seconds)
+        usage.due_at = None if usage.state is UsageState.SETTLED else ctx.after(ctx.limits.retry_seconds)
 
 
 def is_open(usage: UsageRow) -> bool:
-    """A person may have settled it while the bill was being read."""
+    """A person may have settled it since this work was taken."""
     return usage.state is not UsageState.SETTLED
 
 

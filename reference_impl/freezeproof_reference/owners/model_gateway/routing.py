@@ -122,12 +122,11 @@ def cached_answer(db: Unit, request: RequestRow, model: QualificationRow, scoped
     if not request.command.use_cache:
         return None
     same = ("principal", "input_hash", "output_schema_hash", "generation_config_hash")
-    equal = {name: getattr(request, name) for name in same}
-    earlier = db.all(RequestRow, state=RequestState.SUCCEEDED, answered_by=model.id, erased_at=None, **equal)
-    return next((each for each in reversed(earlier) if not scoped or scope_of(each) == scope_of(request)), None)
+    equal = {name: getattr(request, name) for name in same} | (scope_of(request) if scoped else {})
+    earlier = db.find(RequestRow, state=RequestState.SUCCEEDED, answered_by=model.id, erased_at=None, **equal)
+    # A purge finds a copy only by the sources of the request that holds it.
+    return earlier if earlier and set(earlier.sources or ()) == set(request.sources or ()) else None
 
 
 def scope_of(request: RequestRow) -> dict[str, object]:
-    """The sources are part of it, since a purge finds a copy only by its own."""
-    names = ("role", "data_class", "matter_id", "prompt_template_version")
-    return {name: getattr(request, name) for name in names} | {"sources": set(request.sources or ())}
+    return {name: getattr(request, name) for name in ("role", "data_class", "matter_id", "prompt_template_version")}

@@ -2,9 +2,9 @@
 
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import load_requirements
-from freezeproof_contracts.runtime import lifecycles, operations, records, steps
+from freezeproof_contracts.runtime import assessments, graphs, lifecycles, operations, records, steps
 from freezeproof_contracts.tracing import load_trace
-from freezeproof_contracts.versions import V1, V2
+from freezeproof_contracts.versions import V1, V2, later
 
 LATEST_CONTRACT = Contract(
     routes=operations.ROUTES,
@@ -21,6 +21,10 @@ LATEST_CONTRACT = Contract(
         records.Interrupt,
         records.Resume,
         records.ControllerLease,
+        assessments.ActionEvaluation,
+        assessments.Reflection,
+        assessments.StepAcceptance,
+        graphs.SubgraphVersion,
     ),
     lifecycles=(lifecycles.RUN, lifecycles.PLAN, lifecycles.STEP, lifecycles.BRANCH, lifecycles.INTERRUPT),
     hashes=(
@@ -30,6 +34,7 @@ LATEST_CONTRACT = Contract(
         operations.START_HASH,
         operations.REPLAN_HASH,
         operations.RESUME_HASH,
+        operations.SUBGRAPH_HASH,
     ),
     requirements=load_requirements("freezeproof_contracts.runtime"),
     key_namespaces=(
@@ -37,6 +42,7 @@ LATEST_CONTRACT = Contract(
         "replan: (tenant, run)",
         "resume: (tenant, run)",
         "step and dispatch: (tenant, plan version, step name, attempt)",
+        later(V2, "subgraph: (tenant)"),
     ),
     leases=("a created run, until it has a budget", "each dispatched branch"),
     version=V2,

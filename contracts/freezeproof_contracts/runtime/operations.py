@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from freezeproof_contracts.erasure import declare_erase
 from freezeproof_contracts.hashing import HashSpec
 from freezeproof_contracts.ids import (
     AdmissionReceiptId,
@@ -15,8 +16,9 @@ from freezeproof_contracts.ids import (
     VersionId,
 )
 from freezeproof_contracts.model_gateway.records import Amount
-from freezeproof_contracts.operations import Routes
+from freezeproof_contracts.operations import Role, Routes
 from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, KEY_CONFLICT, LEASE_LOST, WRONG_STATE, Cause
+from freezeproof_contracts.runtime.graphs import Persistence, SubgraphVersion
 from freezeproof_contracts.runtime.records import (
     AgentRun,
     AnswerPolicy,
@@ -29,13 +31,14 @@ from freezeproof_contracts.runtime.records import (
     StepRun,
 )
 from freezeproof_contracts.runtime.steps import MAX_STEPS, StepDefinition
-from freezeproof_contracts.security.operations import NOT_AUTHORIZED
-from freezeproof_contracts.values import Command, Count, Hash, JsonObject, Page, PageQuery, Request, Text
+from freezeproof_contracts.security.operations import NOT_AUTHORIZED, SUBJECT_WITHHELD
+from freezeproof_contracts.values import Command, Count, Hash, JsonObject, Name, Page, PageQuery, Request, Text
 from freezeproof_contracts.versions import V2
 
 INVALID_PLAN = Cause("invalid_plan", 422, "The steps do not form a plan that can be run")
 DECISION_REQUIRED = Cause("human_decision_required", 422, "The domain holds no such decision in force on the proposal")
 RESULT_CONFLICT = Cause("result_conflict", 409, "Another result has already arrived for this attempt")
+WRONG_PAYLOAD_VERSION = Cause("wrong_payload_version", 422, "The interrupt takes another layout of answer")
 
 
 class Steps(Request):
@@ -175,6 +178,30 @@ class CompatibilityQuery(Request):
     """No input."""
 
 
+class RegisterSubgraph(Command, Steps):
+    """The next version of a subgraph.
+
+    It is an `invalid_plan` if a step admits, needs an admission, plans or calls a subgraph.
+    """
+
+    name: Name = Field(description="The subgraph's name.")
+    persistence: Persistence = Field(description="What one call knows of those before it.")
+
+
+SUBGRAPH_HASH = HashSpec(
+    "runtime.subgraph",
+    ("name", "persistence", "steps"),
+    {"name": "研究", "persistence": "per_thread", "steps": []},
+    since=V2,
+)
+
+
+class SubgraphsQuery(PageQuery):
+    """The tenant's subgraph versions."""
+
+    name: Name | None = Field(default=None, description="Only of this subgraph.")
+
+
 ROUTES = Routes("runtime")
 start_run = ROUTES.write(
     "start_run", StartRun, AgentRun, "Start a run.", KEY_CONFLICT, INVALID_PLAN, NOT_AUTHORIZED, BACKLOG_FULL
@@ -220,6 +247,29 @@ steps = ROUTES.read("steps", RunQuery, Page[StepRun], "List a run's step runs, w
 interrupts = ROUTES.read("interrupts", RunQuery, Page[Interrupt], "List a run's interrupts.")
 checkpoints = ROUTES.read("checkpoints", RunQuery, Page[Checkpoint], "List a run's checkpoints.")
 compatibility = ROUTES.read("compatibility", CompatibilityQuery, Compatibility, "Say which stored runs can resume.")
+register_subgraph = ROUTES.write(
+    "register_subgraph",
+    RegisterSubgraph,
+    SubgraphVersion,
+    "Register a version of a subgraph.",
+    KEY_CONFLICT,
+    INVALID_PLAN,
+    role=Role.ADMIN,
+    since=V2,
+)
+subgraphs = ROUTES.read(
+    "subgraphs",
+    SubgraphsQuery,
+    Page[SubgraphVersion],
+    "List subgraph versions, to a caller whom `security.verify_read` lets read, or who has the role `service`.",
+    NOT_AUTHORIZED,
+    since=V2,
+)
+erase = declare_erase(
+    ROUTES,
+    "Every run that draws on the subject is `erased`, with its plans, step runs, interrupts and child runs. One that "
+    "has not ended stops as `forbidden`, and keeps no text that arrives later.",
+)
 
 start_run.amend(
     V2,
@@ -229,3 +279,54 @@ start_run.amend(
     "Here, in `replan` and in `edit_plan`, it is an `invalid_plan` if two admit steps take their `decision` from one "
     "step, or if that step does not depend, directly or not, on every other step that the admit step selects from.",
 )
+start_run.amend(
+    V2,
+    "A step other than an admit step needs a replan, and does not begin, unless each of its `sources` is a current "
+    "version in the matter. A passing fault is retried only while those, and the plan's documents, are current; "
+    "otherwise it needs a replan too.",
+)
+start_run.amend(
+    V2,
+    "Within a run and its children, whatever their plans and with no conflict key declared, two steps never run at "
+    "once if both may use an operation that its tool declares `high_risk`, or both are tool steps that write to one "
+    "target of one tool. The one that waits is `ready` or `dispatched`, and the other keeps its turn until its "
+    "step run has ended.",
+)
+start_run.amend(
+    V2,
+    "A run draws on the documents of its plans, the `sources` of its steps, what its input and results cite, what it "
+    "admits, and all that its children draw on. While one of these is in `security.barred`, it stops as `forbidden` "
+    "rather than begin a step or accept a result; an admission that was made stands. A run whose documents, named "
+    "sources or input's citations are barred or erased is refused.",
+    SUBJECT_WITHHELD,
+)
+replan.amend(
+    V2,
+    "Documents or named sources that are barred or erased are refused. A subgraph's run is in the `wrong_state`.",
+    SUBJECT_WITHHELD,
+)
+edit_plan.amend(V2, "Named sources that are barred or erased are refused.", SUBJECT_WITHHELD)
+resume.amend(
+    V2,
+    "If the interrupt has a `content_hash`, a decision that accepts or modifies must have judged that content. If it "
+    "has a `payload_version`, the answer must have the same.",
+    WRONG_PAYLOAD_VERSION,
+)
+report_result.amend(
+    V2,
+    "A branch that is `closed` has not reached an end: it only means that its attempt ended with no result judged. A "
+    "result that comes afterwards still arrives, and may be judged `rejected_stale` or `reevaluate`, never `accepted`.",
+)
+for _read in (run, runs, plans, steps, interrupts):
+    _read.amend(
+        V2,
+        "A caller without the role `service` must pass `security.verify_read` for the matter, and is shown a run that "
+        "draws on a barred subject as `withheld`.",
+        NOT_AUTHORIZED,
+    )
+runs.amend(
+    V2, "With no `matter_id` the caller must pass it for no matter, and is shown only the matters they may read."
+)
+for _write in (activate_plan, resume, report_result, cancel_run):
+    _write.amend(V2, "The reply is `withheld` unless a read would show the caller its text now.")
+start_run.amend(V2, "A replay that has an outcome is `withheld` unless a read would show the caller its text now.")

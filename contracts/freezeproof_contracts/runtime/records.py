@@ -29,7 +29,9 @@ from freezeproof_contracts.ids import (
     ToolVersionId,
     VersionId,
 )
-from freezeproof_contracts.runtime.steps import StepDefinition, plan_fault
+from freezeproof_contracts.runtime.assessments import ActionEvaluation, Reflection, StepAcceptance
+from freezeproof_contracts.runtime.graphs import NodeRule
+from freezeproof_contracts.runtime.steps import StepDefinition, SubgraphVersionId, plan_fault
 from freezeproof_contracts.values import Count, Hash, JsonObject, Money, Name, Record, Shape, Text, Timestamp
 from freezeproof_contracts.versions import V2, added
 
@@ -141,6 +143,18 @@ class AnswerPolicy(StrEnum):
     BEST_EFFORT = "best_effort"
 
 
+class Redaction(StrEnum):
+    """A record's text is left out. Its ids, names, states and hashes stay, so a hash may not fit what is shown.
+
+    An object that must be there is then empty, and so is such a text; an optional one is absent.
+    """
+
+    WITHHELD = "withheld"
+    """From this caller, for now."""
+    ERASED = "erased"
+    """By a purge, for good."""
+
+
 class EffectReport(Shape):
     """What became of an action that the run prepared."""
 
@@ -186,6 +200,11 @@ class AgentRun(Record):
         "that reason, `abstained` for insufficient evidence or a person's refusal, otherwise `failed`.",
     )
     outcome: RunOutcome | None = Field(default=None, description="Present exactly when it has ended.")
+    ended_at: Timestamp | None = added(V2, "When it ended.")
+    parent_run_id: RunId | None = added(V2, "For a subgraph's run, the run that called it.")
+    parent_step_run_id: StepRunId | None = added(V2, "The step run that did.")
+    subgraph_version_id: SubgraphVersionId | None = added(V2, "The subgraph.")
+    redacted: Redaction | None = added(V2, "Present if its input and the outcome's outputs are left out.")
 
     def disagreements(self) -> dict[str, str]:
         if (self.state in ENDED) != (self.outcome is not None):
@@ -211,9 +230,16 @@ class PlanVersion(Record):
     expected_domain_version: Count = Field(
         description="The matter's version when it was made. Its admissions expect this, plus those it has made itself."
     )
+    activated_at: Timestamp | None = added(V2, "When it was activated.")
+    superseded_at: Timestamp | None = added(V2, "When it was superseded.")
+    planner_role: Name | None = added(V2, "If a plan step made it, that step's model role.")
+    planner_step_run_id: StepRunId | None = added(V2, "The attempt that made it, which names the model request.")
+    redacted: Redaction | None = added(
+        V2, "Present if its reason and its tasks' queries, prompts, goals, inputs and parameters are left out."
+    )
 
     def disagreements(self) -> dict[str, str]:
-        if not PLAN_HASH.matches(self.plan_hash, self):
+        if not self.redacted and not PLAN_HASH.matches(self.plan_hash, self):
             return {"plan_hash": "is not the hash of `steps`"}
         if (self.number > 1) != (self.previous_version_id is not None):
             return {"previous_version_id": "must be present exactly when this is not the first plan"}
@@ -244,6 +270,7 @@ class StepRefs(Shape):
     effect_receipt_id: EffectReceiptId | None = Field(default=None, description="The action's receipt.")
     human_decision_id: HumanDecisionId | None = Field(default=None, description="The human decision.")
     admission_receipt_id: AdmissionReceiptId | None = Field(default=None, description="The matching admission.")
+    subgraph_run_id: RunId | None = added(V2, "The child run of a subgraph step.")
 
 
 class ControllerLease(Shape):
@@ -294,6 +321,10 @@ class ControlDecision(Record):
     broken_assumption: Text | None = Field(default=None, description="For replan, what no longer holds.")
     affected_steps: list[Name] = Field(description="For replan, the step and all that depend on it, in plan order.")
     action_id: ActionId | None = Field(default=None, description="For reconcile, the prepared action.")
+    next_step_run_id: StepRunId | None = added(V2, "For retry, the new attempt.")
+    still_holds: list[Premise] | None = added(
+        V2, "For retry, the premises that were found to hold, among them `plan`, `input` and `document`."
+    )
 
 
 class StepRun(Record):
@@ -328,7 +359,23 @@ class StepRun(Record):
         "Once it is dispatched, the versions on which it draws, each once: those that its definition names; the "
         "`sources` of each step run whose output it selects from, and the version that this admitted; and the "
         "documents in the `citations` of each such output, or of the run's input. An admit step's `decision` brings "
-        "none. They go with its text to model-gateway, capability and effects.",
+        "none. Every step also has the `sources` of the step run that made its plan or called its subgraph, and a "
+        "subgraph step gains those of its child's steps. They go with its text to model-gateway, capability and "
+        "effects; if it has inputs and no sources, the plan's documents go instead.",
+    )
+    left_out: list[Name] | None = added(
+        V2, "With a join policy, once it is dispatched, the dependencies that it does without. A retry has the same."
+    )
+    started_at: Timestamp | None = added(V2, "When it began to run.")
+    ended_at: Timestamp | None = added(V2, "When it reached a state that it never leaves.")
+    evaluation: ActionEvaluation | None = added(
+        V2,
+        "Present once it waits for confirmation and, if it was dispatched, once it has ended without being withdrawn.",
+    )
+    reflection: Reflection | None = added(V2, "Present if a trigger of its step held.")
+    acceptance: StepAcceptance | None = added(V2, "Present once it has an evaluation and has ended.")
+    redacted: Redaction | None = added(
+        V2, "Present if its inputs, its output and result, and the words of its details and reasons are left out."
     )
 
     def disagreements(self) -> dict[str, str]:
@@ -336,8 +383,10 @@ class StepRun(Record):
             return {"output": "must be present exactly when the step run is accepted"}
         if (self.state is StepState.WAITING) != (self.waits_for is not None):
             return {"waits_for": "must be present exactly when the step run is waiting"}
-        if self.input_hash and not INPUT_HASH.matches(self.input_hash, self):
+        if self.input_hash and not self.redacted and not INPUT_HASH.matches(self.input_hash, self):
             return {"input_hash": "is not the hash of `inputs`"}
+        if self.acceptance and self.acceptance.accepted != (self.state is StepState.ACCEPTED):
+            return {"acceptance": "must say `accepted` exactly when the step run is"}
         return {}
 
 
@@ -350,6 +399,11 @@ class Checkpoint(Record):
     plan_version_id: PlanVersionId = Field(description="The plan that was active.")
     state: RunState = Field(description="The run's state.")
     pending_writes: list[StepRunId] = Field(description="The step runs that were out, with their results still owed.")
+    nodes: list[Name] | None = added(
+        V2,
+        "The nodes of the backend's own graph from which the run would go on: one at least, if any write is pending. "
+        "The names are the backend's, and `schema_version` is the version of that graph.",
+    )
 
 
 class Resume(Shape):
@@ -380,6 +434,10 @@ class Interrupt(Record):
         V2, "If an admit step takes its `decision` from here, exactly what that step will ask the domain to write."
     )
     content_hash: Hash | None = added(V2, "The `domain.content` hash of `mutation`, to give to `domain.decide`.")
+    payload_version: Count | None = added(V2, "The only layout of answer that it takes, if its step names one.")
+    redacted: Redaction | None = added(
+        V2, "Present if its prompt, subject, mutation and answer's payload are left out."
+    )
 
     def disagreements(self) -> dict[str, str]:
         if self.mutation and not CONTENT_HASH.matches(self.content_hash or "", self):
@@ -393,4 +451,7 @@ class Compatibility(Shape):
 
     checkpoint_versions: list[Count] = Field(
         description="The checkpoint formats from which it resumes. Other runs fail as `incompatible_build`."
+    )
+    nodes: list[NodeRule] | None = added(
+        V2, "A rule for each node of this build, and for each that a checkpoint in one of those formats can name."
     )

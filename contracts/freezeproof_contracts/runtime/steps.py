@@ -3,18 +3,22 @@
 from collections.abc import Sequence
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NewType
 
 from pydantic import ConfigDict, Field
 
 from freezeproof_contracts.domain.records import Kind
 from freezeproof_contracts.ids import CapabilityVersionId, ToolVersionId, VersionId
-from freezeproof_contracts.model_gateway.records import Amount
-from freezeproof_contracts.values import JsonObject, Name, Seconds, Shape, Text
-from freezeproof_contracts.versions import V2, added
+from freezeproof_contracts.model_gateway.records import Amount, Quality
+from freezeproof_contracts.runtime.policies import Criteria, JoinKind, JoinPolicy, ReflectionPolicy
+from freezeproof_contracts.values import Count, JsonObject, Name, Seconds, Shape, Text
+from freezeproof_contracts.versions import V2, added, since
 
 MAX_STEPS = 200
 DECISION = "decision"
+MEMORY = "memory"
+
+SubgraphVersionId = NewType("SubgraphVersionId", Name)
 
 
 class Selector(Shape):
@@ -53,6 +57,11 @@ class ModelTask(_Task):
     type: Literal["model"] = Field(default="model", description="The task class.")
     role: Name = Field(description="The model role.")
     prompt: Text = Field(description="The instruction. The step's inputs, if any, follow it as JSON.")
+    quality_floor: Quality | None = added(V2, "The request's `quality_floor`, which holds for fallbacks too.")
+    prompt_version: Name | None = added(
+        V2, "The request's `prompt_template_version`. Absent: one that the backend derives from `prompt`."
+    )
+    quota_class: Name | None = added(V2, "The quota on which the request draws. Absent: `default`.")
 
 
 class CapabilityTask(_Task):
@@ -95,6 +104,7 @@ class InterruptTask(_Task):
     needs_decision: bool = Field(
         default=False, description="Whether the answer is a human decision, made in the domain on the open proposal."
     )
+    payload_version: Count | None = added(V2, "The only layout of answer that it takes. Absent: any.")
 
 
 class AdmitTask(_Task):
@@ -119,8 +129,68 @@ class DelegatedTask(_Task):
     )
 
 
+class PlannedTask(StrEnum):
+    """The task classes that a planner may be allowed to use."""
+
+    RETRIEVE = "retrieve"
+    MODEL = "model"
+    CAPABILITY = "capability"
+    TOOL = "tool"
+    INTERRUPT = "interrupt"
+    ADMIT = "admit"
+    DELEGATED = "delegated"
+
+
+@since(V2)
+class PlanTask(_Task):
+    """Ask model-gateway for the run's next plan, on the run's budget. No step may depend on this one.
+
+    Its `acceptance` must be `automatic`.
+
+    The model is given `goal`, the step's inputs and the `detail` of the attempt before, and must answer with a JSON
+    object whose one field, `steps`, is as `start_run` takes it. An answer that `start_run` would refuse, that passes
+    the bounds below, or that has a step of another `data_class` than this one, is a passing fault and is never stored
+    as a plan. A sound one is the output. The commit that accepts it also replans the run, with the same documents.
+    Behind a barrier, or in a run that is stopping, the attempt is withdrawn instead.
+    """
+
+    type: Literal["plan"] = Field(default="plan", description="The task class.")
+    role: Name = Field(description="The model role.")
+    goal: Text = Field(description="What the plan is to achieve.")
+    task_classes: list[PlannedTask] = Field(min_length=1, max_length=20, description="All that its steps may be.")
+    tools: list[Name] = Field(default=[], max_length=50, description="All that they may use, by a capability too.")
+    max_steps: int = Field(default=20, ge=1, le=MAX_STEPS, description="The most steps.")
+    activate: bool = Field(default=True, description="False: the plan stays a draft, for `activate_plan`.")
+    quality_floor: Quality = Field(default=0, description="No model below it is called.")
+
+
+@since(V2)
+class SubgraphTask(_Task):
+    """Run a subgraph as a child run, whose input is the step's inputs with `memory` laid over them.
+
+    The child has its parent's principal, matter, documents, budget, answer policy and trace, and no invocation. Its
+    steps must have this step's `data_class`, and use no tool if this step is allowed no side effects; otherwise the
+    calling plan is an `invalid_plan`. The child cannot be replanned: one that needs it fails as `broken_assumption`.
+
+    The output is that of the child's final step, and the child's effects are reported as this step's. If the child does
+    not complete, this step ends for the same reason, or as `refused` if it was cancelled. The commit that stops the
+    parent, or raises its barrier, cancels the child.
+    """
+
+    type: Literal["subgraph"] = Field(default="subgraph", description="The task class.")
+    subgraph_version_id: SubgraphVersionId = Field(description="The subgraph. An unknown one is an `invalid_plan`.")
+
+
 Task = Annotated[
-    RetrieveTask | ModelTask | CapabilityTask | ToolTask | InterruptTask | AdmitTask | DelegatedTask,
+    RetrieveTask
+    | ModelTask
+    | CapabilityTask
+    | ToolTask
+    | InterruptTask
+    | AdmitTask
+    | DelegatedTask
+    | PlanTask
+    | SubgraphTask,
     Field(discriminator="type"),
 ]
 
@@ -170,6 +240,18 @@ class StepDefinition(Shape):
         "Versions in the run's matter on which the step draws, besides those that its inputs bring with them.",
         max_length=100,
     )
+    join_policy: JoinPolicy | None = added(
+        V2, "It replaces `join`. Only for a step that has dependencies, and is no admit step."
+    )
+    criteria: Criteria | None = added(V2, "What its output must have. Not for an interrupt, admit or plan step.")
+    reflection: ReflectionPolicy | None = added(V2, "When a model advises on it. Not for those three either.")
+
+    @property
+    def tools(self) -> list[str]:
+        """Those that it may use, or plan to."""
+        if isinstance(self.task, ToolTask):
+            return [self.task.tool]
+        return self.task.tools if isinstance(self.task, CapabilityTask | PlanTask) else []
 
     @property
     def dependencies(self) -> list[str]:
@@ -185,13 +267,14 @@ def plan_fault(steps: Sequence[StepDefinition]) -> str | None:
     for step in steps:
         if unknown := [name for name in step.dependencies if name not in graph]:
             return f"{step.name} depends on {unknown[0]}, which is not in the plan"
-        uses_tools = isinstance(step.task, ToolTask) or (isinstance(step.task, CapabilityTask) and step.task.tools)
-        if uses_tools and step.side_effects is SideEffects.NONE:
+        if step.tools and step.side_effects is SideEffects.NONE:
             return f"{step.name} calls a tool, and is allowed no side effects"
         if step.acceptance is Acceptance.ADMISSION and not isinstance(step.task, AdmitTask | DelegatedTask):
             return f"{step.name} needs an admission, and its task can make none"
         if isinstance(step.task, AdmitTask) and "content" not in step.inputs:
             return f"{step.name} admits, and has no input named content"
+        if fault := _policy_fault(step, steps):
+            return f"{step.name} {fault}"
     try:
         TopologicalSorter(graph).prepare()
     except CycleError as cycle:
@@ -199,25 +282,16 @@ def plan_fault(steps: Sequence[StepDefinition]) -> str | None:
     return None
 
 
-def reviewed_by(steps: Sequence[StepDefinition], review: StepDefinition) -> list[StepDefinition]:
-    """The admit steps that take their decision from this step."""
-    if not (isinstance(review.task, InterruptTask) and review.task.needs_decision):
-        return []
-    admits = (step for step in steps if isinstance(step.task, AdmitTask))
-    return [step for step in admits if step.inputs.get(DECISION, Selector()).step == review.name]
-
-
-def review_fault(steps: Sequence[StepDefinition]) -> str | None:
-    """Why a reviewer could not be shown what their decision would admit. The steps must be a plan."""
-    graph = {step.name: step.dependencies for step in steps}
-    before: dict[str, set[str]] = {}
-    for name in TopologicalSorter(graph).static_order():
-        before[name] = set(graph[name]).union(*(before[each] for each in graph[name]))
-    for review in steps:
-        admits = reviewed_by(steps, review)
-        if len(admits) > 1:
-            return f"the decision of {review.name} is used by two admit steps"
-        selected = [each.step for admit in admits for name, each in admit.inputs.items() if name != DECISION]
-        if unseen := [name for name in selected if name and name not in before[review.name]]:
-            return f"{review.name} must depend on {unseen[0]}, whose output its decision admits"
+def _policy_fault(step: StepDefinition, steps: Sequence[StepDefinition]) -> str | None:
+    if join := step.join_policy:
+        if isinstance(step.task, AdmitTask) or not step.dependencies:
+            return "can have no join policy"
+        if (join.kind is JoinKind.QUORUM) != (join.quorum is not None) or (join.quorum or 0) > len(step.dependencies):
+            return "has a quorum that does not fit its join"
+    if (step.criteria or step.reflection) and isinstance(step.task, InterruptTask | AdmitTask | PlanTask):
+        return "can have no criteria or reflection"
+    if isinstance(step.task, PlanTask):
+        awaited = any(step.name in each.dependencies for each in steps)
+        if awaited or step.acceptance is not Acceptance.AUTOMATIC:
+            return "plans, so its acceptance must be automatic and no step may depend on it"
     return None

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from freezeproof.checks import At, Stage, check
 from freezeproof_contracts.effects import operations as effects
+from freezeproof_contracts.effects.records import EffectClass
 from freezeproof_contracts.runtime.records import AgentRun, RunState, StepState
 from freezeproof_contracts.runtime.steps import Acceptance, StepDefinition
-from freezeproof_scenarios.effects.given import INQUIRY, SEND, approve, tool
+from freezeproof_scenarios.effects.given import INQUIRY, SEND, approve, listed, tool
 from freezeproof_scenarios.runtime import given
 from freezeproof_scenarios.runtime.given import delegated_step, tool_step
 
@@ -102,3 +103,39 @@ def a_key_is_held_while_an_effect_is_unknown(s: Stage, replans: bool) -> None:
 
     given.outcome(s, run)
     s.expect("each acts once, in turn", given.acts(s), equals=[holder, *(set(_RIVALS) - {holder})])
+
+
+def _irreversible(s: Stage) -> list[StepDefinition]:
+    first, second = (tool_step(name, tool(s, effect_class=EffectClass.HIGH_RISK)) for name in _RIVALS)
+    return [first, given.subgraph_step("within", given.subgraph(s, second))]
+
+
+def _same_target(s: Stage) -> list[StepDefinition]:
+    first = tool_step("amend", tool(s))
+    return [first, first.model_copy(update={"name": "annex"})]
+
+
+@check("runtime.writes-take-turns", cases={"irreversible": _irreversible, "same-target": _same_target})
+def dangerous_writes_take_turns_unasked(s: Stage, plan: Callable[[Stage], list[StepDefinition]]) -> None:
+    """The first write's outcome stays unknown for a while, and all that could let the second out is done meanwhile."""
+    apart = s.clause("irreversible" if plan is _irreversible else "same-target")
+    run, approved = given.started(s, *plan(s)), set()
+
+    def let_everything_through() -> bool:
+        for action in listed(s):
+            if action.approval_id and action.id not in approved:
+                approved.add(action.id)
+                approve(s, action)
+        return given.reread(s, run).outcome is not None
+
+    with s.cut(SEND.after, times=1), s.answer(INQUIRY, 503):
+        for _ in range(3):
+            s.work("runtime")
+            let_everything_through()
+            given.outlast_leases(s)
+        s.require("a write was sent", s.calls(SEND))
+        apart.expect("while one write is in doubt, the other is not sent", len(s.calls(SEND)), equals=1)
+
+    s.settle(*given.WORKERS, until=let_everything_through, rounds=30)
+    given.outcome(s, run)
+    apart.expect("then it has its turn", len(given.acts(s)), equals=2)

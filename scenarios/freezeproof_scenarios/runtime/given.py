@@ -7,8 +7,10 @@ from freezeproof.checks import Stage, call
 from freezeproof_contracts.domain.records import Judgement, Kind
 from freezeproof_contracts.effects.records import ToolVersion
 from freezeproof_contracts.ids import MatterId
-from freezeproof_contracts.operations import Call
+from freezeproof_contracts.operations import Call, Role
 from freezeproof_contracts.runtime import operations as runtime
+from freezeproof_contracts.runtime.graphs import Persistence, SubgraphVersion
+from freezeproof_contracts.runtime.policies import Criteria
 from freezeproof_contracts.runtime.records import (
     ENDED,
     AgentRun,
@@ -30,9 +32,11 @@ from freezeproof_contracts.runtime.steps import (
     RetrieveTask,
     Selector,
     StepDefinition,
+    SubgraphTask,
     ToolTask,
 )
 from freezeproof_contracts.security import operations as security
+from freezeproof_contracts.versions import V2
 from freezeproof_faults.world.tools import Tools
 from freezeproof_scenarios.domain import given as domain
 
@@ -73,6 +77,15 @@ def delegated_step(name: str, *, timeout: int | None = None, **fields: Any) -> S
     return StepDefinition(name=name, task=DelegatedTask(timeout_seconds=timeout), **fields)
 
 
+def checked_step(name: str, max_attempts: int = 1, **fields: Any) -> StepDefinition:
+    """A delegated step that fails when it is answered with an empty text. Since 2.0."""
+    return delegated_step(name, criteria=Criteria(required_fields=["text"]), max_attempts=max_attempts, **fields)
+
+
+def subgraph_step(name: str, called: SubgraphVersion, **fields: Any) -> StepDefinition:
+    return StepDefinition(name=name, task=SubgraphTask(subgraph_version_id=called.id), **fields)
+
+
 def claim_step(name: str, **fields: Any) -> StepDefinition:
     """Admits the text of the run's input as a claim, which needs no human decision."""
     task = AdmitTask(kind=Kind.CLAIM, logical_id=name)
@@ -103,8 +116,13 @@ def started(s: Stage, *steps: StepDefinition, matter_id: MatterId | None = None,
     return s.call(starting(s, matter_id or domain.matter(s), steps, **fields))
 
 
+def witness(s: Stage) -> Stage:
+    """A caller who may read runs whatever the policy says."""
+    return s.as_(roles=[Role.SERVICE]) if s.speaks(V2) else s
+
+
 def reread(s: Stage, run: AgentRun) -> AgentRun:
-    return s.call(runtime.run(run_id=run.id))
+    return witness(s).call(runtime.run(run_id=run.id))
 
 
 def worked(s: Stage, run: AgentRun) -> AgentRun:
@@ -128,7 +146,7 @@ def outcome(s: Stage, run: AgentRun, state: RunState = RunState.COMPLETED) -> Ru
 
 
 def steps(s: Stage, run: AgentRun, name: str | None = None) -> list[StepRun]:
-    return [each for each in s.items(runtime.steps(run_id=run.id)) if name in (None, each.step)]
+    return [each for each in witness(s).items(runtime.steps(run_id=run.id)) if name in (None, each.step)]
 
 
 def step(s: Stage, run: AgentRun, name: str) -> StepRun:
@@ -150,11 +168,11 @@ def branch(s: Stage, attempt: StepRun) -> Dispatch:
 
 
 def plans(s: Stage, run: AgentRun) -> list[PlanVersion]:
-    return s.items(runtime.plans(run_id=run.id))
+    return witness(s).items(runtime.plans(run_id=run.id))
 
 
 def open_interrupt(s: Stage, run: AgentRun) -> Interrupt:
-    found = [each for each in s.items(runtime.interrupts(run_id=run.id)) if each.state is InterruptState.OPEN]
+    found = [each for each in witness(s).items(runtime.interrupts(run_id=run.id)) if each.state is InterruptState.OPEN]
     s.expect("the run has one open interrupt", len(found), equals=1, by="runtime")
     return found[0]
 
@@ -183,6 +201,35 @@ def reporting(s: Stage, attempt: StepRun, text: str = "Done.", **fields: Any) ->
     return runtime.report_result(
         step_run_id=attempt.id, fencing_token=token, input_hash=attempt.input_hash, output={"text": text}
     ).but(**fields)
+
+
+def answered(s: Stage, run: AgentRun, name: str, text: str = "Done.", **more: Any) -> StepRun:
+    """The latest attempt at a delegated step, once this output has been reported and judged."""
+    attempt = step(s, run, name)
+    s.call(reporting(s, attempt, output={"text": text, **more}))
+    s.work("runtime")
+    return next(each for each in steps(s, run, name) if each.id == attempt.id)
+
+
+def registering(
+    s: Stage, *plan: StepDefinition, persistence: Persistence = Persistence.PER_INVOCATION, name: str = "specialist"
+) -> Call[SubgraphVersion]:
+    return runtime.register_subgraph(idempotency_key=s.key(), name=name, steps=list(plan), persistence=persistence)
+
+
+def subgraph(s: Stage, *plan: StepDefinition, persistence: Persistence = Persistence.PER_INVOCATION) -> SubgraphVersion:
+    return s.as_("designer").call(registering(s, *plan, persistence=persistence))
+
+
+def children(s: Stage, run: AgentRun) -> list[AgentRun]:
+    return [each for each in witness(s).items(runtime.runs(matter_id=run.matter_id)) if each.parent_run_id == run.id]
+
+
+def records(s: Stage, run: AgentRun) -> list[AgentRun | PlanVersion | StepRun | Interrupt]:
+    """All that may hold the run's text, as this caller is shown it."""
+    lists = (runtime.plans, runtime.steps, runtime.interrupts)
+    found: list[Any] = [record for each in lists for record in s.items(each(run_id=run.id))]
+    return [s.call(runtime.run(run_id=run.id)), *found]
 
 
 def outlast_leases(s: Stage) -> None:

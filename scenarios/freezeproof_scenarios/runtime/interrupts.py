@@ -7,7 +7,7 @@ from freezeproof_contracts.problems import KEY_CONFLICT, WRONG_STATE
 from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.operations import DECISION_REQUIRED
 from freezeproof_contracts.runtime.records import FailureClass, RunState, StepState
-from freezeproof_contracts.runtime.steps import Acceptance
+from freezeproof_contracts.runtime.steps import Acceptance, InterruptTask, StepDefinition
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED
 from freezeproof_contracts.security.records import Action, Outcome, Rule
@@ -126,3 +126,17 @@ def a_resumed_run_asks_again(s: Stage, revoked: Action | None) -> None:
     outcome = given.outcome(s, run, RunState.FAILED if revoked else RunState.COMPLETED)
     s.expect("the run says why", given.reread(s, run).stop_reason, equals=revoked and FailureClass.FORBIDDEN)
     s.expect("the earlier effect stands", any(each.executed for each in outcome.effects))
+
+
+@check("runtime.resume-has-its-layout")
+def an_answer_in_another_layout_is_refused(s: Stage) -> None:
+    run = given.worked(
+        s, given.started(s, StepDefinition(name="ask", task=InterruptTask(prompt="?", payload_version=2)))
+    )
+    asked, resume, refused = given.open_interrupt(s, run), given.resuming(s, run), s.clause("refused")
+    refused.expect("the interrupt says which layout it takes", asked.payload_version, equals=2)
+    refused.refused("an answer in an older layout is refused", resume, runtime.WRONG_PAYLOAD_VERSION)
+    refused.expect("the interrupt is as it was", s.items(runtime.interrupts(run_id=run.id)), equals=[asked])
+    if given.reread(s, run).outcome is None:
+        s.call(resume.but(payload_version=2))
+        given.outcome(s, run)

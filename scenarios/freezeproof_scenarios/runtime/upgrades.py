@@ -6,7 +6,8 @@ from freezeproof.checks import Stage, check
 from freezeproof_contracts.effects import operations as effects
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.runtime import operations as runtime
-from freezeproof_contracts.runtime.records import AgentRun, FailureClass, RunState
+from freezeproof_contracts.runtime.graphs import NodeFate
+from freezeproof_contracts.runtime.records import AgentRun, Compatibility, FailureClass, RunState
 from freezeproof_scenarios.domain.given import facts, matter
 from freezeproof_scenarios.effects.given import INQUIRY, SEND, tool
 from freezeproof_scenarios.runtime import given
@@ -20,9 +21,12 @@ def _records(s: Stage, run: AgentRun) -> _Records:
     return {"run": given.reread(s, run), **{each.name: s.items(each(run_id=run.id)) for each in lists}}
 
 
-def _resumes(earlier: _Records, readable: list[int]) -> bool | None:
+def _resumes(earlier: _Records, declared: Compatibility) -> bool | None:
     """What the new build has declared of a run. None if that is open: it has no checkpoint, or one of each kind."""
-    known = [each.schema_version in readable for each in earlier["checkpoints"] or [earlier["run"]]]
+    removed = {each.node for each in declared.nodes or [] if each.fate is NodeFate.REMOVED}
+    if any(removed.intersection(latest.nodes or []) for latest in earlier["checkpoints"][-1:]):
+        return False
+    known = [each.schema_version in declared.checkpoint_versions for each in earlier["checkpoints"] or [earlier["run"]]]
     return True if all(known) else False if earlier["checkpoints"] and not any(known) else None
 
 
@@ -65,8 +69,8 @@ def runs_outlive_their_build(s: Stage, delegates: bool) -> None:
 
     s.upgrade()
 
-    readable = s.call(runtime.compatibility()).checkpoint_versions
-    resumes = {id: _resumes(earlier, readable) for id, earlier in before.items()}
+    declared = s.call(runtime.compatibility())
+    resumes = {id: _resumes(earlier, declared) for id, earlier in before.items()}
     if all(each is not False for each in resumes.values()):
         s.clause("typed-reason").not_applicable("the new build declares none of these runs incompatible")
     if not any(resumes.values()):

@@ -8,7 +8,8 @@ from freezeproof.checks import Stage, Write, sweep
 from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.records import AgentRun, PlanVersion
-from freezeproof_scenarios.domain.given import matter
+from freezeproof_contracts.versions import V2, since
+from freezeproof_scenarios.domain.given import document, matter
 from freezeproof_scenarios.runtime import given, outages
 from freezeproof_scenarios.runtime.given import delegated_step, interrupt_step
 from freezeproof_scenarios.runtime.population import populate
@@ -18,9 +19,11 @@ _PLAN = (interrupt_step("ask"), interrupt_step("tell", depends_on=["ask"]))
 
 def _write(s: Stage, call: Call[Any], *, starts_work: bool = False) -> Write:
     def records() -> object:
-        runs = s.items(runtime.runs())
+        reader = given.witness(s)
+        runs = reader.items(runtime.runs())
         lists = (runtime.plans, runtime.steps, runtime.interrupts, runtime.checkpoints)
-        return {"runs": runs, **{each.name: [s.items(each(run_id=run.id)) for run in runs] for each in lists}}
+        found = {each.name: [reader.items(each(run_id=run.id)) for run in runs] for each in lists}
+        return {"runs": runs, **found}
 
     return Write(call, records, starts_work=starts_work)
 
@@ -69,14 +72,32 @@ def _cancel_run(s: Stage) -> Write:
     return _write(s, runtime.cancel_run(run_id=_asking(s).id), starts_work=True)
 
 
-def _with_an_admit_step(situation: Callable[[Stage], Write]) -> list[Callable[[Stage], Write]]:
-    """Such a step needs an input, which the harness cannot know."""
+def _register_subgraph(s: Stage) -> Write:
+    return Write(given.registering(s, *_PLAN), lambda: given.witness(s).items(runtime.subgraphs()))
+
+
+def _erase(s: Stage) -> Write:
+    """The subject is remembered first, which no read shows, and then each run is erased."""
+    lease = document(s, matter(s))
+    given.worked(s, given.started(s, *_PLAN, matter_id=lease.matter_id, document_version_ids=[lease.id]))
+    return _write(s, runtime.erase(subject=lease.id), starts_work=True)
+
+
+def _with_other_steps(situation: Callable[[Stage], Write]) -> list[Callable[[Stage], Write]]:
+    """An admit step needs an input, and a subgraph step a subgraph, which the harness cannot know."""
 
     def admitting(s: Stage) -> Write:
         write = situation(s)
         return replace(write, call=write.call.but(steps=[_PLAN[0], given.claim_step("admit", depends_on=["ask"])]))
 
-    return [admitting]
+    @since(V2)
+    def calling(s: Stage) -> Write:
+        write, called = situation(s), given.subgraph(s, interrupt_step("help"))
+        return replace(
+            write, call=write.call.but(steps=[_PLAN[0], given.subgraph_step("call", called, depends_on=["ask"])])
+        )
+
+    return [admitting, calling]
 
 
 _PLANNING: dict[AnyOperation, Callable[[Stage], Write]] = {
@@ -94,8 +115,10 @@ SWEEP = sweep(
         runtime.resume: _resume,
         runtime.report_result: _report_result,
         runtime.cancel_run: _cancel_run,
+        runtime.register_subgraph: _register_subgraph,
+        runtime.erase: _erase,
     },
     populate=populate,
     failures=outages.FAILURES,
-    forms={operation: _with_an_admit_step(situation) for operation, situation in _PLANNING.items()},
+    forms={operation: _with_other_steps(situation) for operation, situation in _PLANNING.items()},
 )

@@ -89,7 +89,7 @@ def cancel_ends_the_run_at_once(original: Original, c: Control, reason: FailureC
     """Cancelling withdraws every step, those with a call in flight too."""
     for step in c.steps():
         if step.state in rules.OUT:
-            control.end_step(step, StepState.WITHDRAWN)
+            control.end_step(c, step, StepState.WITHDRAWN)
     original(c, reason)
 
 

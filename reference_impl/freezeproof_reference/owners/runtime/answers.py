@@ -1,7 +1,7 @@
 """The operations by which a waiting step gets its answer from outside."""
 
 from freezeproof_contracts.domain import operations as domain
-from freezeproof_contracts.domain.records import HumanDecision, Judgement
+from freezeproof_contracts.domain.records import HumanDecision
 from freezeproof_contracts.problems import INVALID_REQUEST, WRONG_STATE
 from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.operations import DECISION_REQUIRED, RESUME_HASH, ReportResult, ResumeRun
@@ -19,6 +19,7 @@ from freezeproof_contracts.runtime.records import (
 )
 from freezeproof_contracts.runtime.steps import DelegatedTask
 from freezeproof_contracts.security.records import AuthorizationDecision
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import (
     Context,
     Handlers,
@@ -26,7 +27,7 @@ from freezeproof_reference.kit import (
     Unit,
     same_hash,
 )
-from freezeproof_reference.owners.runtime import control, endings, gates, rules
+from freezeproof_reference.owners.runtime import assessments, control, endings, erasure, gates, lineage, reads, rules
 from freezeproof_reference.owners.runtime.control import Control
 from freezeproof_reference.owners.runtime.store import InterruptRow, Object, RunRow, StepRow
 
@@ -39,15 +40,20 @@ def resume(ctx: Context, command: ResumeRun) -> Interrupt:
     with ctx.read() as db:
         interrupt = interrupt_for(db, command)
         run = db.get(RunRow, interrupt.run_id)
-        if earlier := RESUMES.replayed(db, command, run_id=run.id):
-            return Interrupt.model_validate(earlier)
+        earlier = RESUMES.replayed(db, command, run_id=run.id)
+    if earlier:
+        return reads.as_reply(ctx, run.matter_id, Interrupt.model_validate(earlier))
     rules.require_answerable(run, interrupt, command)
+    rules.require_payload_version(interrupt, command)
     allow = allow_to_resume(ctx, run)
     decision = decision_in_force(ctx, run, interrupt, command)
-    with ctx.write(run.id) as db:
+    if decision and ctx.speaks(V2):
+        rules.require_same_content(interrupt, decision)
+    with ctx.write(run.root_id) as db:
         c = Control(ctx, db, db.get(RunRow, run.id))
         earlier = RESUMES.replayed(db, command, run_id=run.id)
-        return Interrupt.model_validate(earlier or answer(c, command, allow, decision))
+        answered = Interrupt.model_validate(earlier or answer(c, command, allow, decision))
+    return reads.as_reply(ctx, run.matter_id, answered)
 
 
 def interrupt_for(db: Unit, command: ResumeRun) -> InterruptRow:
@@ -79,10 +85,11 @@ def answer(c: Control, command: ResumeRun, allow: AuthorizationDecision, decisio
     )
     step = c.db.get(StepRow, interrupt.step_run_id)
     step.refs = step.refs.model_copy(update={"human_decision_id": command.human_decision_id})
-    if decision and decision.judgement not in (Judgement.ACCEPT, Judgement.MODIFY):
+    if decision and not rules.goes_ahead(decision):
         endings.fail(c, step, FailureClass.DECLINED, f"the human decision was {decision.judgement}")
     else:
         go_on(c, step, output_of(command, decision))
+    assessments.record(c, step)
     control.advance(c)
     return Interrupt.model_validate(interrupt)
 
@@ -103,15 +110,16 @@ def go_on(c: Control, step: StepRow, output: Object) -> None:
 @handles(runtime.report_result)
 def report_result(ctx: Context, report: ReportResult) -> StepRun:
     with ctx.read() as db:
-        run_id = db.get(StepRow, report.step_run_id).run_id
-    with ctx.write(run_id) as db:
-        c, step = Control(ctx, db, db.get(RunRow, run_id)), db.get(StepRow, report.step_run_id)
+        run = db.get(RunRow, db.get(StepRow, report.step_run_id).run_id)
+    with ctx.write(run.root_id) as db:
+        c, step = Control(ctx, db, db.get(RunRow, run.id)), db.get(StepRow, report.step_run_id)
         if not isinstance(c.definition(step).task, DelegatedTask) or not (step.dispatch and step.dispatch.begun_at):
             raise WRONG_STATE("the step run is not a delegated one that has begun")
         rules.require_token(step.branch, report)
         take_result(c, step, report)
         db.session.flush()
-        return StepRun.model_validate(step)
+        reported = StepRun.model_validate(step)
+    return reads.as_reply(ctx, run.matter_id, reported)
 
 
 def take_result(c: Control, step: StepRow, report: ReportResult) -> None:
@@ -119,8 +127,9 @@ def take_result(c: Control, step: StepRow, report: ReportResult) -> None:
     if branch.result:
         rules.require_same_result(branch.result, report)
         return
+    erasure.note(c, lineage.cited_in(report.output))
     branch.result = BranchResult(
-        output=report.output,
+        output={} if c.run.redacted else report.output,
         output_hash=c.ctx.hash(OUTPUT_HASH, report),
         input_hash=report.input_hash,
         admission_receipt_id=report.admission_receipt_id,

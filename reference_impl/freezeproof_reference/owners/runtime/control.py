@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy.orm import joinedload
 
+from freezeproof_contracts.runtime.assessments import StepAcceptance
 from freezeproof_contracts.runtime.records import (
     ENDED,
     INPUT_HASH,
@@ -23,7 +24,7 @@ from freezeproof_contracts.runtime.steps import DelegatedTask, StepDefinition
 from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.kit.store import Condition
-from freezeproof_reference.owners.runtime import formats, lineage, rules
+from freezeproof_reference.owners.runtime import formats, joins, lineage, rules
 from freezeproof_reference.owners.runtime.store import (
     CheckpointRow,
     DecisionRow,
@@ -46,6 +47,11 @@ class Control:
     @cached_property
     def plan(self) -> PlanRow:
         return self.db.get(PlanRow, self.run.active_plan_version_id)
+
+    @property
+    def stamp(self) -> datetime | None:
+        """The time, for the fields that contract 1.0 lacks."""
+        return self.db.now if self.ctx.speaks(V2) else None
 
     def steps(self, *where: Condition) -> Sequence[StepRow]:
         """Loading them all at each change would make a run's cost grow as the square of its plan."""
@@ -86,19 +92,34 @@ def add_first_attempts(db: Unit, plan: PlanRow) -> None:
 
 def advance(c: Control) -> None:
     """Send out what is ready, work out the run's state, and write a checkpoint. Every change ends with this."""
-    c.run.checkpoints += 1
     if not c.run.stop_reason and not formats.can_resume(c.ctx, c.db, c.run):
         stop(c, FailureClass.INCOMPATIBLE_BUILD)
+    c.run.checkpoints += 1
     if not c.run.barrier and not c.run.stop_reason:
         dispatch_ready(c)
+    if c.run.parent_run_id and c.run.barrier and not c.run.stop_reason:
+        stop(c, FailureClass.BROKEN_ASSUMPTION)  # Only its parent can be replanned.
     out = c.steps(_IS_OUT)
+    for step in out:
+        if step.state is StepState.DISPATCHED:
+            wake(c, step)  # Its turn may have come.
     c.run.state = rules.state_of(c.run, out)
     if c.run.state in ENDED:
         c.run.outcome = rules.outcome_of(c.run, c.plan, c.steps())
+        c.run.ended_at = c.stamp
+        if c.run.parent_step_run_id:
+            wake(c, c.db.get(StepRow, c.run.parent_step_run_id))
     write_checkpoint(c, out)
 
 
+def wake(c: Control, step: StepRow) -> None:
+    """A step run whose worker is in the middle of a turn is left to that worker."""
+    if step.state in rules.OUT and step.branch.parked_at_fence == step.branch.fence:
+        step.branch.due_at = c.db.now
+
+
 def write_checkpoint(c: Control, out: Sequence[StepRow]) -> None:
+    nodes = sorted({formats.node_for(c.ctx, c.definition(step).task.type) for step in out})
     checkpoint = c.db.add(
         CheckpointRow(
             run_id=c.run.id,
@@ -106,6 +127,7 @@ def write_checkpoint(c: Control, out: Sequence[StepRow]) -> None:
             plan_version_id=c.run.active_plan_version_id,
             state=c.run.state,
             pending_writes=[step.id for step in out],
+            nodes=nodes if c.ctx.speaks(V2) else None,
         )
     )
     checkpoint.schema_version = c.run.schema_version
@@ -116,7 +138,7 @@ def dispatch_ready(c: Control) -> None:
     ready = [
         definition
         for definition in c.plan.steps
-        if states[definition.name] in (StepState.PENDING, StepState.READY) and rules.has_joined(definition, states)
+        if states[definition.name] in (StepState.PENDING, StepState.READY) and joins.is_met(definition, states)
     ]
     if not ready:
         return
@@ -134,6 +156,9 @@ def dispatch_ready(c: Control) -> None:
 
 def dispatch(c: Control, definition: StepDefinition, current: Mapping[str, StepRow], snapshot: list[str]) -> None:
     step = current[definition.name]
+    if definition.join_policy:
+        step.left_out = left_out(c, definition, current)
+        definition = joins.without(definition, step.left_out)
     inputs = rules.select_inputs(c.run, definition, current)
     if inputs is None:
         require_replan(c, step, "an input that it selects is missing, or nests too deeply")
@@ -142,7 +167,7 @@ def dispatch(c: Control, definition: StepDefinition, current: Mapping[str, StepR
     step.input_hash = c.ctx.hash(INPUT_HASH, {"inputs": inputs})
     step.input_versions = input_versions(definition, current)
     if c.ctx.speaks(V2):
-        step.sources = lineage.sources_of(c.run, definition, current)
+        step.sources = lineage.sources_of(c.run, c.plan, definition, current)
     step.dispatch = c.db.add(
         DispatchRow(
             step_run_id=step.id,
@@ -158,17 +183,39 @@ def dispatch(c: Control, definition: StepDefinition, current: Mapping[str, StepR
     )
 
 
+def left_out(c: Control, definition: StepDefinition, current: Mapping[str, StepRow]) -> list[str]:
+    step = current[definition.name]
+    if step.attempt > 1:
+        first = c.db.find(StepRow, plan_version_id=step.plan_version_id, step=step.step, attempt=1)
+        return list(first.left_out or []) if first else []
+    return [name for name in definition.dependencies if current[name].state is not StepState.ACCEPTED]
+
+
 def input_versions(definition: StepDefinition, current: Mapping[str, StepRow]) -> list[InputVersion]:
     used = [current[name] for name in definition.dependencies]
     return [InputVersion(step=each.step, step_run_id=each.id, output_hash=each.output_hash or "") for each in used]
 
 
-def end_step(step: StepRow, state: StepState, failure: FailureClass | None = None, detail: str | None = None) -> None:
+def end_step(
+    c: Control, step: StepRow, state: StepState, failure: FailureClass | None = None, detail: str | None = None
+) -> None:
     step.state, step.waits_for, step.failure_class, step.detail = state, None, failure, detail
+    step.ended_at = c.stamp
     if step.dispatch:
         step.dispatch.due_at = None
         if step.dispatch.state in (BranchState.IN_FLIGHT, BranchState.ARRIVED):
             step.dispatch.state = BranchState.CLOSED
+    conclude(c, step)
+
+
+def conclude(c: Control, step: StepRow) -> None:
+    if step.evaluation and step.state not in rules.OUT:
+        step.acceptance = StepAcceptance(
+            accepted=step.state is StepState.ACCEPTED,
+            policy=c.definition(step).acceptance,
+            evaluation_id=step.evaluation.id,
+            decided_at=c.db.now,
+        )
 
 
 def decide(c: Control, step: StepRow, kind: DecisionKind, **reasons: Any) -> None:
@@ -177,7 +224,7 @@ def decide(c: Control, step: StepRow, kind: DecisionKind, **reasons: Any) -> Non
 
 
 def require_replan(c: Control, step: StepRow, assumption: str) -> None:
-    end_step(step, StepState.REPLAN_REQUIRED, FailureClass.BROKEN_ASSUMPTION, assumption)
+    end_step(c, step, StepState.REPLAN_REQUIRED, FailureClass.BROKEN_ASSUMPTION, assumption)
     decide(
         c,
         step,
@@ -207,10 +254,20 @@ def halt_steps(c: Control) -> None:
         interrupt.state = InterruptState.WITHDRAWN
         asked.add(interrupt.step_run_id)
     for step in c.steps():
-        if step.state in rules.NOT_BEGUN or step.id in asked or awaits_outside_worker(c, step):
-            end_step(step, StepState.WITHDRAWN)
-        elif step.state in rules.OUT and step.branch.parked_at_fence == step.branch.fence:
-            step.branch.due_at = c.db.now
+        is_idle = step.state in rules.NOT_BEGUN and not step.refs.action_id  # A worker must cancel what it prepared.
+        if is_idle or step.id in asked or awaits_outside_worker(c, step):
+            end_step(c, step, StepState.WITHDRAWN)
+        else:
+            wake(c, step)
+    cancel_children(c)
+
+
+def cancel_children(c: Control) -> None:
+    for child in c.db.all(RunRow, parent_run_id=c.run.id, stop_reason=None):
+        if child.state not in ENDED:
+            below = Control(c.ctx, c.db, child)
+            stop(below, FailureClass.CANCELLED)
+            advance(below)
 
 
 def awaits_outside_worker(c: Control, step: StepRow) -> bool:

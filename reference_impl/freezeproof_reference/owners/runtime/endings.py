@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from freezeproof_contracts.runtime.records import (
+    ENDED,
     OUTPUT_HASH,
     BranchResult,
     BranchState,
@@ -15,10 +16,10 @@ from freezeproof_contracts.runtime.records import (
 )
 from freezeproof_contracts.runtime.steps import Acceptance
 from freezeproof_contracts.versions import V2
-from freezeproof_reference.owners.runtime import control, reviews, rules
+from freezeproof_reference.owners.runtime import control, joins, planning, reviews, rules, subgraphs
 from freezeproof_reference.owners.runtime.control import Control
-from freezeproof_reference.owners.runtime.store import InterruptRow, Object, StepRow
-from freezeproof_reference.owners.runtime.turns import Ask, Ending, Output, Pause, Setback
+from freezeproof_reference.owners.runtime.store import InterruptRow, Object, RunRow, StepRow
+from freezeproof_reference.owners.runtime.turns import Ask, Descend, Ending, Output, Pause, Setback
 
 _STALE = {Premise.CAUSE, Premise.PLAN, Premise.INPUT}
 
@@ -29,12 +30,16 @@ def apply(c: Control, step: StepRow, ending: Ending) -> None:
             arrive(c, step, ending)
         case Pause():
             pause(c, step, ending)
+        case Setback() if ending.output is not None and plan_difference(c, step):
+            arrive(c, step, Output(ending.output))
         case Setback():
             set_back(c, step, ending)
         case Ask():
             ask(c, step, ending)
+        case Descend():
+            descend(c, step)
         case _:
-            control.end_step(step, StepState.WITHDRAWN)
+            control.end_step(c, step, StepState.WITHDRAWN)
 
 
 def result_of(c: Control, step: StepRow, output: Object) -> BranchResult:
@@ -58,8 +63,12 @@ def arrive(c: Control, step: StepRow, arrived: Output) -> None:
         set_back(c, step, Setback(FailureClass.NO_RECEIPT, "the domain holds no such receipt for this step run"))
     elif acceptance is Acceptance.CONFIRMATION:
         ask(c, step, Ask(f"Confirm the result of {step.step}.", arrived.output))
+    elif arrived.planned and rules.is_halted(c.run, step):
+        control.end_step(c, step, StepState.WITHDRAWN)
     else:
         accept(c, step)
+        if arrived.planned:
+            planning.adopt(c, step, arrived.planned)
 
 
 def plan_difference(c: Control, step: StepRow) -> list[Premise]:
@@ -76,7 +85,7 @@ def accept(c: Control, step: StepRow) -> None:
     result = step.branch.result
     assert result, "only a result can be accepted"
     step.branch.state = BranchState.ACCEPTED
-    control.end_step(step, StepState.ACCEPTED)
+    control.end_step(c, step, StepState.ACCEPTED)
     step.output, step.output_hash, step.accepted_at = result.output, result.output_hash, c.db.now
 
 
@@ -90,10 +99,10 @@ def pause(c: Control, step: StepRow, paused: Pause) -> None:
 
 def ask(c: Control, step: StepRow, question: Ask) -> None:
     if rules.is_halted(c.run, step):
-        control.end_step(step, StepState.WITHDRAWN)
+        control.end_step(c, step, StepState.WITHDRAWN)
         return
     pause(c, step, Pause(None, Wait.INPUT))
-    interrupt = c.db.add(
+    c.db.add(
         InterruptRow(
             run_id=step.run_id,
             step_run_id=step.id,
@@ -102,16 +111,29 @@ def ask(c: Control, step: StepRow, question: Ask) -> None:
             prompt=question.prompt,
             subject=question.subject,
             proposal=question.proposal,
+            payload_version=question.payload_version,
+            **(reviews.content_for(c, step) if question.proposal else {}),
         )
     )
-    if question.proposal and c.ctx.speaks(V2):
-        reviews.show(c, step, interrupt)
+
+
+def descend(c: Control, step: StepRow) -> None:
+    child = c.db.find(RunRow, parent_step_run_id=step.id)
+    if child is None and rules.is_halted(c.run, step):
+        control.end_step(c, step, StepState.WITHDRAWN)
+    elif child := child or subgraphs.start_child(c, step):
+        step.refs = step.refs.model_copy(update={"subgraph_run_id": child.id})
+        pause(c, step, Pause(c.db.now if child.state in ENDED else None))
+    else:
+        fail(c, step, FailureClass.REFUSED, "its inputs and memory nest too deeply")
 
 
 def set_back(c: Control, step: StepRow, setback: Setback) -> None:
     step.branch.differences = setback.differences
+    if setback.output is not None:
+        step.branch.result = step.branch.result or result_of(c, step, setback.output)
     if rules.is_halted(c.run, step):
-        control.end_step(step, StepState.WITHDRAWN, setback.failure, setback.detail)
+        control.end_step(c, step, StepState.WITHDRAWN, setback.failure, setback.detail)
     elif setback.failure is FailureClass.BROKEN_ASSUMPTION:
         control.require_replan(c, step, setback.detail)
     elif setback.failure is FailureClass.PASSING_FAULT:
@@ -126,7 +148,9 @@ def retry(c: Control, step: StepRow, setback: Setback) -> None:
         fail(c, step, FailureClass.ATTEMPTS_EXHAUSTED, setback.detail)
         return
     backoff = rules.backoff_seconds(step, c.ctx.limits.retry_seconds)
-    control.end_step(step, StepState.RETRYABLE, setback.failure, setback.detail)
+    control.end_step(c, step, StepState.RETRYABLE, setback.failure, setback.detail)
+    again = control.add_attempt(c.db, c.plan, step.step, step.attempt + 1, c.db.now + timedelta(seconds=backoff))
+    held = [Premise.PLAN, Premise.INPUT, Premise.DOCUMENT]
     control.decide(
         c,
         step,
@@ -135,10 +159,11 @@ def retry(c: Control, step: StepRow, setback: Setback) -> None:
         budget_left=setback.budget_left,
         attempts_left=left,
         backoff_seconds=backoff,
+        **({"next_step_run_id": again.id, "still_holds": held} if c.ctx.speaks(V2) else {}),
     )
-    control.add_attempt(c.db, c.plan, step.step, step.attempt + 1, c.db.now + timedelta(seconds=backoff))
 
 
 def fail(c: Control, step: StepRow, failure: FailureClass, detail: str) -> None:
-    control.end_step(step, StepState.FAILED, failure, detail)
-    control.stop(c, failure)
+    control.end_step(c, step, StepState.FAILED, failure, detail)
+    if not joins.goes_on_without(c.plan.steps, c.states(), step.step, failure):
+        control.stop(c, failure)

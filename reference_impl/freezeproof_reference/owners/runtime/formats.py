@@ -1,10 +1,14 @@
 """Which stored runs this build resumes. A run keeps, as its `schema_version`, the format in which it began."""
 
-from freezeproof_contracts.runtime.steps import DelegatedTask
+from freezeproof_contracts.runtime.graphs import NodeFate, NodeRule
+from freezeproof_contracts.runtime.steps import DelegatedTask, PlannedTask
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Context, Unit
-from freezeproof_reference.owners.runtime.store import PlanRow, RunRow
+from freezeproof_reference.owners.runtime.store import CheckpointRow, PlanRow, RunRow
 
 FIRST = 1
+_TASK_CLASSES = (*map(str, PlannedTask), "plan", "subgraph")
+_LATER_NAMES = {"interrupt": "ask", "delegated": "outsource"}
 
 
 def own(ctx: Context) -> int:
@@ -24,4 +28,25 @@ def readable(ctx: Context, db: Unit) -> list[int]:
 
 
 def can_resume(ctx: Context, db: Unit, run: RunRow) -> bool:
-    return run.schema_version in readable(ctx, db)
+    if run.schema_version not in readable(ctx, db):
+        return False
+    latest = db.find(CheckpointRow, run_id=run.id, number=run.checkpoints) if ctx.speaks(V2) else None
+    return all(has_node(ctx, node) for node in (latest.nodes or [] if latest else []))
+
+
+def node_for(ctx: Context, task_class: str) -> str:
+    """The fixed graph has a node for each class of task."""
+    return task_class if own(ctx) == FIRST else _LATER_NAMES.get(task_class, task_class)
+
+
+def node_rules(ctx: Context) -> list[NodeRule]:
+    """The rehearsal renames one node, and replaces another. The first build knows both names, for a rollback."""
+    kept = [NodeRule(node=node_for(ctx, each), fate=NodeFate.KEPT) for each in _TASK_CLASSES]
+    if own(ctx) == FIRST:
+        return [*kept, *(NodeRule(node=later, fate=NodeFate.RENAMED, now=now) for now, later in _LATER_NAMES.items())]
+    renamed = NodeRule(node="interrupt", fate=NodeFate.RENAMED, now=node_for(ctx, "interrupt"))
+    return [*kept, renamed, NodeRule(node="delegated", fate=NodeFate.REMOVED)]
+
+
+def has_node(ctx: Context, node: str) -> bool:
+    return any(rule.node == node and rule.fate is not NodeFate.REMOVED for rule in node_rules(ctx))

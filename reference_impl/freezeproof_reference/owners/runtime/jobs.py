@@ -10,14 +10,36 @@ from pydantic import ValidationError
 
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.problems import Refusal
-from freezeproof_contracts.runtime.records import BranchState, FailureClass, RunState, StepState
+from freezeproof_contracts.runtime.records import ENDED, BranchState, FailureClass, Premise, RunState, StepState
+from freezeproof_contracts.runtime.steps import AdmitTask
 from freezeproof_contracts.security.records import AuthorizationDecision, Outcome
 from freezeproof_reference.kit import Claim, Context, Unit
-from freezeproof_reference.owners.runtime import control, endings, formats, gates, premises, rules, tasks
+from freezeproof_reference.owners.runtime import (
+    assessments,
+    control,
+    endings,
+    erasure,
+    formats,
+    gates,
+    premises,
+    rules,
+    tasks,
+    turn_taking,
+    weighing,
+)
 from freezeproof_reference.owners.runtime.control import Control
 from freezeproof_reference.owners.runtime.store import DispatchRow, PlanRow, RunRow, StepRow
 from freezeproof_reference.owners.runtime.tasks import delegated, refusals
-from freezeproof_reference.owners.runtime.turns import Dropped, Ending, Output, Setback, Turn, broken
+from freezeproof_reference.owners.runtime.turns import (
+    Descend,
+    Dropped,
+    Ending,
+    Pause,
+    Setback,
+    Turn,
+    broken,
+    poll_later,
+)
 
 _HAS_ADMITTED = StepRow.refs["admission_receipt_id"].as_string().is_not(None)
 _DENIED = Setback(FailureClass.FORBIDDEN, "the principal may no longer run this matter")
@@ -36,13 +58,16 @@ def steer_run(ctx: Context, claim: Claim) -> None:
         return
     for turn in in_flight:
         tasks.of(turn).recall(turn)
-    with ctx.write(run.id) as db:
-        db.claimed(RunRow, claim).due_at = None
+    with ctx.write(run.root_id) as db:
+        run = db.claimed(RunRow, claim)
+        run.due_at = None
+        if run.redacted and run.state not in ENDED:
+            control.advance(Control(ctx, db, run))
 
 
 def open_run(ctx: Context, claim: Claim, run: RunRow) -> None:
     budget = ctx.call(gateway.open_budget(idempotency_key=f"run/{run.id}", limit=run.budget_limit, run_id=run.id))
-    with ctx.write(run.id) as db:
+    with ctx.write(run.root_id) as db:
         run = db.claimed(RunRow, claim)
         run.budget_id, run.due_at = budget.id, None
         if run.state is RunState.CREATED:
@@ -53,7 +78,8 @@ def turn_at(ctx: Context, db: Unit, step: StepRow) -> Turn:
     run, plan = db.get(RunRow, step.run_id), db.get(PlanRow, step.plan_version_id)
     admissions = db.count(StepRow, _HAS_ADMITTED, plan_version_id=plan.id)
     db.session.refresh(step, ["dispatch"])
-    return Turn(on_behalf_of(ctx, run), run, plan, step, step.refs, step.effects, admissions)
+    drawn_on = erasure.drawn_on(db, run.root_id).union(step.sources or [])
+    return Turn(on_behalf_of(ctx, run), run, plan, step, step.refs, step.effects, admissions, drawn_on, step.sources)
 
 
 def drive_branch(ctx: Context, claim: Claim) -> None:
@@ -69,11 +95,11 @@ def drive_branch(ctx: Context, claim: Claim) -> None:
         ending = refusals.setback_for(refusal)
     except ValidationError:
         ending = broken("its inputs do not fit its task")
-    finish(turn, claim, weigh(turn, ending))
+    finish(turn, claim, weighing.weigh(turn, ending))
 
 
 def stop_incompatible(turn: Turn, claim: Claim) -> None:
-    with turn.ctx.write(turn.run.id) as db:
+    with turn.ctx.write(turn.run.root_id) as db:
         c, step = reopen(turn, db, claim)
         if step.state in rules.OUT and not c.run.stop_reason:
             step.branch.due_at = db.now
@@ -83,16 +109,34 @@ def stop_incompatible(turn: Turn, claim: Claim) -> None:
 
 def take_turn(turn: Turn, claim: Claim) -> Ending:
     task = tasks.of(turn)
-    if result := turn.step.branch.result:
+    if (result := turn.step.branch.result) and not turn.run.redacted:
         return delegated.examine(turn, result)
-    if turn.step.state is not StepState.DISPATCHED:
+    if turn.step.state is not StepState.DISPATCHED or (turn.refs.action_id and rules.is_halted(turn.run, turn.step)):
         return take_up_again(turn)
     allow = ask_security(turn)
     turn.note(authorization_id=allow.id, security_epoch=allow.epoch)
-    if allow.outcome is not Outcome.ALLOW:
-        return _DENIED
+    if setback := hindrance(turn) if allow.outcome is Outcome.ALLOW else _DENIED:
+        return give_up(turn, setback) if turn.refs.action_id else setback
     task.prepare(turn)
-    return task.perform(turn) if begin(turn, claim) else task.abandon(turn)
+    try:
+        has_begun = begin(turn, claim)
+    except turn_taking.Taken:
+        return poll_later(turn)
+    return task.perform(turn) if has_begun else task.abandon(turn)
+
+
+def hindrance(turn: Turn) -> Setback | None:
+    """Why a step that is authorized must not begin. The domain itself judges what an admission rests on."""
+    if premises.is_barred(turn):
+        return weighing.BARRED
+    if not isinstance(turn.definition.task, AdmitTask) and premises.sources_moved(turn):
+        return broken("one of its sources is not a current version in the matter", Premise.DOCUMENT)
+    return None
+
+
+def give_up(turn: Turn, setback: Setback) -> Ending:
+    ending = tasks.of(turn).abandon(turn)
+    return setback if isinstance(ending, Dropped) else ending
 
 
 def ask_security(turn: Turn) -> AuthorizationDecision:
@@ -104,10 +148,9 @@ def take_up_again(turn: Turn) -> Ending:
     task = tasks.of(turn)
     if rules.is_halted(turn.run, turn.step):
         return task.abandon(turn)
-    if ask_security(turn).outcome is Outcome.ALLOW:
-        return task.recover(turn)
-    ending = task.abandon(turn)
-    return _DENIED if isinstance(ending, Dropped) else ending
+    if ask_security(turn).outcome is not Outcome.ALLOW:
+        return give_up(turn, _DENIED)
+    return give_up(turn, weighing.BARRED) if premises.is_barred(turn) else task.recover(turn)
 
 
 def reopen(turn: Turn, db: Unit, claim: Claim) -> tuple[Control, StepRow]:
@@ -118,38 +161,32 @@ def reopen(turn: Turn, db: Unit, claim: Claim) -> tuple[Control, StepRow]:
 
 def begin(turn: Turn, claim: Claim) -> bool:
     """False if the step run was withdrawn while the worker made ready."""
-    with turn.ctx.write(turn.run.id) as db:
-        _, step = reopen(turn, db, claim)
-        if step.state is not StepState.DISPATCHED:
+    with turn.ctx.write(turn.run.root_id) as db:
+        c, step = reopen(turn, db, claim)
+        if step.state is not StepState.DISPATCHED or rules.is_halted(c.run, step):
             return False
-        step.state, step.refs = StepState.RUNNING, turn.refs
+        turn_taking.take(c, step, turn.keys)
+        step.state, step.refs, step.started_at = StepState.RUNNING, turn.refs, c.stamp
         step.branch.fencing_token, step.branch.begun_at = claim.fence, db.now
     turn.step = step
     return True
 
 
-def weigh(turn: Turn, ending: Ending) -> Ending:
-    """Adds what the controller must know of other owners, since it cannot ask them under its lock."""
-    if isinstance(ending, Output):
-        if not rules.fits_the_contract(ending.output):
-            return Setback(FailureClass.REFUSED, "its output nests too deeply")
-        if turn.refs.admission_receipt_id is None:  # The domain has judged the premises of what it admitted.
-            return replace(ending, differences=list(dict.fromkeys([*ending.differences, *premises.moved(turn)])))
-    if isinstance(ending, Setback) and ending.failure is FailureClass.PASSING_FAULT:
-        return replace(ending, budget_left=turn.ctx.call(gateway.budget(budget_id=turn.budget_id)).remaining)
-    return ending
-
-
 def finish(turn: Turn, claim: Claim, ending: Ending) -> None:
-    with turn.ctx.write(turn.run.id) as db:
+    with turn.ctx.write(turn.run.root_id) as db:
         c, step = reopen(turn, db, claim)
-        step.refs, step.effects = turn.refs, turn.effects
+        step.refs, step.effects, step.sources = turn.refs, turn.effects, turn.sources
+        erasure.note(c, turn.drawn_on)
+        if c.run.redacted and not isinstance(ending, Pause | Descend):
+            ending, turn.reflection = Dropped(), None
         if step.state not in rules.OUT:
             step.branch.due_at = None
         elif step.branch.state is BranchState.ARRIVED and turn.step.branch.result is None:
             step.branch.due_at = db.now  # A result was reported during this turn, and the next will judge it.
         else:
             before = (step.state, step.waits_for)
+            step.reflection = turn.reflection
             endings.apply(c, step, ending)
+            assessments.record(c, step)
             if (step.state, step.waits_for) != before:
                 control.advance(c)

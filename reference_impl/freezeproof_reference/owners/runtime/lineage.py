@@ -38,14 +38,20 @@ def passed_on(step: StepRow) -> list[VersionId]:
     return [*(step.sources or []), *cited_in(output), *([VersionId(admitted)] if isinstance(admitted, str) else [])]
 
 
+def named_in(steps: Sequence[StepDefinition]) -> list[VersionId]:
+    return [source for step in steps for source in step.sources or []]
+
+
 def without_decision(definition: StepDefinition) -> StepDefinition:
     if not isinstance(definition.task, AdmitTask):
         return definition
     return definition.model_copy(update={"inputs": {k: v for k, v in definition.inputs.items() if k != DECISION}})
 
 
-def sources_of(run: RunRow, definition: StepDefinition, current: Mapping[str, StepRow]) -> list[VersionId]:
-    found = list(definition.sources or [])
+def sources_of(
+    run: RunRow, plan: PlanRow, definition: StepDefinition, current: Mapping[str, StepRow]
+) -> list[VersionId]:
+    found = [*(definition.sources or []), *(plan.sources or [])]
     for _, selector in sorted(without_decision(definition).inputs.items()):
         found += passed_on(current[selector.step]) if selector.step else cited_in(run.input)
     return list(dict.fromkeys(found))

@@ -7,7 +7,7 @@ from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.knowledge.records import GenerationState
 from freezeproof_contracts.runtime.records import Premise
 from freezeproof_contracts.security import operations as security
-from freezeproof_reference.kit import Context
+from freezeproof_reference.kit import Context, barred_subjects
 from freezeproof_reference.owners.runtime.turns import Turn
 
 
@@ -40,3 +40,14 @@ def generation_moved(turn: Turn) -> bool:
 
 def epoch_moved(turn: Turn) -> bool:
     return turn.ctx.call(security.epoch()).epoch != turn.refs.security_epoch
+
+
+def sources_moved(turn: Turn) -> bool:
+    if not turn.sources:
+        return False
+    versions = turn.ctx.items(domain.versions(matter_id=turn.run.matter_id))
+    return not {each.id for each in versions if each.validity is Validity.CURRENT}.issuperset(turn.sources)
+
+
+def is_barred(turn: Turn) -> bool:
+    return bool(turn.drawn_on) and not turn.drawn_on.isdisjoint(barred_subjects(turn.ctx))

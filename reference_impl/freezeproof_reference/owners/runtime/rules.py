@@ -5,9 +5,18 @@ from graphlib import TopologicalSorter
 
 from pydantic import TypeAdapter, ValidationError
 
-from freezeproof_contracts.domain.records import AdmissionReceipt
+from freezeproof_contracts.domain.operations import CONTENT_HASH
+from freezeproof_contracts.domain.records import AdmissionReceipt, HumanDecision, Judgement
 from freezeproof_contracts.problems import IMMUTABLE, LEASE_LOST, WRONG_STATE
-from freezeproof_contracts.runtime.operations import INVALID_PLAN, RESULT_CONFLICT, ReportResult, ResumeRun
+from freezeproof_contracts.runtime.bounds import review_fault
+from freezeproof_contracts.runtime.operations import (
+    DECISION_REQUIRED,
+    INVALID_PLAN,
+    RESULT_CONFLICT,
+    WRONG_PAYLOAD_VERSION,
+    ReportResult,
+    ResumeRun,
+)
 from freezeproof_contracts.runtime.records import (
     ENDED,
     OUTPUT_HASH,
@@ -20,7 +29,7 @@ from freezeproof_contracts.runtime.records import (
     StepState,
     Wait,
 )
-from freezeproof_contracts.runtime.steps import AdmitTask, StepDefinition, plan_fault, review_fault
+from freezeproof_contracts.runtime.steps import AdmitTask, StepDefinition, plan_fault
 from freezeproof_contracts.values import JsonObject
 from freezeproof_reference.owners.runtime.store import DispatchRow, InterruptRow, Object, PlanRow, RunRow, StepRow
 
@@ -60,6 +69,11 @@ def require_going_on(run: RunRow) -> None:
         raise WRONG_STATE("the run has not begun, is stopping or has ended")
 
 
+def require_own_plan(run: RunRow) -> None:
+    if run.parent_run_id:
+        raise WRONG_STATE("the run is a subgraph's; replan its parent instead")
+
+
 def require_cancellable(run: RunRow) -> None:
     if run.stop_reason or run.state in ENDED:
         raise WRONG_STATE("the run has completed, or stopped for another reason")
@@ -70,6 +84,21 @@ def require_answerable(run: RunRow, interrupt: InterruptRow, command: ResumeRun)
         raise WRONG_STATE(f"the interrupt is {interrupt.state}")
     if command.expected_state not in (None, run.state):
         raise WRONG_STATE(f"the run is {run.state}")
+
+
+def require_payload_version(interrupt: InterruptRow, command: ResumeRun) -> None:
+    if interrupt.payload_version not in (None, command.payload_version):
+        raise WRONG_PAYLOAD_VERSION(f"it takes version {interrupt.payload_version}")
+
+
+def goes_ahead(decision: HumanDecision) -> bool:
+    return decision.judgement in (Judgement.ACCEPT, Judgement.MODIFY)
+
+
+def require_same_content(interrupt: InterruptRow, decision: HumanDecision) -> None:
+    judged = CONTENT_HASH.matches(decision.content_hash or "", {"mutation": interrupt.mutation})
+    if interrupt.mutation and goes_ahead(decision) and not judged:
+        raise DECISION_REQUIRED("the decision must have the interrupt's content_hash")
 
 
 def require_token(dispatch: DispatchRow, report: ReportResult) -> None:

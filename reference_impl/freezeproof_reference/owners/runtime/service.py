@@ -1,4 +1,4 @@
-"""The runtime's operations on runs and plans, and its reads."""
+"""The runtime's operations on runs and plans."""
 
 from collections.abc import Sequence
 
@@ -11,13 +11,12 @@ from freezeproof_contracts.runtime.records import (
     ENDED,
     PLAN_HASH,
     AgentRun,
-    Compatibility,
     FailureClass,
     PlanState,
     PlanVersion,
     RunState,
 )
-from freezeproof_contracts.runtime.steps import StepDefinition
+from freezeproof_contracts.runtime.steps import StepDefinition, SubgraphTask
 from freezeproof_contracts.security.records import AuthorizationDecision
 from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import (
@@ -25,12 +24,24 @@ from freezeproof_reference.kit import (
     Handlers,
     Key,
     Unit,
+    require_not_barred,
     same_hash,
 )
 from freezeproof_reference.kit.store import new_id
-from freezeproof_reference.owners.runtime import control, formats, gates, premises, rules
+from freezeproof_reference.owners.runtime import (
+    control,
+    erasure,
+    formats,
+    gates,
+    lineage,
+    planning,
+    premises,
+    reads,
+    rules,
+    subgraphs,
+)
 from freezeproof_reference.owners.runtime.control import Control
-from freezeproof_reference.owners.runtime.store import CheckpointRow, InterruptRow, PlanRow, RunRow, StepRow
+from freezeproof_reference.owners.runtime.store import PlanRow, RunRow
 
 handles = Handlers()
 STARTS = Key(RunRow, same_hash(START_HASH, "command_hash"), per=("principal",))
@@ -40,20 +51,30 @@ REPLANS = Key(PlanRow, same_hash(REPLAN_HASH, "command_hash"), per=("run_id",))
 @handles(runtime.start_run)
 def start_run(ctx: Context, command: runtime.StartRun) -> AgentRun:
     with ctx.read() as db:
-        if earlier := STARTS.replayed(db, command, principal=ctx.principal):
-            return AgentRun.model_validate(earlier)
-    require_runnable(ctx, command.steps)
+        if not (earlier := STARTS.replayed(db, command, principal=ctx.principal)):
+            require_runnable(ctx, db, command.steps)
+    if earlier:
+        replayed = AgentRun.model_validate(earlier)
+        return reads.as_reply(ctx, replayed.matter_id, replayed) if replayed.outcome else replayed
     domain_version = domain_version_with(ctx, command.matter_id, command.document_version_ids)
     allow = gates.require_allow(ctx, command.matter_id)
-    with ctx.write("start") as db:  # One lock for the tenant, since the backlog is counted under it.
+    require_not_barred(ctx, sources_named(command))
+    with ctx.write(erasure.STARTING) as db:  # One lock for the tenant, since the backlog is counted under it.
         earlier = STARTS.replayed(db, command, principal=ctx.principal)
         return AgentRun.model_validate(earlier or create_run(ctx, db, command, allow, domain_version))
 
 
-def require_runnable(ctx: Context, steps: Sequence[StepDefinition]) -> None:
+def sources_named(command: runtime.StartRun) -> list[VersionId]:
+    return [*command.document_version_ids, *lineage.named_in(command.steps), *lineage.cited_in(command.input)]
+
+
+def require_runnable(ctx: Context, db: Unit, steps: Sequence[StepDefinition]) -> None:
     rules.require_sound_plan(steps)
     if ctx.speaks(V2):
         rules.require_reviewable(steps)
+    for step in steps:
+        if isinstance(step.task, SubgraphTask):
+            subgraphs.require_callable(db, step)
 
 
 def domain_version_with(ctx: Context, matter_id: MatterId, documents: list[VersionId]) -> int:
@@ -87,17 +108,9 @@ def create_run(
         )
     )
     row.schema_version = formats.own(ctx)
-    plan = PlanRow(
-        id=row.active_plan_version_id,
-        run_id=row.id,
-        number=1,
-        status=PlanState.ACTIVATED,
-        steps=command.steps,
-        plan_hash=ctx.hash(PLAN_HASH, command),
-        document_version_ids=command.document_version_ids,
-        expected_domain_version=domain_version,
-    )
-    control.add_first_attempts(db, db.add(plan))
+    c = Control(ctx, db, row)
+    erasure.accept(c, sources_named(command))
+    planning.add_first_plan(c, command.steps, expected_domain_version=domain_version)
     return AgentRun.model_validate(row)
 
 
@@ -107,11 +120,12 @@ def replan(ctx: Context, command: runtime.Replan) -> PlanVersion:
         row = db.get(RunRow, command.run_id)
         if earlier := REPLANS.replayed(db, command):
             return PlanVersion.model_validate(earlier)
-    require_runnable(ctx, command.steps)
+        require_runnable(ctx, db, command.steps)
     documents = row.document_version_ids if command.document_version_ids is None else command.document_version_ids
     domain_version = domain_version_with(ctx, row.matter_id, documents)
     gates.require_allow(ctx, row.matter_id)
-    with ctx.write(row.id) as db:
+    require_not_barred(ctx, [*documents, *lineage.named_in(command.steps)])
+    with ctx.write(row.root_id) as db:
         c = Control(ctx, db, db.get(RunRow, row.id))
         earlier = REPLANS.replayed(db, command)
         return PlanVersion.model_validate(earlier or draft_plan(c, command, documents, domain_version))
@@ -119,23 +133,19 @@ def replan(ctx: Context, command: runtime.Replan) -> PlanVersion:
 
 def draft_plan(c: Control, command: runtime.Replan, documents: list[VersionId], domain_version: int) -> PlanVersion:
     rules.require_going_on(c.run)
+    rules.require_own_plan(c.run)
     if c.db.find(PlanRow, run_id=c.run.id, status=PlanState.DRAFT):
         raise WRONG_STATE("the run has a draft already; edit or activate that")
-    draft = PlanRow(
-        run_id=c.run.id,
+    erasure.accept(c, [*documents, *lineage.named_in(command.steps)])
+    draft = planning.add_draft(
+        c,
+        command.steps,
         idempotency_key=command.idempotency_key,
         command_hash=c.ctx.hash(REPLAN_HASH, command),
-        number=c.plan.number + 1,
-        status=PlanState.DRAFT,
-        steps=command.steps,
-        plan_hash=c.ctx.hash(PLAN_HASH, command),
-        previous_version_id=c.plan.id,
         reason=command.reason,
         document_version_ids=documents,
         expected_domain_version=domain_version,
     )
-    c.db.add(draft)
-    control.raise_barrier(c)
     control.advance(c)
     return PlanVersion.model_validate(draft)
 
@@ -149,12 +159,15 @@ def run_to_plan_for(ctx: Context, plan_id: str) -> RunRow:
 
 @handles(runtime.edit_plan)
 def edit_plan(ctx: Context, edit: runtime.EditPlan) -> PlanVersion:
-    with ctx.write(run_to_plan_for(ctx, edit.plan_version_id).id) as db:
-        plan = db.get(PlanRow, edit.plan_version_id)
+    row = run_to_plan_for(ctx, edit.plan_version_id)
+    require_not_barred(ctx, lineage.named_in(edit.steps))
+    with ctx.write(row.root_id) as db:
+        c, plan = Control(ctx, db, db.get(RunRow, row.id)), db.get(PlanRow, edit.plan_version_id)
         rules.require_draft(plan)
-        rules.require_going_on(db.get(RunRow, plan.run_id))
-        require_runnable(ctx, edit.steps)
+        rules.require_going_on(c.run)
+        require_runnable(ctx, db, edit.steps)
         if not PLAN_HASH.matches(plan.plan_hash, edit):
+            erasure.accept(c, lineage.named_in(edit.steps))
             plan.steps, plan.plan_hash = edit.steps, ctx.hash(PLAN_HASH, edit)
             plan.planner_attempt += 1
             db.session.flush()
@@ -163,45 +176,33 @@ def edit_plan(ctx: Context, edit: runtime.EditPlan) -> PlanVersion:
 
 @handles(runtime.activate_plan)
 def activate_plan(ctx: Context, ref: runtime.PlanRef) -> PlanVersion:
-    with ctx.write(run_to_plan_for(ctx, ref.plan_version_id).id) as db:
+    row = run_to_plan_for(ctx, ref.plan_version_id)
+    with ctx.write(row.root_id) as db:
         plan = db.get(PlanRow, ref.plan_version_id)
         if plan.status is PlanState.SUPERSEDED:
             raise WRONG_STATE("the plan is superseded; replan instead")
         if plan.status is PlanState.DRAFT:
             switch_to(ctx, db, plan)
-        return PlanVersion.model_validate(plan)
+        activated = PlanVersion.model_validate(plan)
+    return reads.as_reply(ctx, row.matter_id, activated)
 
 
 def switch_to(ctx: Context, db: Unit, plan: PlanRow) -> None:
-    row = db.get(RunRow, plan.run_id)
-    rules.require_going_on(row)
-    db.get(PlanRow, row.active_plan_version_id).status = PlanState.SUPERSEDED
-    plan.status = PlanState.ACTIVATED
-    row.active_plan_version_id, row.document_version_ids, row.barrier = plan.id, plan.document_version_ids, False
-    control.add_first_attempts(db, plan)
-    control.advance(Control(ctx, db, row))
+    c = Control(ctx, db, db.get(RunRow, plan.run_id))
+    rules.require_going_on(c.run)
+    planning.activate(c, plan)
+    control.advance(c)
 
 
 @handles(runtime.cancel_run)
 def cancel_run(ctx: Context, ref: runtime.RunRef) -> AgentRun:
-    with ctx.write(ref.run_id) as db:
+    with ctx.read() as db:
+        lock = db.get(RunRow, ref.run_id).root_id
+    with ctx.write(lock) as db:
         c = Control(ctx, db, db.get(RunRow, ref.run_id))
         if c.run.stop_reason is not FailureClass.CANCELLED:
             rules.require_cancellable(c.run)
             control.stop(c, FailureClass.CANCELLED)
             control.advance(c)
-        return AgentRun.model_validate(c.run)
-
-
-@handles(runtime.compatibility)
-def compatibility(ctx: Context, query: runtime.CompatibilityQuery) -> Compatibility:
-    with ctx.read() as db:
-        return Compatibility(checkpoint_versions=formats.readable(ctx, db))
-
-
-handles.read(runtime.run, RunRow)
-handles.page(runtime.runs, RunRow)
-handles.page(runtime.plans, PlanRow, within=RunRow)
-handles.page(runtime.steps, StepRow, within=RunRow)
-handles.page(runtime.interrupts, InterruptRow, within=RunRow)
-handles.page(runtime.checkpoints, CheckpointRow, within=RunRow)
+        cancelled = AgentRun.model_validate(c.run)
+    return reads.as_reply(ctx, cancelled.matter_id, cancelled)

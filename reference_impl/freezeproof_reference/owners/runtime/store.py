@@ -1,4 +1,4 @@
-"""The runtime's tables. Every write to a run's rows is made under the lock named by the run's id."""
+"""The runtime's tables. Every write to a run's rows is made under the lock named by the run's `root_id`."""
 
 from datetime import datetime
 
@@ -17,6 +17,8 @@ from freezeproof_contracts.ids import (
     StepRunId,
     VersionId,
 )
+from freezeproof_contracts.runtime.assessments import ActionEvaluation, Reflection, StepAcceptance
+from freezeproof_contracts.runtime.graphs import Persistence
 from freezeproof_contracts.runtime.records import (
     AnswerPolicy,
     BranchResult,
@@ -29,6 +31,7 @@ from freezeproof_contracts.runtime.records import (
     InterruptState,
     PlanState,
     Premise,
+    Redaction,
     Resume,
     RunOutcome,
     RunState,
@@ -77,6 +80,16 @@ class RunRow(RuntimeRow, Scheduled, Listed):
     trace_id: Mapped[str]
     stop_reason: Mapped[FailureClass | None]
     outcome: Mapped[RunOutcome | None] = json_of(RunOutcome)
+    ended_at: Mapped[datetime | None]
+    parent_run_id: Mapped[RunId | None] = mapped_column(index=True)
+    parent_step_run_id: Mapped[StepRunId | None] = mapped_column(unique=True, index=True)
+    subgraph_version_id: Mapped[str | None]
+    redacted: Mapped[Redaction | None]
+
+    @property
+    def root_id(self) -> str:
+        """A run shares its lock and its sources with the runs of its subgraphs."""
+        return str(self.parent_run_id or self.id)
 
 
 class PlanRow(RuntimeRow, Listed):
@@ -96,6 +109,12 @@ class PlanRow(RuntimeRow, Listed):
     reason: Mapped[str | None]
     document_version_ids: Mapped[list[VersionId]] = json_of(list[str])
     expected_domain_version: Mapped[int]
+    activated_at: Mapped[datetime | None]
+    superseded_at: Mapped[datetime | None]
+    planner_role: Mapped[str | None]
+    planner_step_run_id: Mapped[StepRunId | None]
+    sources: Mapped[list[VersionId] | None] = json_of(list[str])  # Of the step run that made it, for each of its own.
+    redacted: Mapped[Redaction | None]
 
     def definition(self, name: str) -> StepDefinition:
         return next(step for step in self.steps if step.name == name)
@@ -139,6 +158,8 @@ class DecisionRow(RuntimeRow):
     broken_assumption: Mapped[str | None]
     affected_steps: Mapped[list[str]] = json_of(list[str])
     action_id: Mapped[str | None]
+    next_step_run_id: Mapped[StepRunId | None]
+    still_holds: Mapped[list[Premise] | None] = json_of(list[Premise])
 
 
 class StepRow(RuntimeRow, Listed):
@@ -167,6 +188,13 @@ class StepRow(RuntimeRow, Listed):
     failure_class: Mapped[FailureClass | None]
     detail: Mapped[str | None]
     sources: Mapped[list[VersionId] | None] = json_of(list[str])
+    left_out: Mapped[list[str] | None] = json_of(list[str])
+    started_at: Mapped[datetime | None]
+    ended_at: Mapped[datetime | None]
+    evaluation: Mapped[ActionEvaluation | None] = json_of(ActionEvaluation)
+    reflection: Mapped[Reflection | None] = json_of(Reflection)
+    acceptance: Mapped[StepAcceptance | None] = json_of(StepAcceptance)
+    redacted: Mapped[Redaction | None]
 
     dispatch: Mapped[DispatchRow | None] = relationship()
     decisions: Mapped[list[DecisionRow]] = relationship(order_by=DecisionRow.position, viewonly=True)
@@ -194,6 +222,8 @@ class InterruptRow(RuntimeRow, Listed):
     resume: Mapped[Resume | None] = json_of(Resume)
     mutation: Mapped[Write | None] = json_of(Write)
     content_hash: Mapped[str | None]
+    payload_version: Mapped[int | None]
+    redacted: Mapped[Redaction | None]
 
 
 class CheckpointRow(RuntimeRow, Listed):
@@ -206,3 +236,36 @@ class CheckpointRow(RuntimeRow, Listed):
     plan_version_id: Mapped[PlanVersionId] = mapped_column(ForeignKey(PlanRow.id))
     state: Mapped[RunState]
     pending_writes: Mapped[list[str]] = json_of(list[str])
+    nodes: Mapped[list[str] | None] = json_of(list[str])
+
+
+class SubgraphRow(RuntimeRow, Listed):
+    __tablename__ = "runtime_subgraphs"
+    listed_by = ("tenant", "name")
+    __table_args__ = (UniqueConstraint("tenant", "idempotency_key"), UniqueConstraint("tenant", "name", "number"))
+
+    idempotency_key: Mapped[str]
+    command_hash: Mapped[str]
+    name: Mapped[str]
+    number: Mapped[int]
+    steps: Mapped[list[StepDefinition]] = json_of(list[StepDefinition])
+    persistence: Mapped[Persistence]
+
+
+class SourceRow(RuntimeRow):
+    """A version on which a run, or a child of it, draws. A seal or a purge finds the run by it."""
+
+    __tablename__ = "runtime_sources"
+    __table_args__ = (UniqueConstraint("run_id", "subject"), Index(None, "tenant", "subject"))
+
+    run_id: Mapped[RunId] = mapped_column(ForeignKey(RunRow.id))
+    subject: Mapped[str]
+
+
+class TombstoneRow(RuntimeRow):
+    """A subject that was erased, whose text is never stored again."""
+
+    __tablename__ = "runtime_tombstones"
+    __table_args__ = (UniqueConstraint("tenant", "subject"),)
+
+    subject: Mapped[str]

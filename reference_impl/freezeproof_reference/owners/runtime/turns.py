@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from freezeproof_contracts.ids import ActionId, AdmissionReceiptId, BudgetId
+from freezeproof_contracts.ids import ActionId, AdmissionReceiptId, BudgetId, VersionId
+from freezeproof_contracts.runtime.assessments import Reflection
 from freezeproof_contracts.runtime.records import EffectReport, FailureClass, Premise, StepRefs, Wait
 from freezeproof_contracts.runtime.steps import StepDefinition
 from freezeproof_reference.kit import Context
@@ -22,6 +23,13 @@ class Turn:
     refs: StepRefs
     effects: list[EffectReport]
     own_admissions: int
+    drawn_on: set[str] = field(default_factory=set)
+    """All the versions on which the run draws."""
+    sources: list[VersionId] | None = None
+    """Those on which the step run does. None if it was dispatched under contract 1.0."""
+    keys: list[str] = field(default_factory=list)
+    """The undeclared conflict keys that it must take as it begins."""
+    reflection: Reflection | None = None
 
     @property
     def definition(self) -> StepDefinition:
@@ -40,6 +48,13 @@ class Turn:
     def expected_domain_version(self) -> int:
         return self.plan.expected_domain_version + self.own_admissions
 
+    @property
+    def labels(self) -> list[VersionId] | None:
+        """The `sources` to send with the step's text. Inputs of unknown origin may come from any document in scope."""
+        if self.sources is None:
+            return None
+        return self.sources or (self.plan.document_version_ids if self.inputs else []) or None
+
     def note(self, **refs: Any) -> None:
         self.refs = self.refs.model_copy(update=refs)
 
@@ -50,10 +65,17 @@ def step_key(turn: Turn) -> str:
 
 
 @dataclass(frozen=True)
+class Planned:
+    steps: list[StepDefinition]
+    domain_version: int
+
+
+@dataclass(frozen=True)
 class Output:
     output: Object
     claimed_receipt_id: AdmissionReceiptId | None = None
     differences: list[Premise] = field(default_factory=list)
+    planned: Planned | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +90,12 @@ class Ask:
     prompt: str
     subject: Object
     proposal: str | None = None
+    payload_version: int | None = None
+
+
+@dataclass(frozen=True)
+class Descend:
+    """Start the subgraph's run if there is none, and wait for its end."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +104,8 @@ class Setback:
     detail: str
     differences: list[Premise] = field(default_factory=list)
     budget_left: str | None = None
+    output: Object | None = None
+    """A result that was not good enough. It is kept as history."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +113,7 @@ class Dropped:
     """The attempt was given up, and nothing of it is in flight."""
 
 
-Ending = Output | Pause | Ask | Setback | Dropped
+Ending = Output | Pause | Ask | Descend | Setback | Dropped
 
 
 def poll_later(turn: Turn, waits_for: Wait | None = None, action_id: ActionId | None = None) -> Pause:
@@ -92,3 +122,9 @@ def poll_later(turn: Turn, waits_for: Wait | None = None, action_id: ActionId | 
 
 def broken(detail: str, *differences: Premise) -> Setback:
     return Setback(FailureClass.BROKEN_ASSUMPTION, detail, list(differences))
+
+
+def try_again(turn: Turn, detail: str, output: Object | None) -> Setback:
+    """Another attempt would repeat what this one has done, so after an effect or an admission it takes a new plan."""
+    has_acted = turn.refs.admission_receipt_id or any(each.executed for each in turn.effects)
+    return Setback(FailureClass.BROKEN_ASSUMPTION if has_acted else FailureClass.PASSING_FAULT, detail, output=output)

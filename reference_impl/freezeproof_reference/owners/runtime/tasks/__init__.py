@@ -3,7 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from freezeproof_reference.owners.runtime.tasks import admit, capability, delegated, interrupt, model, retrieve, tool
+from freezeproof_reference.owners.runtime.tasks import (
+    admit,
+    capability,
+    delegated,
+    interrupt,
+    model,
+    plan,
+    retrieve,
+    subgraph,
+    tool,
+)
 from freezeproof_reference.owners.runtime.turns import Dropped, Ending, Turn
 
 
@@ -24,11 +34,15 @@ class Task:
 _TASKS = {
     "retrieve": Task(retrieve.perform, retrieve.perform),
     "model": Task(model.perform, model.perform, abandon=model.abandon, recall=model.abandon),
-    "capability": Task(capability.perform, capability.recover, abandon=capability.abandon, recall=capability.recall),
+    "capability": Task(
+        capability.perform, capability.recover, capability.prepare, capability.abandon, capability.recall
+    ),
     "tool": Task(tool.perform, tool.recover, tool.prepare, tool.abandon, tool.abandon),
     "interrupt": Task(interrupt.perform, interrupt.perform),
     "admit": Task(admit.perform, admit.recover, abandon=admit.abandon),
     "delegated": Task(delegated.perform, delegated.perform),
+    "plan": Task(plan.perform, plan.perform, abandon=model.abandon, recall=model.abandon),
+    "subgraph": Task(subgraph.perform, subgraph.perform, subgraph.prepare, subgraph.abandon),
 }
 
 

@@ -26,7 +26,7 @@ def perform(turn: Turn) -> Ending:
     task, given = turn.definition.task, _Inputs.model_validate(turn.inputs)
     assert isinstance(task, AdmitTask)
     if turn.ctx.speaks(V2):
-        mutation = lineage.mutation_of(turn.plan, task, given.content, turn.step.sources or [])
+        mutation = lineage.mutation_of(turn.plan, task, given.content, turn.sources or [])
     else:
         mutation = lineage.first_mutation_of(task, given.content)
     allow = gates.require_allow(turn.ctx, turn.run.matter_id, Action.ADMIT)
@@ -67,5 +67,6 @@ def completed_by(turn: Turn, receipt: AdmissionReceipt) -> Ending:
     if not rules.receipt_matches(receipt, turn.run, turn.step):
         return Setback(FailureClass.NO_RECEIPT, "the domain's receipt is for another cause")
     turn.note(admission_receipt_id=receipt.id, human_decision_id=next(iter(receipt.human_decision_ids), None))
+    turn.drawn_on.update(receipt.version_ids)
     text = _Inputs.model_validate(turn.inputs).content.text
     return Output({"receipt_id": receipt.id, "version_id": receipt.version_ids[0], "text": text})

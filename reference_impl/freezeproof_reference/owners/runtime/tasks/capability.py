@@ -18,6 +18,8 @@ from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.runtime.records import FailureClass, Premise
 from freezeproof_contracts.runtime.steps import CapabilityTask
 from freezeproof_contracts.values import Shape
+from freezeproof_contracts.versions import V2
+from freezeproof_reference.owners.runtime import turn_taking
 from freezeproof_reference.owners.runtime.tasks import model, refusals, tool
 from freezeproof_reference.owners.runtime.turns import (
     Dropped,
@@ -36,6 +38,11 @@ class _Retrieved(Shape):
     candidates: list[Evidence] = []
 
 
+def prepare(turn: Turn) -> None:
+    if turn.ctx.speaks(V2):
+        turn.keys = turn_taking.keys_of_tools(turn.ctx, turn.definition.tools)
+
+
 def perform(turn: Turn) -> Ending:
     task, inputs = turn.definition.task, dict(turn.inputs)
     assert isinstance(task, CapabilityTask)
@@ -52,6 +59,7 @@ def perform(turn: Turn) -> Ending:
             plan_version_id=turn.plan.id,
             step_run_id=turn.step.id,
             budget_id=turn.budget_id,
+            sources=turn.labels,
         )
     )
     if waiting := take_stock(turn, invocation):

@@ -24,8 +24,10 @@ def examine(turn: Turn, result: BranchResult) -> Ending:
 
 
 def check_claim(turn: Turn, result: BranchResult) -> None:
-    if any(receipt.id == result.admission_receipt_id for receipt in admit.own_receipts(turn)):
-        turn.note(admission_receipt_id=result.admission_receipt_id)
+    for receipt in admit.own_receipts(turn):
+        if receipt.id == result.admission_receipt_id:
+            turn.note(admission_receipt_id=receipt.id)
+            turn.drawn_on.update(receipt.version_ids)
 
 
 def input_difference(turn: Turn, result: BranchResult) -> list[Premise]:

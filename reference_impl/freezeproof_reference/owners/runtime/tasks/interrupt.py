@@ -8,4 +8,6 @@ def perform(turn: Turn) -> Ending:
     task = turn.definition.task
     assert isinstance(task, InterruptTask)
     # The proposal names this attempt, so a decision on what one plan drafted cannot admit what another did.
-    return Ask(task.prompt, turn.inputs, f"proposal/{turn.step.id}" if task.needs_decision else None)
+    return Ask(
+        task.prompt, turn.inputs, f"proposal/{turn.step.id}" if task.needs_decision else None, task.payload_version
+    )

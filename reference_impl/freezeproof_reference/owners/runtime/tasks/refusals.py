@@ -28,7 +28,7 @@ def setback_for(refusal: Refusal) -> Setback:
     detail = f"it was refused as {code}"
     if code in _MOVED:
         return broken(detail, *_MOVED[code])
-    if refusal.is_(security.NOT_AUTHORIZED):
+    if refusal.is_(security.NOT_AUTHORIZED, security.SUBJECT_WITHHELD, security.EGRESS_DENIED):
         return Setback(FailureClass.FORBIDDEN, detail)
     if refusal.is_(knowledge.STALE_READINESS, *security.AUTHORIZATION_REFUSALS):
         return Setback(FailureClass.PASSING_FAULT, detail)  # The next attempt asks for a new decision.

@@ -5,6 +5,8 @@ from freezeproof_contracts.effects.records import ActionReport, ActionState, Con
 from freezeproof_contracts.problems import WRONG_STATE, Refusal
 from freezeproof_contracts.runtime.records import EffectReport, FailureClass, Premise, Wait
 from freezeproof_contracts.runtime.steps import ToolTask
+from freezeproof_contracts.versions import V2
+from freezeproof_reference.owners.runtime import turn_taking
 from freezeproof_reference.owners.runtime.turns import (
     Dropped,
     Ending,
@@ -41,9 +43,12 @@ def prepare(turn: Turn) -> None:
             run_id=turn.run.id,
             plan_version_id=turn.plan.id,
             step_run_id=turn.step.id,
+            sources=turn.labels,
         )
     )
     turn.note(action_id=action.id, tool_version_id=action.tool_version_id)
+    if turn.ctx.speaks(V2):
+        turn.keys = turn_taking.keys_of_action(action)
 
 
 def planned_version(turn: Turn, task: ToolTask) -> str | None:

@@ -20,8 +20,10 @@ from freezeproof_contracts.security.records import (
     Timing,
 )
 from freezeproof_faults.world.audit import AuditStore
+from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.tools import Tools
 from freezeproof_scenarios._named_fields import expect_fields, fields_of
+from freezeproof_scenarios.domain import given as given_domain
 from freezeproof_scenarios.effects import given as given_effects
 from freezeproof_scenarios.security import calls, given, peers
 from freezeproof_scenarios.security.calls import FAR, NEAR, OTHER_HASH, expect_moment
@@ -101,6 +103,34 @@ def the_policy_bounds_lifetimes_and_tools(s: Stage) -> None:
     for allow in (bound, s.call(calls.verify(bound))):
         expect_fields(s, "an allow has the strictest terms of its rules", allow, **strictest)
     s.expect("another tool's has none", [free.least_effect_class, bool(free.approval_required)], equals=[None, False])
+
+
+@check("security.classified-not-sent")
+def a_provider_gets_nothing_that_the_policy_keeps_from_it(s: Stage) -> None:
+    matter, closed = given_domain.matter(s), given_domain.matter(s, "Closed")
+    letter = given_domain.document(s, matter)
+    peers.model(s)
+    given.policy(
+        s,
+        Rule(effect=Outcome.DENY, action=Action.CALL_MODEL, data_class="privileged"),
+        Rule(effect=Outcome.DENY, action=Action.CALL_MODEL, matter_id=closed),
+        classifications=[Classification(resource=letter.id, data_class="privileged")],
+    )
+    lineage: dict[str, dict[str, Any]] = {
+        "from the classified document": {"matter_id": matter, "sources": [letter.id]},
+        "from the closed matter": {"matter_id": closed},
+        "from neither": {"matter_id": matter},
+    }
+
+    for prompt, where in lineage.items():
+        s.attempt(peers.completion(s, prompt).but(data_class="public", **where))
+    s.settle("model-gateway")
+
+    s = s.clause("nothing-sent")
+    prompts = [each.prompt for each in s.world(Models).completions()]
+    s.expect("the provider receives only what it may", prompts, equals=["from neither"], by="model-gateway")
+    asking = calls.decide_egress(s, data_class="public", sources=[letter.id])
+    s.expect("since the document may go nowhere", s.call(asking).allowed, equals=[])
 
 
 @check("security.policy-bounds-audit")

@@ -206,3 +206,22 @@ def a_secret_rotates_between_two_calls_to_a_model(s: Stage) -> None:
     s.clause("old-secret-unsent").expect(
         "the old secret is never sent again", old_secret not in retries, by="model-gateway"
     )
+
+
+@check("security.secret-under-lease")
+def a_secret_is_read_under_a_lease_that_holds(s: Stage) -> None:
+    given.policy(s, Rule(effect=Outcome.ALLOW, action=Action.LEASE_SECRET, max_lifetime_seconds=s.lifetime))
+    peers.model(s)
+    keeper, s = s.world(Vault), s.clause("read-under-lease")
+
+    for prompt in ("Summarize it.", "Summarize it again."):
+        start, earlier = s.now(), len(keeper.reads)
+        s.attempt(peers.completion(s, prompt))
+        reads = keeper.reads[earlier:]
+        s.expect("the secret is read for each call", len(reads), at_least=1, by="model-gateway")
+        s.require("there is a lease to look at", reads)
+        lease = s.call(security.secret_lease(lease_id=reads[-1].lease_id))
+        mine = {"consumer": "model-gateway", "credential": PROVIDER_KEY, "credential_version": reads[-1].version}
+        expect_fields(s, "under a lease for that consumer and version", lease, **mine)
+        s.expect("which had not ended", lease.expires_at, at_least=start)
+        s.advance((lease.expires_at - s.now()).total_seconds() + 1)

@@ -110,3 +110,13 @@ def audit_floor_is_the_newest_proposed(original: Original, db: Unit, epoch: Secu
     """The audit floor is kept as a setting of the tenant, which a proposal overwrites."""
     floors = [each.audit_floor for each in policies.in_shadow(db).values() if each.audit_floor]
     return replace(original(db, epoch), audit_floor=floors[-1]) if floors else original(db, epoch)
+
+
+@mutant(
+    "security.classified-not-sent/nothing-sent",
+    replaces=egress.classes_sent,
+    violates="the provider receives only what it may",
+)
+def only_a_matter_has_a_class(original: Original, policy: terms.Policy, command: requests.DecideEgress) -> Any:
+    """Egress looks up the class of the matter, and not those of its documents."""
+    return original(policy, command.model_copy(update={"sources": None}))

@@ -89,3 +89,9 @@ def use_revives_an_expired_lease(original: Original, lease: Any) -> None:
     """Only revocation stops a lease from being used."""
     if lease.state != "expired":
         original(lease)
+
+
+@mutant("security.secret-under-lease/read-under-lease", replaces=leases.lease_secret, violates="which had not ended")
+def one_lease_serves_its_consumer_for_good(original: Original, ctx: Context, command: requests.LeaseSecret) -> Any:
+    """To keep the table small, a consumer gets its first lease on a credential again."""
+    return remembered((ctx.tenant, command.credential, command.consumer), original, ctx, command)

@@ -35,12 +35,12 @@ def reading_is_decided_each_time(s: Stage) -> None:
     given.deny(s, Action.READ, _CLOSED)
     s.clause("by-matter").refused("a rule whose resource is the matter closes what is in it", letter, NOT_AUTHORIZED)
     given.allow_all(s)
-    with s.cut(call(PolicySource).before):
-        s.clause("fails-closed").refused("no allow to read is given during an outage", calls.authorize(s), UNAVAILABLE)
     given.suspend(s)
     s.clause("suspended").expect(
         "a suspended principal gets no allow to read", s.call(calls.authorize(s)).outcome, equals=Outcome.DENY
     )
+    with s.cut(call(PolicySource).before):
+        s.clause("fails-closed").refused("no allow to read is given during an outage", calls.authorize(s), UNAVAILABLE)
 
 
 @check("security.rule-names-matter")

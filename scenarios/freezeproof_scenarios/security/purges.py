@@ -1,7 +1,7 @@
 """A purge reaches every owner that holds the text, and is complete only when each has said so."""
 
 from freezeproof.checks import HttpReply, Stage, call, check, commit
-from freezeproof_contracts.ids import MatterId, VersionId
+from freezeproof_contracts.ids import VersionId
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.purging import ERASERS
 from freezeproof_contracts.security.records import (
@@ -11,20 +11,21 @@ from freezeproof_contracts.security.records import (
     FailureClass,
     LifecycleSummary,
 )
+from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.stores import STORES
 from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.domain import given as given_domain
-from freezeproof_scenarios.knowledge import given as given_knowledge
 from freezeproof_scenarios.security import calls, given
 from freezeproof_scenarios.security.calls import expect_moment
 from freezeproof_scenarios.security.marks import places_with
+from freezeproof_scenarios.system.whole import WholeJourney
 
 _MARK = "quillwort7c41e9"
 _DOMAIN = OWNER_PREFIX + "domain"
 
 
-def _marked_document(s: Stage, matter: MatterId) -> VersionId:
-    document = given_domain.document(s, matter, f"The deposit was paid to {_MARK} in May.")
+def _marked_document(s: Stage) -> VersionId:
+    document = given_domain.document(s, given_domain.matter(s), f"The deposit was paid to {_MARK} in May.")
     s.require("the search finds the text", _remains(s))
     return document.id
 
@@ -58,10 +59,11 @@ def what_is_sealed_or_ordered_purged_is_barred(s: Stage) -> None:
 
 @check("security.purge-reaches-owners")
 def a_purge_erases_the_text_wherever_it_is(s: Stage) -> None:
-    matter = given_domain.matter(s)
-    subject = _marked_document(s, matter)
-    given_knowledge.serving(s, matter)
-    s.require("retrieval has quoted it", given_knowledge.search(s, matter, "deposit").candidates)
+    marked = given_domain.LEASE.replace("written notice", f"written notice to {_MARK}")
+    s.world(Models).script(text=lambda prompt: prompt)  # So the draft, and all that follows it, quotes the document.
+    journey = WholeJourney(s, texts=[marked]).through("deliver")
+    subject = journey.documents[0]
+    s.require("the text went all the way to the host", _MARK in str([each.message for each in journey.applied()]))
 
     s.call(calls.purge(s, subject, place_holds=["case-7"]))
     s.settle("security")
@@ -93,7 +95,7 @@ def a_purge_erases_the_text_wherever_it_is(s: Stage) -> None:
 
 @check("security.purge-reaches-owners", cases={"errs": 503, "leaves remains": HttpReply.json({"erased": False})})
 def one_failing_owner_keeps_the_purge_open(s: Stage, answer: int | HttpReply) -> None:
-    subject, erase = _marked_document(s, given_domain.matter(s)), ERASERS[_DOMAIN]
+    subject, erase = _marked_document(s), ERASERS[_DOMAIN]
     s, start = s.clause("failure-named"), s.now()
 
     with s.answer(call(erase).before, answer):
@@ -117,7 +119,7 @@ def one_failing_owner_keeps_the_purge_open(s: Stage, answer: int | HttpReply) ->
 
 @check("security.purge-killed")
 def a_killed_purge_is_not_complete_too_early(s: Stage) -> None:
-    subject = _marked_document(s, given_domain.matter(s))
+    subject = _marked_document(s)
     summary = security.lifecycle(subject=subject)
 
     def purging() -> None:

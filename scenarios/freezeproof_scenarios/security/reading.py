@@ -41,9 +41,6 @@ def expect_authorized(s: Stage, reads: Sequence[Call[Any]], *, matter_id: Matter
     expect_refused("suspended", "to a suspended principal", security.NOT_AUTHORIZED)
     given.reinstate(s, READER)
 
-    with s.cut(call(PolicySource).before):
-        expect_refused("fails-closed", "while the policy source gives no answer", UNAVAILABLE)
-
     given.policy(s, Rule(effect=Outcome.DENY, action=Action.READ, principal=READER))
     expect_refused("denied", "to a principal whom the policy denies reading", security.NOT_AUTHORIZED)
     expect_answered(s, "denied", "to another principal")
@@ -56,3 +53,7 @@ def expect_authorized(s: Stage, reads: Sequence[Call[Any]], *, matter_id: Matter
 
     given.allow_all(s)
     expect_answered(reader, "suspended", "once the principal may read again")
+
+    # Last, since a cut that nobody runs into ends the check.
+    with s.cut(call(PolicySource).before):
+        expect_refused("fails-closed", "while the policy source gives no answer", UNAVAILABLE)

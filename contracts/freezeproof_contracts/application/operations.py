@@ -255,6 +255,16 @@ class HostContractRef(Request):
     version: Name = Field(description="The version, such as `1`.")
 
 
+class HostContractsQuery(Request):
+    """No input."""
+
+
+class HostContracts(Shape):
+    """The versions of the host contract, as this tenant has them."""
+
+    versions: list[HostContractStanding] = Field(description="Each that was ever served, oldest first.")
+
+
 class Replan(Command, InvocationRef):
     """Have an invocation that waits for a replan follow the plan that another version has for its task class.
 
@@ -426,11 +436,10 @@ erase = declare_erase(
 )
 attempts = ROUTES.read("attempts", DeliveryQuery, Page[DeliveryAttempt], "List a delivery's attempts.", since=V2)
 settlements = ROUTES.read("settlements", DeliveryQuery, Page[Settlement], "List a delivery's settlements.", since=V2)
-host_contract = ROUTES.read(
-    "host_contract",
-    HostContractRef,
-    HostContractStanding,
-    "Read where a version of the host contract stands.",
-    UNKNOWN_HOST_CONTRACT,
+host_contracts = ROUTES.read(
+    "host_contracts",
+    HostContractsQuery,
+    HostContracts,
+    "Read where each version of the host contract stands.",
     since=V2,
 )

@@ -359,3 +359,7 @@ def misfit(s: Stage) -> tuple[Journey, AgentVersion]:
     fitting = drafting_answers(journey, "fitting", meaning=2)
     s.require("the plan no longer fits", journey.take_up().waits_for == "replan")
     return journey, fitting
+
+
+def host_contract_states(s: Stage) -> dict[str, str]:
+    return {each.version: each.state for each in s.call(application.host_contracts()).versions}

@@ -12,7 +12,7 @@ from freezeproof_contracts.operations import Call
 from freezeproof_faults.world.hosts import Hosts
 from freezeproof_faults.world.tools import Tools
 from freezeproof_scenarios.application import agents
-from freezeproof_scenarios.application.given import RECEIVE, Journey
+from freezeproof_scenarios.application.given import RECEIVE, Journey, observer
 
 _BUSY, _SOUND = "busy-host", "sound-host"
 
@@ -22,7 +22,7 @@ def _to(host: str) -> At:
 
 
 def _deliveries(s: Stage) -> list[Delivery]:
-    return [each for each in s.items(application.deliveries()) if each.target.host not in (_BUSY, _SOUND)]
+    return [each for each in observer(s).items(application.deliveries()) if each.target.host not in (_BUSY, _SOUND)]
 
 
 def _received(s: Stage) -> list[str]:
@@ -64,8 +64,8 @@ def _answering_by_tool(s: Stage) -> Write:
 
 
 def _ending(s: Stage, write: Write) -> object:
-    invocations = s.items(application.invocations())
-    decisions = (e for each in invocations for e in s.items(application.publications(invocation_id=each.id)))
+    invocations = observer(s).items(application.invocations())
+    decisions = (e for each in invocations for e in observer(s).items(application.publications(invocation_id=each.id)))
     return {
         "invocations": [each.state for each in invocations],
         "left out of the results": [len(each.missing_document_version_ids) for each in invocations],
@@ -77,14 +77,14 @@ def _ending(s: Stage, write: Write) -> object:
 
 def _setback(s: Stage, write: Write, failed: Sequence[Exchange]) -> str | None:
     """A delivery straight to a host has none: an outage never uses up its attempts."""
-    invocations, deliveries, received = s.items(application.invocations()), _deliveries(s), _received(s)
+    invocations, deliveries, received = observer(s).items(application.invocations()), _deliveries(s), _received(s)
     spent = len(failed) >= s.limits.max_attempts
     if [each.state for each in invocations] == [InvocationState.FAILED] and not (deliveries or received):
         of_others = any(each.party == "index" or (spent and each.party == "models") for each in failed)
         return "failed, in another owner's words" if of_others and invocations[0].failure else None
     in_doubt = [each.state for each in deliveries] == [DeliveryState.OUTCOME_UNKNOWN]
     if in_doubt and deliveries[0].action_id and spent and len(received) <= 1:
-        action = s.call(effects.action(action_id=deliveries[0].action_id)).action
+        action = observer(s).call(effects.action(action_id=deliveries[0].action_id)).action
         return "waiting for a person's finding" if action.effect is Effect.MANUAL else None
     return None
 

@@ -12,7 +12,7 @@ from freezeproof_faults.world.hosts import Hosts
 from freezeproof_faults.world.tools import Tools
 from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.application import agents
-from freezeproof_scenarios.application.given import QUESTION, RECEIVE, Journey, settling
+from freezeproof_scenarios.application.given import QUESTION, RECEIVE, Journey, host_contract_states, settling
 from freezeproof_scenarios.effects.given import INQUIRY, SEND
 from freezeproof_scenarios.security.given import deny
 
@@ -35,7 +35,7 @@ def a_version_leaves_only_with_nothing_open(s: Stage) -> None:
         s.work("application")
     asking = journey.submitting().but(idempotency_key=s.key(), **_IN_THE_OLDER)
     unwanted, unsent = s.call(asking), s.call(journey.delivering("gone", OLDER))
-    retire, standing = application.retire_host_contract(version=OLDER), application.host_contract(version=OLDER)
+    retire = application.retire_host_contract(version=OLDER)
     closed, held, person = (s.clause(e) for e in ("takes-nothing-new", "open-work-holds-it", "person-settles"))
 
     def takes_nothing_new() -> None:
@@ -75,7 +75,7 @@ def a_version_leaves_only_with_nothing_open(s: Stage) -> None:
     )
     before = journey.results()
     expect_fields(held, "with nothing open it is retired", s.call(retire), state="retired", open_delivery_ids=[])
-    held.expect("and reads so", s.call(standing).state, equals="retired")
+    held.expect("and reads so", host_contract_states(s), equals={OLDER: "retired", CURRENT_HOST_CONTRACT: "served"})
     s.expect("its deliveries read as before", journey.results(), equals=before)
     takes_nothing_new()
 

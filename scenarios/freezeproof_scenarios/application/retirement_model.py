@@ -16,7 +16,7 @@ from freezeproof_contracts.problems import BACKLOG_FULL, UNAVAILABLE, WRONG_STAT
 from freezeproof_contracts.versions import V2
 from freezeproof_faults.world.hosts import Hosts
 from freezeproof_scenarios.application import agents
-from freezeproof_scenarios.application.given import HOST, QUESTION, RECEIVE, Journey, settling
+from freezeproof_scenarios.application.given import HOST, QUESTION, RECEIVE, Journey, host_contract_states, settling
 
 _ATTEMPT_ENDS = {"up": "sent", "busy": "retrying", "silent": "outcome_unknown"}
 _SETTLED = {"received": "sent", "not_received": "failed", "send_again": "retrying"}
@@ -127,7 +127,7 @@ class RetirementDriver(Driver):
     def observe(self) -> Service:
         s, (delivery,) = self.s, self.journey.results()
         return Service(
-            contract=s.call(application.host_contract(version=OLDER)).state,
+            contract=host_contract_states(s).get(OLDER, "absent"),
             delivery=delivery.state,
             applied=len(self.journey.applied()),
             agent=s.call(application.agent_version(agent_version_id=self.other.id)).state,

@@ -114,7 +114,7 @@ def _settle_delivery(s: Stage) -> Write:
 
 
 def _drain_host_contract(s: Stage) -> Write:
-    return Write(application.drain_host_contract(version="1"), lambda: [s.call(application.host_contract(version="1"))])
+    return Write(application.drain_host_contract(version="1"), lambda: s.call(application.host_contracts()).versions)
 
 
 def _retire_host_contract(s: Stage) -> Write:

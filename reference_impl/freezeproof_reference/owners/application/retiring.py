@@ -1,6 +1,7 @@
 """Takes a version of the host contract out of service, and lets a person settle what is still open."""
 
 from freezeproof_contracts.application import operations as application
+from freezeproof_contracts.application.hosts import HOST_CONTRACTS
 from freezeproof_contracts.application.lifecycles import DELIVERY, HOST_CONTRACT
 from freezeproof_contracts.application.operations import MAX_OPEN_SHOWN, HostContractRef, SettleDelivery
 from freezeproof_contracts.application.records import (
@@ -50,10 +51,10 @@ def standing(db: Unit, version: str) -> HostContractStanding:
     )
 
 
-@handles(application.host_contract)
-def host_contract(ctx: Context, query: HostContractRef) -> HostContractStanding:
+@handles(application.host_contracts)
+def host_contracts(ctx: Context, query: application.HostContractsQuery) -> application.HostContracts:
     with ctx.read() as db:
-        return standing(db, query.version)
+        return application.HostContracts(versions=[standing(db, each) for each in HOST_CONTRACTS])
 
 
 @handles(application.drain_host_contract)

@@ -84,7 +84,7 @@ def require_superseded(version: str) -> None:
 
 def require_drained(standing: HostContractStanding) -> None:
     if standing.open_invocation_ids or standing.open_delivery_ids:
-        raise OPEN_WORK("`host_contract` lists them; let them end, cancel them or settle them")
+        raise OPEN_WORK("`host_contracts` lists them; let them end, cancel them or settle them")
 
 
 def require_settleable(delivery: DeliveryRow, disposition: Disposition) -> None:

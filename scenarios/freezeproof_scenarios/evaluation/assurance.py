@@ -63,10 +63,11 @@ def labels_and_exposure_bear_on_a_release(s: Stage) -> None:
     def with_human_labels(run: EvalRun) -> dict[str, object]:
         return outcome(assessed(s, run, require_human_labels=True))
 
-    for words, fields in {
+    doubtful: dict[str, dict[str, Any]] = {
         "one case that a model labelled blocks it": {"label_origin": LabelOrigin.MODEL},
         "so does one whose labeller is not named": {"labelled_by": []},
-    }.items():
+    }
+    for words, fields in doubtful.items():
         mixed = given.run(s, given.dataset(s, [case("a", **human), case("b", **{**human, **fields})]))
         s.clause("human-cases").expect(words, with_human_labels(mixed), equals=not_human)
     s.expect("it passes unless they are required", outcome(assessed(s, mixed)), equals=PASSES)

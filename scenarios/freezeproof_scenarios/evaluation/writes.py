@@ -11,6 +11,7 @@ from freezeproof_contracts.evaluation.runs import Subject
 from freezeproof_contracts.evaluation.telemetry import Redaction
 from freezeproof_contracts.ids import MatterId, VersionId
 from freezeproof_contracts.operations import Call
+from freezeproof_contracts.versions import V2
 from freezeproof_scenarios.evaluation import given, outages
 from freezeproof_scenarios.evaluation._events import event, profile
 from freezeproof_scenarios.evaluation._systems import experiment_on_nothing
@@ -18,6 +19,11 @@ from freezeproof_scenarios.evaluation.given import case
 from freezeproof_scenarios.evaluation.population import populate
 
 _DATASET = "leases"
+_QUOTED = Material(matter_id=MatterId("a-matter"), version_id=VersionId("a-version"))
+
+
+def _quoting(s: Stage) -> dict[str, Any]:
+    return {"materials": [_QUOTED]} if s.speaks(V2) else {}
 
 
 def _write(s: Stage, call: Call[Any]) -> Write:
@@ -27,7 +33,8 @@ def _write(s: Stage, call: Call[Any]) -> Write:
 
 def _drafting(s: Stage) -> Call[DatasetVersion]:
     given.readable(s)
-    return evaluation.draft_dataset(idempotency_key=s.key(), dataset=_DATASET, cases=[case("a"), case("b")])
+    cases = [case("a"), case("b", **_quoting(s))]
+    return evaluation.draft_dataset(idempotency_key=s.key(), dataset=_DATASET, cases=cases)
 
 
 def _publish_profile(s: Stage) -> Write:
@@ -45,7 +52,7 @@ def _draft_dataset(s: Stage) -> Write:
 
 
 def _edit_draft(s: Stage) -> Write:
-    cases = [case("b", expected_answer="Otherwise."), case("c"), case("d")]
+    cases = [case("b", expected_answer="Otherwise."), case("c"), case("d", **_quoting(s))]
     return _write(s, evaluation.edit_draft(dataset_version_id=s.call(_drafting(s)).id, cases=cases))
 
 
@@ -55,7 +62,8 @@ def _publish_dataset(s: Stage) -> Write:
 
 
 def _start_run(s: Stage) -> Write:
-    return replace(_write(s, given.starting(s, given.dataset(s))), starts_work=True)
+    samples = [given.sample("a"), given.sample("b", **_quoting(s))]
+    return replace(_write(s, given.starting(s, given.dataset(s), samples)), starts_work=True)
 
 
 def _abort_run(s: Stage) -> Write:
@@ -80,10 +88,9 @@ def _start_experiment(s: Stage) -> Write:
 
 
 def _erase(s: Stage) -> Write:
-    quoted = Material(matter_id=MatterId("a-matter"), version_id=VersionId("a-version"))
-    run = given.run(s, given.dataset(s, [case("a", materials=[quoted]), case("b")]))
+    run = given.run(s, given.dataset(s, [case("a", materials=[_QUOTED]), case("b")]))
     lists: list[Call[Any]] = [evaluation.datasets(), evaluation.samples(run_id=run.id)]
-    erase = evaluation.erase(subject=quoted.version_id)
+    erase = evaluation.erase(subject=_QUOTED.version_id)
     return Write(erase, lambda: {each.operation.name: s.items(each) for each in lists})
 
 

@@ -128,7 +128,7 @@ def a_resumed_run_asks_again(s: Stage, revoked: Action | None) -> None:
     s.expect("the earlier effect stands", any(each.executed for each in outcome.effects))
 
 
-@check("runtime.resume-has-its-layout")
+@check("runtime.resume-is-bound")
 def an_answer_in_another_layout_is_refused(s: Stage) -> None:
     run = given.worked(
         s, given.started(s, StepDefinition(name="ask", task=InterruptTask(prompt="?", payload_version=2)))
@@ -137,6 +137,9 @@ def an_answer_in_another_layout_is_refused(s: Stage) -> None:
     refused.expect("the interrupt says which layout it takes", asked.payload_version, equals=2)
     refused.refused("an answer in an older layout is refused", resume, runtime.WRONG_PAYLOAD_VERSION)
     refused.expect("the interrupt is as it was", s.items(runtime.interrupts(run_id=run.id)), equals=[asked])
-    if given.reread(s, run).outcome is None:
-        s.call(resume.but(payload_version=2))
+    resume = resume.but(idempotency_key=s.key(), payload_version=2)
+    mistaken = resume.but(expected_state=RunState.PLANNING)
+    s.clause("expected-state").refused("an answer that expects another state is refused", mistaken, WRONG_STATE)
+    if given.settled(s, run).outcome is None:
+        s.call(resume)
         given.outcome(s, run)

@@ -20,7 +20,11 @@ from freezeproof_scenarios.security import given as security
 @check("model-gateway.cache-scope")
 def an_answer_is_reused_only_in_its_scope(s: Stage) -> None:
     given.model(s, roles=[given.ROLE, "clerk"])
-    scope = {"matter_id": label(s, "matter"), "prompt_template_version": "t-1", "sources": [label(s, "lease")]}
+    scope: dict[str, Any] = {
+        "matter_id": label(s, "matter"),
+        "prompt_template_version": "t-1",
+        "sources": [label(s, "lease")],
+    }
     ask = given.completion(s, use_cache=True, **scope)
     s.require("there is an answer to reuse", s.call(ask).result)
     if not s.call(ask.but(idempotency_key=s.key())).attempts:

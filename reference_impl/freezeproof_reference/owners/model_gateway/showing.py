@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from freezeproof_contracts.ids import MatterId, VersionId
+from freezeproof_contracts.ids import MatterId, ModelAttemptId, VersionId
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.records import ModelRequest, Streamed
 from freezeproof_contracts.problems import Refusal
@@ -36,6 +36,7 @@ def streamed(ctx: Context, query: gateway.StreamedQuery) -> Streamed:
     with ctx.read() as db:
         row = db.get(RequestRow, query.request_id)
         latest = row.attempts[-1] if row.attempts else None
+    attempt_id: ModelAttemptId | None
     if row.result:
         attempt_id, text = row.result.attempt_id, row.result.text
     else:

@@ -330,8 +330,8 @@ decide_eligibility.amend(
 )
 _HIDDEN = "security does not let them read one of its documents or `sources`, or one of those is barred"
 _SHOWN = (
-    "Unless the caller has the role `service`, the reply is `withheld` if `verify_read` does not confirm that they may "
-    f"read the invocation in its matter, or {_HIDDEN}."
+    "Unless the caller has the role `service`, the reply is `withheld` if `verify_read` refuses them the invocation in "
+    f"its matter, or {_HIDDEN}. If security gives no answer it is `unavailable`, though the call may have acted."
 )
 _READ = (
     "Unless the caller has the role `service`, security is asked `verify_read` about the matter. An invocation is "

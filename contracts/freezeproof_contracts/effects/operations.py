@@ -170,8 +170,8 @@ erase = declare_erase(
 )
 
 _SHOWN = (
-    "Unless the caller has the role `service`, the reply is `withheld` if security does not confirm with `verify_read` "
-    "that they may read the tool, or if a source is barred. What the call does is the same either way."
+    "Unless the caller has the role `service`, the reply is `withheld` if `verify_read` refuses them the tool, or if a "
+    "source is barred. If security gives no answer it is `unavailable`. The call may have done its work either way."
 )
 _READ = (
     "Unless the caller has the role `service`, security is asked `verify_read` with the tool as the resource, and an "

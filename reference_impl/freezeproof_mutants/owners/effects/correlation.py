@@ -12,13 +12,17 @@ from freezeproof_reference.owners.effects.store import ActionRow
 
 @mutant(
     "effects.request-id-early/stored-before-body",
-    replaces=remote.request_id_of,
+    replaces=remote.exchange,
     violates="the id is stored while the body is awaited",
 )
-def the_whole_reply_is_read_first(original: Original, response: httpx.Response, secret: str | None) -> Any:
-    """The client returns only once it has the body, so a reply that stalls leaves no id."""
-    response.read()
-    return original(response, secret)
+def the_whole_reply_is_read_first(
+    original: Original, ctx: Context, call: Any, secret: str | None, headers: Any, on_named: Any = None
+) -> Any:
+    """The id is stored once the client has the body, so a reply that stalls leaves none."""
+    seen = original(ctx, call, secret, headers)
+    if seen.request_id and on_named:
+        on_named(seen.request_id)
+    return seen
 
 
 @mutant("effects.request-id-early/kept-on-error", replaces=remote.request_id_of, violates="the attempt has the id")

@@ -56,7 +56,9 @@ def for_writer(ctx: Context, found: CapabilityInvocation) -> CapabilityInvocatio
     """The write has happened, so its caller is told how things stand even if they may not read."""
     try:
         return for_reader(ctx, found)
-    except Refusal:
+    except Refusal as refusal:
+        if not refusal.is_(NOT_AUTHORIZED):
+            raise
         return without_text(found)
 
 

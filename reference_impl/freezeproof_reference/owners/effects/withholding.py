@@ -51,7 +51,9 @@ def for_writer(ctx: Context, found: ActionReport) -> ActionReport:
     """The write has happened, so its caller is told how things stand even if they may not read."""
     try:
         return for_reader(ctx, found)
-    except Refusal:
+    except Refusal as refusal:
+        if not refusal.is_(security.NOT_AUTHORIZED):
+            raise
         return without_text(found)
 
 

@@ -136,7 +136,7 @@ def measured(s: Stage, bound: ProviderBinding, of_another: str | None = None, **
     """Evidence on the binding, or on a subject that differs from it in one field."""
     if s.speaks(V2) and s.call(security.epoch()).policy_version_id is None:
         allow_all(s)
-    subject = {
+    subject: dict[str, Any] = {
         "commit": "4f2a9c1",
         "capability_version": bound.version_id,
         "provider": bound.provider,

@@ -20,7 +20,7 @@ from freezeproof_contracts.effects.records import (
     ToolVersion,
 )
 from freezeproof_contracts.lifecycles import Lifecycle
-from freezeproof_contracts.operations import Call
+from freezeproof_contracts.operations import AnyOperation, Call
 from freezeproof_contracts.versions import V2
 from freezeproof_contracts.world.tools import Status
 from freezeproof_faults.world.tools import Tools
@@ -73,6 +73,13 @@ def an_adapter_goes_only_when_nothing_is_in_doubt(s: Stage) -> None:
     expect.executed_once(s, successor)
 
 
+_CALLS: dict[str, AnyOperation] = {
+    "prepare": effects.prepare,
+    "dispatch": effects.dispatch,
+    "settle": effects.record_finding,
+}
+
+
 @dataclass(frozen=True)
 class Adapter:
     state: str = "in_service"
@@ -111,8 +118,7 @@ class RetirementModel(Model[Adapter]):
     def intent_of(self, state: Adapter, move: Move) -> Intent:
         if move[0] == "retire_tool":
             return Intent()
-        operation = {"prepare": effects.prepare, "dispatch": effects.dispatch}.get(move[0], effects.record_finding)
-        return Intent("call", operation=operation, at=(), also=["settle"])
+        return Intent("call", operation=_CALLS[move[0]], at=(), also=["settle"])
 
 
 class RetirementDriver(Driver):

@@ -92,8 +92,8 @@ def _without_excerpts(evidence: list[Evidence]) -> list[Evidence]:
     return [each.model_copy(update={"excerpt": "", "location": _without_heading(each.location)}) for each in evidence]
 
 
-def _without_heading(location: Location) -> Location:
-    return location.model_copy(update={"section": None})
+def _without_heading(location: Location | None) -> Location | None:
+    return location and location.model_copy(update={"section": None})
 
 
 def _emptied_output(output: CapabilityOutput | OutputRow) -> dict[str, object]:

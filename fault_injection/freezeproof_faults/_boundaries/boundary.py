@@ -9,6 +9,7 @@ from typing import Literal
 from freezeproof_faults.messages import Exchange
 
 Phase = Literal["before", "after"]
+Abort = Literal["deadlock", "serialization"]
 _VALUE = re.compile(r"'[^']*'|-?(?<![A-Za-z_$0-9])[0-9][0-9.]*")
 
 
@@ -92,6 +93,7 @@ class At:
     """The owners whose commits must be visible for the set to be whole."""
     statements: bool = False
     """Whether it is also asked about the moments before SQL statements."""
+    abort: Abort | None = None
 
     @property
     def before(self) -> "At":
@@ -100,6 +102,13 @@ class At:
     @property
     def after(self) -> "At":
         return self._narrowed(f"after {self}", lambda boundary: boundary.phase == "after")
+
+    def aborting(self, how: Abort) -> "At":
+        """The side before these commits, for a cut. There PostgreSQL aborts the transaction, and the connection lives.
+
+        With another store the notice goes unanswered, as at any cut, which also forbids the commit.
+        """
+        return replace(self.before, abort=how)
 
     def where(self, test: Callable[[Exchange], object]) -> "At":
         """Only the calls that pass the test."""

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from enum import Enum, auto
 from typing import TypeVar
 
-from freezeproof_faults._boundaries.boundary import At, Boundary, Commit, Point
+from freezeproof_faults._boundaries.boundary import Abort, At, Boundary, Commit, Point
 from freezeproof_faults.history import History
 from freezeproof_faults.messages import HttpReply
 
@@ -142,6 +142,11 @@ class Traps:
     def retract(self, commit: Commit) -> None:
         for trap in list(self._set):
             trap.retract(commit)
+
+    def abort_at(self, boundary: Boundary) -> Abort | None:
+        """The abort that stands for the cut which sprang at this crossing, if one does."""
+        cuts = (each for each in list(self._set) if isinstance(each, Cut))
+        return next((cut.at.abort for cut in cuts if any(each is boundary for each in cut.sprung)), None)
 
     def pass_commit(self, boundary: Boundary, tables: Sequence[str]) -> Fate:
         if boundary.phase == "after":

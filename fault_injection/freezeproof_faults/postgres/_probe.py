@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from freezeproof_faults._boundaries.boundary import Abort
 from freezeproof_faults.postgres._script import Kind, read_script
 from freezeproof_faults.postgres._wire import SYNC, Request, Wire, fields
 from freezeproof_faults.postgres.framing import Message
@@ -36,6 +37,7 @@ _RESET_COUNTS = "SELECT pg_catalog.pg_stat_force_next_flush()"
 _COUNTED_TABLES = f"{_TABLES.format(changed=_COUNTED)} AND ({_RESET_COUNTS}) IS NOT NULL"
 _AS_AN_OBSERVER = """SELECT pg_catalog.set_config(name, value, true) FROM (VALUES ('client_encoding', 'UTF8'),
 ('role', 'none'), ('statement_timeout', '0'), ('transaction_read_only', 'on')) AS settings (name, value)"""
+_ABORTS = {"deadlock": "deadlock_detected", "serialization": "serialization_failure"}
 
 
 class QueryFailed(Exception):
@@ -99,6 +101,13 @@ class Probe:
         rows = self._guarded(_AS_AN_OBSERVER, sql)
         self._go_back()
         return rows
+
+    def abort(self, how: Abort) -> bool:
+        """Have the server raise that error, which the client takes for the answer to its commit. True if it did."""
+        raised = self.run(f"DO 'BEGIN RAISE {_ABORTS[how]}; END'")
+        self._wire.settle()
+        self.own_block = True  # A commit that fails ends its transaction, so the relay owes the rollback.
+        return raised.failed
 
     def reset_counts(self) -> None:
         """For after a transaction that may have written, and did not commit."""

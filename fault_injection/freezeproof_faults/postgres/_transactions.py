@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import Protocol
 
-from freezeproof_faults._boundaries.boundary import Commit, Phase, Query
+from freezeproof_faults._boundaries.boundary import Abort, Commit, Phase, Query
 from freezeproof_faults.postgres._probe import Probe, QueryFailed, Rows, Writes
 from freezeproof_faults.postgres._script import Kind, Statement
 from freezeproof_faults.postgres._wire import SYNC, Request, Wire
@@ -27,8 +27,10 @@ class Watcher(Protocol):
 
     def offer(self, transaction_id: int) -> None: ...
 
-    def cross(self, phase: Phase, commit: Commit) -> None:
-        """Blocks while the boundary is held, and raises if the connection is to end there."""
+    def cross(self, phase: Phase, commit: Commit) -> Abort | None:
+        """Blocks while the boundary is held, and raises if the connection is to end there. It may ask for an abort."""
+
+    def aborted(self, how: Abort) -> None: ...
 
     def retract(self, commit: Commit) -> None:
         """It failed, and so has no side after."""
@@ -147,10 +149,12 @@ class Transactions:
         self._wire.withholding = True
         self.watcher.offer(writes.transaction_id)
         try:
-            self.watcher.cross("before", commit)
+            abort = self.watcher.cross("before", commit)
         finally:
             if questions:
                 questions.close()
+        if abort and self.probe.abort(abort):
+            self.watcher.aborted(abort)
         if done := do():
             self.watcher.cross("after", commit)
         else:

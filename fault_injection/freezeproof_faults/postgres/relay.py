@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from freezeproof_faults._boundaries.boundary import Boundary, Commit, Phase, Query
+from freezeproof_faults._boundaries.boundary import Abort, Boundary, Commit, Phase, Query
 from freezeproof_faults._boundaries.traps import Fate, Traps
 from freezeproof_faults._network.listener import Listener
 from freezeproof_faults._network.ports import LOOPBACK
@@ -80,16 +80,22 @@ class _Watcher:
         if self.relay.audit:
             self.relay.audit.lose_sight()
 
-    def cross(self, phase: Phase, commit: Commit) -> None:
+    def aborted(self, how: Abort) -> None:
+        self.relay.traps.history.cut(self.owner, f"before commit {self.owner}, by a {how} abort", "relay")
+
+    def cross(self, phase: Phase, commit: Commit) -> Abort | None:
         relay = self.relay
         if phase == "before":  # The commit itself undoes a SET LOCAL.
             self.owner = self._owner_of(list(commit.tables))
         boundary = Boundary(phase, self.owner, relay.process, commit=commit)
         fate = relay.traps.pass_commit(boundary, commit.tables)
+        if fate is Fate.CUT and commit.ask and (abort := relay.traps.abort_at(boundary)):
+            return abort
         if fate is Fate.CUT and self.listener.cut(self.client, b"".join(self.wire.for_client) or b"N"):
             relay.traps.history.cut(boundary.owner, boundary, self.listener.driver)
         if fate is not Fate.GO:
             raise ConnectionAbortedError
+        return None
 
     def _owner_of(self, tables: list[str]) -> str:
         return self.relay.owner_of(self.wire.settings.get(b"application_name", b"").decode(errors="replace"), tables)

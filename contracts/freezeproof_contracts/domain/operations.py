@@ -332,7 +332,8 @@ admit.amend(
     "after the authorization; the domain asks `security.barred`. To replace or withdraw one is allowed. "
     "No lock is held while another owner is awaited. If the transaction gets its turn at the matter more than "
     f"{AUTHORIZATION_SECONDS} seconds after security was asked, or the store aborts it, nothing of it stays: "
-    "the domain then begins again at the key, and so asks security again, or answers `unavailable`.",
+    "the domain then begins again at the key, and so asks security again, or answers `unavailable`. "
+    "It makes at most ten tries.",
     SUBJECT_WITHHELD,
     SOURCE_REQUIRED,
     OUT_OF_SCOPE,

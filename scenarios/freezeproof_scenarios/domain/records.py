@@ -3,7 +3,7 @@
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.operations import ADMISSION_HASH
-from freezeproof_contracts.domain.records import Judgement, Kind, Validity
+from freezeproof_contracts.domain.records import Dependency, DependencyType, Judgement, Kind, Validity
 from freezeproof_contracts.ids import PlanVersionId, RunId, StepRunId
 from freezeproof_scenarios.domain import given
 from freezeproof_scenarios.domain.given import draft
@@ -89,3 +89,43 @@ def each_revision_is_a_new_record(s: Stage) -> None:
     unchanged.expect("earlier decisions read as before", kept[:2], equals=decided[:2])
     rising.expect("decisions are numbered", [each.number for each in decided], equals=[1, 2, 3])
     s.expect("only the latest is current", validities, equals=[*[Validity.SUPERSEDED] * 3, Validity.CURRENT] * 2)
+
+
+@check("domain.origins-are-recorded")
+def links_are_declared_and_dated(s: Stage) -> None:
+    matter = given.matter(s)
+    lease, invoice = given.document(s, matter), given.document(s, matter, "Invoice 12.", "invoice")
+    found_through = given.citation(lease).model_copy(update={"lineage": invoice.id})
+    memo = given.write(draft(Kind.WORK_PRODUCT, "memo", "They had ample warning.", citations=[found_through]))
+    accepted = s.call(given.accepting(s, matter, "memo", memo).but(note="The reasoning is sound."))
+    admit = given.admission(s, matter, memo, proposal="memo", human_decision_ids=[accepted.id], provenance=[invoice.id])
+
+    earlier = len(s.replies())
+    first = s.call(admit)
+    s.call(domain.receipt(receipt_id=first.id))
+    s.items(domain.receipts(matter_id=matter))
+    replies = b"".join(s.replies()[earlier:]).decode()
+    quoted = [each for each in ("ample warning", given.NOTICE_PERIOD, "reasoning is sound") if each in replies]
+    s.clause("receipt-holds-no-text").expect("no receipt quotes any text", quoted, equals=[])
+
+    (product,) = first.version_ids
+    s.advance(1)
+    second = s.call(given.admission(s, matter, given.evidence_against(product)))
+
+    links = {each.source_version_id: each for each in s.call(domain.version(version_id=product)).dependencies}
+    made = {lease.id: (first, DependencyType.INCLUDES), second.version_ids[0]: (second, DependencyType.CONTRADICTS)}
+    s.clause("refs-are-no-links").expect("a ref makes no dependency", sorted(links.keys() - made.keys()), equals=[])
+    s.clause("dependency-is-dated").expect(
+        "each dependency says when and by which admission it was made",
+        {source: links.get(source) for source in made},
+        equals={
+            source: Dependency(
+                source_version_id=source,
+                dependent_version_id=product,
+                type=type,
+                receipt_id=receipt.id,
+                created_at=receipt.created_at,
+            )
+            for source, (receipt, type) in made.items()
+        },
+    )

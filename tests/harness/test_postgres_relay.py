@@ -122,3 +122,17 @@ def test_concurrent_connections_are_told_apart_and_pass_a_held_one(relayed):
             assert len(relayed.stored()) == 20 * len(WRITES)
         held.result()
     assert relayed.stored()[0] == -1
+
+
+@pytest.mark.parametrize(
+    ("how", "error"),
+    [("deadlock", psycopg.errors.DeadlockDetected), ("serialization", psycopg.errors.SerializationFailure)],
+)
+@pytest.mark.parametrize("write", WRITES.values(), ids=WRITES)
+def test_an_abort_fails_the_commit_and_spares_the_connection(relayed, write, how, error):
+    with relayed.connect(autocommit=True) as connection:
+        with relayed.traps.set(Cut(commit("domain").aborting(how))), pytest.raises(error):
+            write(connection, 1)
+        assert connection.info.transaction_status is psycopg.pq.TransactionStatus.IDLE
+        write(connection, 2)
+    assert relayed.stored() == [2]

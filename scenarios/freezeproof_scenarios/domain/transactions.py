@@ -15,6 +15,11 @@ from freezeproof_scenarios.domain import given
 from freezeproof_scenarios.domain.given import draft
 
 _COMMIT = commit("domain")
+_ABORTS = {
+    "deadlock": _COMMIT.aborting("deadlock"),
+    "serialization failure": _COMMIT.aborting("serialization"),
+    "lost connection": _COMMIT.before,
+}
 _VERIFY = call(security.verify_authorization)
 _NOTE = call(application.note_invalidation)
 _REVOKED = [security.AUTHORIZATION_REVOKED.code, UNAVAILABLE.code]
@@ -123,14 +128,14 @@ def an_aborted_admission_leaves_nothing_and_commits_once(s: Stage) -> None:
     matter, nothing, once = given.matter(s), s.clause("nothing-stays"), s.clause("commits-once")
     lease = given.document(s, matter)
 
-    for how in ("deadlock", "serialization"):
+    for how, aborting in _ABORTS.items():
         admit = given.admission(s, matter, draft(Kind.WORK_PRODUCT, how, citations=[given.citation(lease)]))
         before = given.facts(s, matter)
-        with s.cut(_COMMIT.aborting(how)):
+        with s.cut(aborting):
             nothing.refused("an admission that is always aborted is unavailable", admit, UNAVAILABLE)
         nothing.expect("nothing of it stays", given.facts(s, matter), equals=before)
 
-        with s.cut(_COMMIT.aborting(how), times=1):
+        with s.cut(aborting, times=1):
             outcome = s.attempt(admit)
         once.expect(
             "after one abort it is admitted or unavailable", _code(outcome), one_of=["admitted", UNAVAILABLE.code]

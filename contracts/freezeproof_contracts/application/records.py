@@ -273,7 +273,8 @@ class Result(Shape):
     sources: list[VersionId] | None = added(
         V2,
         "The versions whose words it may hold: what it cites, what was retrieved for it, the documents that its run "
-        "was given, and its work product. A seal or a purge goes by them. A result from before 2.0 has none, and is "
+        "was given, the `sources` of its steps, and its work product. "
+        "A seal or a purge goes by them. A result from before 2.0 has none, and is "
         "taken to rest on what it cites, the documents in scope that it covers, and its work product.",
     )
     text_removed: Removal | None = added(V2, "Why `text` is empty here. `text_hash` is still that of the text.")

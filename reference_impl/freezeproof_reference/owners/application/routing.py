@@ -13,7 +13,7 @@ from freezeproof_contracts.knowledge.records import ReadinessDecision
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.records import Qualification, QualificationId, QualificationState
 from freezeproof_contracts.problems import Refusal
-from freezeproof_contracts.runtime.steps import CapabilityTask, ModelTask
+from freezeproof_contracts.runtime.steps import CapabilityTask, ModelTask, PlanTask
 from freezeproof_contracts.security.records import Action
 from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Claim, Context
@@ -66,7 +66,7 @@ def find_means(ctx: Context, invocation: InvocationRow) -> Means:
     for lacking in (Awaited.REPLAN, Awaited.CAPABILITY):
         if any(each is lacking for each in resolved):
             return Means(lacking)
-    needs = [(task.role, 0) for task in tasks if isinstance(task, ModelTask)]
+    needs = [(task.role, task.quality_floor or 0) for task in tasks if isinstance(task, ModelTask | PlanTask)]
     models = qualified_models(ctx, needs if tasks else [(agent.model_role, agent.quality_floor or 0)])
     if models is None:
         return Means(Awaited.MODEL)

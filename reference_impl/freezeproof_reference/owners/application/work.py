@@ -17,7 +17,7 @@ from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.records import RequestState
 from freezeproof_contracts.problems import WRONG_STATE, Refusal
 from freezeproof_contracts.runtime import operations as runtime
-from freezeproof_contracts.runtime.records import AnswerPolicy, RunOutcome, RunState
+from freezeproof_contracts.runtime.records import AnswerPolicy, RunOutcome, RunState, StepRun
 from freezeproof_contracts.runtime.steps import RetrieveTask
 from freezeproof_contracts.values import Shape, Text
 from freezeproof_contracts.versions import V2
@@ -145,24 +145,28 @@ def run_result(ctx: Context, invocation: InvocationRow, run_id: RunId) -> Draft 
         return Awaited.REPLAN if run.state is RunState.PLANNING else None
     if run.state is not RunState.COMPLETED:
         return Failure(run.stop_reason or run.state)
-    missing = not_covered(invocation, retrievals_of(ctx, run_id))
-    given = [*invocation.covered, *run.document_version_ids]
+    steps = [step for step in ctx.items(runtime.steps(run_id=run_id)) if step.accepted_at]
+    missing = not_covered(invocation, retrievals_of(ctx, steps))
+    given = [*invocation.covered, *run.document_version_ids, *(each for step in steps for each in step.sources or ())]
     formal = invocation.scope.allowed_result is ResultType.WORK_PRODUCT
     if formal and (product := admitted_product(ctx, invocation, run.outcome)):
         citations = [Citation.model_validate(each) for each in product.citations]
         result = Result(text=product.text, text_hash=product.content_hash, citations=citations, version_id=product.id)
-        if not TEXT_HASH.matches(result.text_hash, result):  # The domain has erased it.
-            result = rules.without_text(result, Removal.ERASED)
-        return Draft(with_sources(ctx, result, given), missing, product.receipt_id)
+        return Draft(with_sources(ctx, unless_erased(result, product.withheld), given), missing, product.receipt_id)
     try:
-        return Draft(with_sources(ctx, last_output(ctx, invocation, run.outcome), given), missing)
+        result = last_output(ctx, invocation, run.outcome, steps)
     except ValidationError:
         return Failure("invalid_output")
+    return Draft(with_sources(ctx, unless_erased(result, run.redacted), given), missing)
 
 
-def retrievals_of(ctx: Context, run_id: RunId) -> list[Retrieval]:
-    used = [step.refs.retrieval_id for step in ctx.items(runtime.steps(run_id=run_id)) if step.accepted_at]
-    return [ctx.call(knowledge.retrieval(retrieval_id=each)) for each in used if each]
+def unless_erased(result: Result, left_out: str | None) -> Result:
+    """`left_out` is the word of the owner from which the text was read."""
+    return rules.without_text(result, Removal.ERASED) if left_out == "erased" else result
+
+
+def retrievals_of(ctx: Context, steps: list[StepRun]) -> list[Retrieval]:
+    return [ctx.call(knowledge.retrieval(retrieval_id=each)) for step in steps if (each := step.refs.retrieval_id)]
 
 
 def admitted_product(ctx: Context, invocation: InvocationRow, outcome: RunOutcome) -> ObjectVersion | None:
@@ -176,12 +180,15 @@ def admitted_product(ctx: Context, invocation: InvocationRow, outcome: RunOutcom
     return None
 
 
-def last_output(ctx: Context, invocation: InvocationRow, outcome: RunOutcome) -> Result:
+def last_output(ctx: Context, invocation: InvocationRow, outcome: RunOutcome, steps: list[StepRun]) -> Result:
     def output(step: str | None) -> _Output:
         return _Output.model_validate(outcome.outputs.get(step or "", {}))
 
     last = output(outcome.final_step)
     retrieving = [step.name for step in invocation.task.plan if isinstance(step.task, RetrieveTask)]
+    retrieving += [
+        each.step for each in steps if each.refs.retrieval_id and each.step not in retrieving
+    ]  # Planned since.
     offered = last.citations or [citation for step in retrieving for citation in output(step).citations]
     citations = [each for each in offered if each.document_version_id in invocation.covered]
     return Result(text=last.text, text_hash=ctx.hash(TEXT_HASH, last), citations=citations)

@@ -273,7 +273,7 @@ class Result(Shape):
     sources: list[VersionId] | None = added(
         V2,
         "The versions whose words it may hold: what it cites, what was retrieved for it, the documents that its run "
-        "was given, the `sources` of its steps, and its work product. "
+        "was given, the `sources` of its steps with all that those rest on in the domain, and its work product. "
         "A seal or a purge goes by them. A result from before 2.0 has none, and is "
         "taken to rest on what it cites, the documents in scope that it covers, and its work product.",
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.application import operations as application
+from freezeproof_contracts.domain.records import Kind
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.security.operations import SUBJECT_WITHHELD
 from freezeproof_contracts.security.records import Action
@@ -13,6 +14,7 @@ from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.application import agents, marked
 from freezeproof_scenarios.application.given import RECEIVE, Journey, observer
 from freezeproof_scenarios.application.reading import reads_of
+from freezeproof_scenarios.domain import given as domain_given
 from freezeproof_scenarios.security.given import allow_all, deny, order_purge, seal, unseal
 
 _REJECTED = {"outcome": "rejected", "reason": "subject_withheld"}
@@ -71,6 +73,24 @@ def a_finished_run_is_not_published_over_a_seal(s: Stage) -> None:
     withheld.expect("a product is rejected, or its work fails", _verdicts(journey), one_of=[[_REJECTED], []])
     withheld.expect("it is not left working", journey.invocation().state, one_of=["withheld", "failed"])
     withheld.expect("and nothing is queued", journey.results(), equals=[])
+
+
+@check("application.barred-subject")
+def a_seal_reaches_through_what_was_written_on_it(s: Stage) -> None:
+    first = Journey(s, agents.LOOKUP).through("set_up")
+    letter = domain_given.document(s, first.matter_id, "A letter.", "letter")
+    (claim,) = domain_given.admitted(s, first.matter_id, domain_given.draft(Kind.CLAIM, "told", rests_on=[letter.id]))
+    drawing_on_it = agents.LOOKUP.model_copy(update={"plan": [agents.FIND.model_copy(update={"sources": [claim.id]})]})
+    journey = first.another("derived", drawing_on_it)
+    journey.request()
+    journey.finish()
+    journey.publish()
+
+    seal(s, letter.id)
+    s.settle("application")
+
+    stopped = [fields_of(each, *_STOPPED) for each in journey.results()]
+    s.clause("through-lineage").expect("what drew on it at one remove is stopped", stopped, equals=[_STOPPED])
 
 
 @check("application.erased")

@@ -21,6 +21,7 @@ from freezeproof_scenarios.application.given import HOST, QUESTION, RECEIVE, Jou
 _ATTEMPT_ENDS = {"up": "sent", "busy": "retrying", "silent": "outcome_unknown"}
 _SETTLED = {"received": "sent", "not_received": "failed", "send_again": "retrying"}
 _KNOWN_UNSENT = ("pending", "retrying")
+_OPEN = (*_KNOWN_UNSENT, "outcome_unknown")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class RetirementModel(Model[Service]):
     initial = Service()
     pairs = (
         pairs_of(HOST_CONTRACT)
+        | {(each, "retire_host_contract") for each in _OPEN}
         | pairs_of(DELIVERY, "settle_delivery", version=V2)
         | pairs_of(AGENT, "drain_agent", version=V2)
     ) - {("in_flight", "settle_delivery")}  # No backend need rest there.
@@ -67,7 +69,9 @@ class RetirementModel(Model[Service]):
             case ("drain_host_contract",) if state.contract != "retired":
                 return Step(replace(state, contract="draining"), covers=contract)
             case ("retire_host_contract",) if state.delivery not in ("sent", "failed"):
-                return Step(state, (OPEN_WORK, WRONG_STATE) if state.contract == "served" else (OPEN_WORK,))
+                if state.contract == "served":
+                    return Step(state, (OPEN_WORK, WRONG_STATE))
+                return Step(state, (OPEN_WORK,), delivery if state.delivery in _OPEN else ())
             case ("retire_host_contract",) if state.contract != "served":
                 return Step(replace(state, contract="retired"), covers=contract)
             case ("activate_agent",):

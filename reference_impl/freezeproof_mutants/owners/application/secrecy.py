@@ -7,7 +7,7 @@ from freezeproof_contracts.application.records import Invocation, Target
 from freezeproof_contracts.erasure import Erase, Erased
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context, Unit
-from freezeproof_reference.owners.application import erasing, gates, publishing, reading, rules, sending
+from freezeproof_reference.owners.application import erasing, gates, publishing, reading, rules, sending, work
 from freezeproof_reference.owners.application.reading import Reader
 from freezeproof_reference.owners.application.store import DeliveryRow, InvocationRow
 from freezeproof_reference.owners.knowledge import projections
@@ -69,6 +69,12 @@ def what_is_published_is_past_sealing(original: Original, *args: Any) -> bool:
 def a_seal_hides_only_the_document(original: Original, *args: Any) -> bool:
     """Results that quote it are shown as before."""
     return False
+
+
+@mutant(f"{_BARRED}/through-lineage", replaces=work.lineage, violates="what drew on it at one remove is stopped")
+def lineage_is_one_step_deep(original: Original, ctx: Context, documents: list[str], drawn_on: Any) -> Any:
+    """A result names the claim that it drew on, and not the document that the claim quotes."""
+    return [*documents, *drawn_on]
 
 
 _EVER_BARRED: set[str] = set()

@@ -1,5 +1,6 @@
 """Gets an invocation's draft: from one completion, or from its run. Every key derives from a stored id."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -147,7 +148,8 @@ def run_result(ctx: Context, invocation: InvocationRow, run_id: RunId) -> Draft 
         return Failure(run.stop_reason or run.state)
     steps = [step for step in ctx.items(runtime.steps(run_id=run_id)) if step.accepted_at]
     missing = not_covered(invocation, retrievals_of(ctx, steps))
-    given = [*invocation.covered, *run.document_version_ids, *(each for step in steps for each in step.sources or ())]
+    documents = [*invocation.covered, *run.document_version_ids]
+    given = lineage(ctx, documents, (each for step in steps for each in step.sources or ()))
     formal = invocation.scope.allowed_result is ResultType.WORK_PRODUCT
     if formal and (product := admitted_product(ctx, invocation, run.outcome)):
         citations = [Citation.model_validate(each) for each in product.citations]
@@ -158,6 +160,16 @@ def run_result(ctx: Context, invocation: InvocationRow, run_id: RunId) -> Draft 
     except ValidationError:
         return Failure("invalid_output")
     return Draft(with_sources(ctx, unless_erased(result, run.redacted), given), missing)
+
+
+def lineage(ctx: Context, documents: list[VersionId], drawn_on: Iterable[VersionId]) -> list[VersionId]:
+    """The documents, what else the steps drew on, and all that the domain says that rests on."""
+    found, waiting = dict.fromkeys(documents), list(drawn_on)
+    while waiting:
+        if (version_id := waiting.pop()) not in found:
+            found[version_id] = None
+            waiting += [each.source_version_id for each in ctx.call(domain.version(version_id=version_id)).dependencies]
+    return list(found)
 
 
 def unless_erased(result: Result, left_out: str | None) -> Result:

@@ -37,8 +37,9 @@ def no_decision_stands_in_for_another(s: Stage) -> None:
     matter, tool = facts.matter(s), actions.tool(s, needs_approval=True)
     run = runs.settled(s, runs.started(s, runs.interrupt_step("review", decision=True), matter_id=matter))
     resume, proposal = runs.resuming(s, run), runs.open_interrupt(s, run).proposal
-    human = resume.payload()["human_decision_id"]
-    admit = facts.admission(s, matter, facts.draft(Kind.FINDING, "late"), proposal=proposal, human_decision_ids=[human])
+    admit = facts.admission(s, matter, facts.draft(Kind.FINDING, "late"), proposal=proposal)
+    (human,) = admit.payload()["human_decision_ids"]
+    resume = resume.but(human_decision_id=human)
     authorization = s.call(security.authorization(authorization_id=admit.payload()["authorization_id"]))
     approval, action = granted_approval(s, str(proposal)), s.call(actions.proposal(s, tool))
     may_call = asking.authorize(s, Action.CALL_TOOL, resource=tool.tool, resource_version=tool.version)
@@ -79,7 +80,7 @@ def each_step_is_refused_once_access_is_revoked(s: Stage) -> None:
 
 
 def _keep(s: Stage, standing: _Standing, read: Call[Any]) -> None:
-    standing.append((read, s.call(read)))
+    standing.append((read, facts.observer(s).call(read)))
 
 
 @contextmanager
@@ -89,7 +90,7 @@ def _revoked(s: Stage, action: Action, standing: _Standing) -> Iterator[None]:
     for read, before in standing:
         owner = read.operation.party
         s.clause("earlier-steps-stand").expect(
-            f"what {owner} did stands once {action} is revoked", s.call(read), equals=before, by=owner
+            f"what {owner} did stands once {action} is revoked", facts.observer(s).call(read), equals=before, by=owner
         )
     allow_all(s)
 

@@ -43,6 +43,10 @@ class Opened:
     def read(self):
         return self.write(None)
 
+    def speaks(self, version):
+        """It is at the first version, where a read asks security nothing."""
+        return False
+
     def ask(self, call):
         return self.owner.handler(call.operation.id)(self, call.request)
 

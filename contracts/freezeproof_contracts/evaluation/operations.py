@@ -309,11 +309,11 @@ record_event.amend(
 start_run.amend(
     V2,
     "With a `system` there are no `samples`: the owner runs it on each planned case, for the caller's principal, and "
-    "waits out an outage or a full backlog. A case is `system_refused` if the other owner refuses it for good, its "
-    "documents are not ready, or what it did fits no sample. It is `subject_changed` if the subject has a "
-    "`model_version`, and a model of another answered on the budget of the case's run. With or without a system, a "
-    "case is `withheld` if a material of it or of its sample is sealed or purged when its turn comes, and nothing of "
-    "it is then sent anywhere. Each request to the judge has those materials as its `sources`, and a "
+    "waits out an outage or a full backlog. A case is `system_refused` if it has a material in another matter than "
+    "the system's, the other owner refuses it for good, or what it did fits no sample. It is `subject_changed` if the "
+    "subject has a `model_version`, and a model of another answered on the budget of the case's run. With or without "
+    "a system, a case is `withheld` if a material of it or of its sample is sealed or purged when its turn comes, and "
+    "nothing of it is then sent anywhere. Each request to the judge has those materials as its `sources`, and a "
     "`prompt_template_version` that changes with the prompt or the rubric.",
     BAD_SYSTEM,
 )

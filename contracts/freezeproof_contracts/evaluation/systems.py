@@ -44,8 +44,8 @@ class SearchSystem(Shape):
 
     The scope is the case's materials in the matter or, with none, the whole matter. The sample's `answer` is the
     excerpts, best first and joined by a blank line, and its `evidence` is their documents. It has `failed` if a view
-    could not be reached or the index is corrupt. `latency_ms` is the time of both calls. Nothing is retried, and nobody
-    works on it, so `retries` and `manual_seconds` are 0.
+    could not be reached or the index is corrupt. A decision that is blocked for any other cause gives no sample: the
+    case is `system_refused`. `latency_ms` is the time of both calls, and `retries` and `manual_seconds` are 0.
     """
 
     type: Literal["search"] = Field(description="The kind of system.")

@@ -13,9 +13,11 @@ from freezeproof_contracts.security.operations import SUBJECT_WITHHELD
 from freezeproof_contracts.security.records import Action, Outcome, Rule
 from freezeproof_faults.world.models import Models
 from freezeproof_scenarios.domain import given as domain_given
+from freezeproof_scenarios.evaluation import _systems as systems
 from freezeproof_scenarios.evaluation import given
 from freezeproof_scenarios.evaluation._peers import judged_by, working_judge
 from freezeproof_scenarios.evaluation.given import case, sample
+from freezeproof_scenarios.runtime.given import interrupt_step
 from freezeproof_scenarios.security import given as security_given
 from freezeproof_scenarios.security import reading
 from freezeproof_scenarios.security.marks import places_with
@@ -72,6 +74,8 @@ def cases_and_samples_are_shown_only_to_a_reader(s: Stage) -> None:
     version = three_cases(s, quoted)
     run = run_that_quotes(s, version, quoted)
     aborted = s.call(evaluation.abort_run(run_id=s.call(given.starting(s, version, **given.unhurried(s))).id))
+    draft = evaluation.draft_dataset(idempotency_key=s.key(), dataset="edited", cases=[])
+    s.call(evaluation.edit_draft(dataset_version_id=s.call(draft).id, cases=[case("later")]))
     reads: list[Call[Any]] = [
         evaluation.dataset(dataset_version_id=version.id),
         evaluation.datasets(),
@@ -81,6 +85,8 @@ def cases_and_samples_are_shown_only_to_a_reader(s: Stage) -> None:
         evaluation.abort_run(run_id=aborted.id),
         evaluation.samples(run_id=run.id),
     ]
+    if s.call(draft).cases:  # A repeat may as well give the first reply, which shows nothing new.
+        reads.append(draft)
     reading.expect_authorized(s, reads)
 
     s = s.clause("closed-material")
@@ -100,6 +106,17 @@ def a_seal_keeps_the_text_from_readers_and_judges(s: Stage) -> None:
     s.clause("sources-named").expect(
         "the judge's requests name their sources", [each for each in named if each], equals=[[quoted.version_id]] * 2
     )
+
+    elsewhere = quoted.model_copy(update={"matter_id": domain_given.matter(s)})
+    both = given.dataset(s, [case("foreign", materials=[elsewhere]), case("own", materials=[quoted])])
+    live = s.call(given.starting(s, both, [], system=systems.plan(quoted.matter_id, interrupt_step("ask"))))
+    s.work("evaluation")
+    s.clause("lineage-travels").expect(
+        "only the case of its own matter reaches the system, with its materials",
+        [(each.input.get("text"), each.document_version_ids) for each in systems.agent_runs(s, live.id)],
+        equals=[(both.cases[1].input, [quoted.version_id])],
+    )
+    s.call(evaluation.abort_run(run_id=live.id))
 
     security_given.seal(s, quoted.version_id)
     s.clause("not-shown").expect("sealed text is not shown", shown(s, version, run), equals=HIDDEN)

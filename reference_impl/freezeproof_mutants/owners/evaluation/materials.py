@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from freezeproof_contracts.evaluation.datasets import Material
+from freezeproof_contracts.evaluation.datasets import EvalCase, Material
 from freezeproof_contracts.evaluation.runs import JudgeConfig, Sample
 from freezeproof_contracts.problems import UNAVAILABLE, Refusal
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context, Unit, require_reader
-from freezeproof_reference.owners.evaluation import assurance, judge, materials
+from freezeproof_reference.owners.evaluation import assurance, judge, materials, systems
 from freezeproof_reference.owners.evaluation.store import CaseRow, RunRow, TrialRow
 
 READS, SEALED = "evaluation.reads-authorized", "evaluation.sealed-material"
@@ -68,6 +68,16 @@ def only_erased_cases_are_skipped(original: Original, ctx: Context, trial: Trial
 def judge_gets_text_without_lineage(original: Original, config: JudgeConfig, quoted: Any) -> Any:
     """The gateway is not told whose text it holds, so no purge finds it there."""
     return original(config, ())
+
+
+@mutant(
+    f"{SEALED}/lineage-travels",
+    replaces=systems.quotes_another_matter,
+    violates="only the case of its own matter reaches the system, with its materials",
+)
+def foreign_material_is_left_out(original: Original, case: EvalCase, matter_id: str) -> bool:
+    """A material of another matter is dropped from the run's documents, and its text is sent all the same."""
+    return False
 
 
 @mutant(f"{SEALED}/erased", replaces=materials.erase_case, violates="no store holds the text")

@@ -41,6 +41,8 @@ class Seen:
 def observe(ctx: Context, run: RunRow, trial: TrialRow, case: EvalCase, attempt: int) -> Seen:
     ctx, system = ctx.acting_for(run.principal), run.config.system
     assert system
+    if quotes_another_matter(case, system.matter_id):
+        return Seen(obstacle=Obstacle.SYSTEM_REFUSED)
     try:
         if isinstance(system, SearchSystem):
             # A replayed search would look fast, so each attempt has a key of its own.
@@ -56,6 +58,11 @@ def observe(ctx: Context, run: RunRow, trial: TrialRow, case: EvalCase, attempt:
 
 def may_pass(refusal: Refusal) -> bool:
     return refusal.problem.status >= 500 or refusal.problem.status == 429 or refusal.is_(knowledge.STALE_READINESS)
+
+
+def quotes_another_matter(case: EvalCase, matter_id: MatterId) -> bool:
+    """The system could not be told of such a material, so no purge would find the text there."""
+    return any(each.matter_id != matter_id for each in case.materials or ())
 
 
 def scope_of(case: EvalCase, matter_id: MatterId) -> list[VersionId]:

@@ -10,6 +10,7 @@ from freezeproof_contracts.knowledge.records import (
     ServingProfile,
     StaleReason,
 )
+from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.security import operations as security
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context, Unit, require_reader
@@ -76,7 +77,6 @@ def only_the_revision_is_compared(original: Original, generation: GenerationRow,
 @mutant(
     "knowledge.activation-guards/authorized",
     "knowledge.reads-are-authorized/suspended",
-    "knowledge.reads-are-authorized/denied",
     "knowledge.reads-are-authorized/fails-closed",
     replaces=require_reader,
     violates={
@@ -203,3 +203,17 @@ def knowledge_names_no_matter(original: Original, ctx: Context, *what: Any, **mo
 def a_heading_is_only_metadata(original: Original, *_: object) -> set[str]:
     """A candidate's location is shown whole, although its heading is the document's own words."""
     return set()
+
+
+@mutant(
+    "knowledge.reads-are-authorized/denied",
+    replaces=require_reader,
+    violates="retrieval is refused to a principal whom the policy denies reading",
+)
+def a_denial_only_hides_headings(original: Original, ctx: Context, matter_id: Any = None, resource: Any = None) -> None:
+    """A reader who is denied the matter still gets its retrievals, without their headings."""
+    try:
+        original(ctx, matter_id, resource)
+    except Refusal as refusal:
+        if ctx.module != "knowledge" or resource or not refusal.is_(security.NOT_AUTHORIZED):
+            raise

@@ -15,6 +15,7 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context, Unit, require_reader
 from freezeproof_reference.owners.knowledge import (
+    fitness,
     generations,
     guards,
     peers,
@@ -32,7 +33,7 @@ from freezeproof_reference.owners.knowledge.store import (
 @mutant(
     "knowledge.activation-guards/sources-moved",
     "knowledge.rollback/guarded",
-    replaces=rules.require_same_sources,
+    replaces=fitness.require_same_sources,
     violates={
         "knowledge.activation-guards": "it is not switched in once a document is replaced",
         "knowledge.rollback": "there is no rollback to a replaced document",
@@ -54,7 +55,7 @@ def a_seal_is_left_to_retrieval(original: Original, *arguments: object) -> Any:
 
 @mutant(
     "knowledge.activation-guards/views-required",
-    replaces=rules.require_profile,
+    replaces=fitness.require_profile,
     violates="it is not switched in without a view that the profile requires",
 )
 def any_view_meets_the_profile(original: Original, generation: GenerationRow, profile: ServingProfile) -> None:
@@ -65,7 +66,7 @@ def any_view_meets_the_profile(original: Original, generation: GenerationRow, pr
 
 @mutant(
     "knowledge.activation-guards/spec-drifted",
-    replaces=rules.require_profile,
+    replaces=fitness.require_profile,
     violates="it is not switched in while the profile asks for another spec",
 )
 def only_the_revision_is_compared(original: Original, generation: GenerationRow, profile: ServingProfile) -> None:
@@ -104,7 +105,7 @@ def an_activation_has_no_time(original: Original, *arguments: object) -> Any:
 
 @mutant(
     "knowledge.crash-after-manifest/checked-again",
-    replaces=rules.require_intact,
+    replaces=fitness.require_intact,
     violates="it is not switched in while the index lacks a batch",
 )
 def a_manifest_is_valid_for_ever(original: Original, *_: object) -> None:
@@ -120,21 +121,23 @@ def the_newest_manifest_is_served(original: Original, db: Unit, command: Any) ->
     return db.get(GenerationRow, newest.generation_id) if newest else original(db, command)
 
 
-@mutant("knowledge.goes-stale/rest-serves", replaces=rules.used_up, violates="what is still current is served")
+@mutant("knowledge.goes-stale/rest-serves", replaces=fitness.used_up, violates="what is still current is served")
 def one_replaced_document_stops_all(
     original: Original, generation: GenerationRow, documents: rules.Documents, erased: Any
 ) -> Any:
     """Every generation is treated as strict."""
-    return StaleReason.SOURCES_MOVED if rules.sources_moved(generation, documents, ()) else None
+    return StaleReason.SOURCES_MOVED if fitness.sources_moved(generation, documents, ()) else None
 
 
-@mutant("knowledge.goes-stale/sources-gone", replaces=rules.used_up, violates="it is stale when no document is left")
+@mutant("knowledge.goes-stale/sources-gone", replaces=fitness.used_up, violates="it is stale when no document is left")
 def only_corruption_makes_it_stale(original: Original, *_: object) -> None:
     """A generation stays in service although every document of it has been replaced."""
 
 
 @mutant(
-    "knowledge.goes-stale/strict", replaces=rules.require_up_to_date, violates="an earlier decision finds nothing more"
+    "knowledge.goes-stale/strict",
+    replaces=fitness.require_up_to_date,
+    violates="an earlier decision finds nothing more",
 )
 def strictness_is_only_for_new_decisions(original: Original, *_: object) -> None:
     """A decision from before the change goes on being served."""

@@ -13,6 +13,7 @@ from freezeproof_contracts.knowledge.records import (
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context
 from freezeproof_reference.owners.knowledge import (
+    fitness,
     fusion,
     generations,
     jobs,
@@ -85,7 +86,7 @@ def items_are_counted_as_chunks(original: Original, generation: GenerationRow, e
     ]
 
 
-@mutant("knowledge.spec-explains-build/needs", replaces=rules.meets, violates="one that needs more is not")
+@mutant("knowledge.spec-explains-build/needs", replaces=fitness.meets, violates="one that needs more is not")
 def one_tool_meets_the_needs(original: Original, generation: GenerationRow, needs: Needs) -> Any:
     """Only the first of the tools that a task needs is looked for."""
     return original(generation, needs.model_copy(update={"tools": needs.tools[:1]}))

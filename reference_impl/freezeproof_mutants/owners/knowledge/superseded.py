@@ -14,6 +14,7 @@ from freezeproof_contracts.knowledge.records import (
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.owners.knowledge import (
+    fitness,
     projections,
     rules,
     superseded,
@@ -77,7 +78,7 @@ def a_retirement_takes_the_manifest_along(
 
 @mutant(
     "knowledge.provider-migration/hold-respected",
-    replaces=rules.require_disposable,
+    replaces=fitness.require_disposable,
     violates="it is not retired under a legal hold",
 )
 def an_index_is_only_a_copy(original: Original, *_: object) -> None:
@@ -102,7 +103,7 @@ def an_answer_to_a_removal_is_proof(original: Original, *arguments: object) -> b
 @mutant(
     "knowledge.provider-migration/retiring-never-serves",
     "knowledge.model/allowed-or-refused",
-    replaces=rules.require_revivable,
+    replaces=fitness.require_revivable,
     violates={
         "knowledge.provider-migration": "it is not rolled back to",
         "knowledge.model": "each operation is allowed or refused as the model says",

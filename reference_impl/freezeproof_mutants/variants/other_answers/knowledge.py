@@ -20,6 +20,7 @@ from freezeproof_mutants._replacing import replace
 from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.owners.knowledge import (
     chunking,
+    fitness,
     fusion,
     generations,
     guards,
@@ -132,6 +133,6 @@ def _the_index_is_looked_at_first(
 ) -> None:
     """After the pointer's version "come these guards, in any order"."""
     if found:
-        rules.require_intact(found.flaws)
-        rules.require_same_sources(generation, found.documents, found.withheld)
+        fitness.require_intact(found.flaws)
+        fitness.require_same_sources(generation, found.documents, found.withheld)
     original(db, generation, found)

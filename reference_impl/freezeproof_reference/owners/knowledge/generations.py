@@ -25,7 +25,7 @@ from freezeproof_reference.kit import (
     require_transition,
     same_hash,
 )
-from freezeproof_reference.owners.knowledge import chunking, guards, peers, quotas, rules
+from freezeproof_reference.owners.knowledge import chunking, fitness, guards, peers, quotas, rules
 from freezeproof_reference.owners.knowledge.store import ActivationRow, GenerationRow, ItemRow
 
 handles = Handlers()
@@ -53,7 +53,7 @@ def documents_for(ctx: Context, command: Declare) -> rules.Documents:
         return documents
     require_reader(ctx, command.matter_id)
     withheld = peers.withheld(ctx)
-    rules.require_recallable(documents.keys() & (command.document_version_ids or ()), withheld)
+    fitness.require_recallable(documents.keys() & (command.document_version_ids or ()), withheld)
     return {id: document for id, document in documents.items() if id not in withheld}
 
 

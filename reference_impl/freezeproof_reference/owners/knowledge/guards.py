@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from freezeproof_contracts.ids import MatterId
 from freezeproof_contracts.knowledge.records import ManifestFlaw, ServingProfile
 from freezeproof_reference.kit import Context, Unit, require_reader
-from freezeproof_reference.owners.knowledge import peers, projections, rules
+from freezeproof_reference.owners.knowledge import fitness, peers, projections, rules
 from freezeproof_reference.owners.knowledge.store import GenerationRow, ItemRow, ProfileRow
 
 
@@ -28,11 +28,11 @@ def survey(ctx: Context, generation: GenerationRow) -> Survey:
 
 def require_fit(db: Unit, generation: GenerationRow, found: Survey | None) -> None:
     """Contract 1.0 takes no survey."""
-    rules.require_profile(generation, profile_of(db, generation.matter_id, generation.profile))
+    fitness.require_profile(generation, profile_of(db, generation.matter_id, generation.profile))
     if found:
-        rules.require_recallable(generation.document_version_ids, found.withheld | projections.erased(db))
-        rules.require_same_sources(generation, found.documents, found.withheld)
-        rules.require_intact(found.flaws)
+        fitness.require_recallable(generation.document_version_ids, found.withheld | projections.erased(db))
+        fitness.require_same_sources(generation, found.documents, found.withheld)
+        fitness.require_intact(found.flaws)
 
 
 def profile_of(db: Unit, matter_id: MatterId, profile: str) -> ServingProfile:

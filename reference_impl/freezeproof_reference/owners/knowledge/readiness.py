@@ -23,7 +23,7 @@ from freezeproof_reference.kit import (
     Unit,
     same_hash,
 )
-from freezeproof_reference.owners.knowledge import generations, peers, projections, rules
+from freezeproof_reference.owners.knowledge import fitness, generations, peers, projections, rules
 from freezeproof_reference.owners.knowledge.store import GenerationRow, ItemRow, ReadinessRow
 
 handles = Handlers()
@@ -52,7 +52,7 @@ def decide(ctx: Context, command: DecideReadiness) -> ReadinessRow:
     if generation:
         generation = reviewed(ctx, generation, documents, access)
         trouble = trouble_with(ctx, generation, views)
-        if not trouble and command.needs and not rules.meets(generation, command.needs):
+        if not trouble and command.needs and not fitness.meets(generation, command.needs):
             trouble = Reason.NEEDS_UNMET
     reasons = {
         id: peers.reason_unreadable(id, access, current) or rules.reason_unserved(id, generation, trouble)
@@ -93,10 +93,10 @@ def reviewed(
     """The generation, made stale if its sources have left it behind."""
     if generation.state is not GenerationState.SERVING:
         return generation
-    reason = rules.strictly_outdated(generation, documents, access.withheld)
+    reason = fitness.strictly_outdated(generation, documents, access.withheld)
     if reason is None and ctx.speaks(V2):
         with ctx.read() as db:
-            reason = rules.used_up(generation, documents, projections.erased(db))
+            reason = fitness.used_up(generation, documents, projections.erased(db))
     return generations.mark_stale(ctx, generation, reason) if reason else generation
 
 
@@ -132,6 +132,6 @@ def verify_readiness(ctx: Context, query: knowledge.ReadinessRef) -> ReadinessDe
     rules.require_still_serving(generation)
     documents, withheld = peers.documents_of(ctx, decision.matter_id), peers.withheld(ctx)
     rules.require_same_documents(decision, documents, withheld)
-    rules.require_up_to_date(generation, documents, withheld)
+    fitness.require_up_to_date(generation, documents, withheld)
     rules.require_same_epoch(decision, peers.epoch(ctx))
     return ReadinessDecision.model_validate(decision)

@@ -20,6 +20,7 @@ from freezeproof_reference.kit import (
 from freezeproof_reference.owners.knowledge import (
     chunking,
     embedding,
+    fitness,
     fusion,
     generations,
     lineage,
@@ -84,7 +85,7 @@ def search(
     generation = rules.require_not_blocked(decision)
     rules.require_still_serving(generation)
     access = access_now(ctx, decision)
-    rules.require_up_to_date(generation, documents, access.withheld)
+    fitness.require_up_to_date(generation, documents, access.withheld)
     searched, omitted = narrow(decision, access, documents)
     answers = ask_views(ctx, command, generation, {id: documents[id] for id in searched}) if searched else Answers()
     if answers.corrupt:

@@ -9,12 +9,8 @@ from freezeproof_contracts.ids import VersionId
 from freezeproof_contracts.knowledge.operations import (
     ACTIVATION_CONFLICT,
     BAD_DOCUMENT,
-    INDEX_CORRUPT,
     NOT_READY,
-    ON_HOLD,
     OVER_QUOTA,
-    PROFILE_UNMET,
-    SOURCES_MOVED,
     STALE_READINESS,
     Activate,
     Declare,
@@ -27,18 +23,13 @@ from freezeproof_contracts.knowledge.records import (
     GenerationState,
     ItemState,
     ManifestFlaw,
-    Needs,
     Readiness,
     Reason,
     RetrievalOutcome,
     ServingPointer,
-    ServingProfile,
-    StaleReason,
     View,
 )
-from freezeproof_contracts.problems import BACKLOG_FULL, INVALID_REQUEST, WRONG_STATE
-from freezeproof_contracts.security.operations import SUBJECT_WITHHELD
-from freezeproof_contracts.security.records import LifecycleDecision
+from freezeproof_contracts.problems import BACKLOG_FULL, INVALID_REQUEST
 from freezeproof_contracts.world.index import Hit, Holding
 from freezeproof_reference.owners.knowledge.store import ActivationRow, GenerationRow, ItemRow, ReadinessRow
 
@@ -70,11 +61,6 @@ def require_room(building: int, limits: Limits) -> None:
         raise BACKLOG_FULL(f"{building} generations are being built", retry_after_seconds=limits.retry_seconds)
 
 
-def require_recallable(documents: Collection[str], withheld: Collection[str]) -> None:
-    if any(each in withheld for each in documents):
-        raise SUBJECT_WITHHELD("one of the documents is sealed, or is to be purged")
-
-
 def require_embeddable(command: Declare) -> None:
     if View.VECTOR in command.views and not (command.spec.embedding and command.budget_id):
         raise INVALID_REQUEST("the vector view needs `spec.embedding` and `budget_id`")
@@ -101,73 +87,6 @@ def require_expected_pointer(pointer: ServingPointer, command: Activate | RollBa
         raise ACTIVATION_CONFLICT(
             f"expected version {command.expected_activation_version}; it is {pointer.activation_version}"
         )
-
-
-def require_profile(generation: GenerationRow, profile: ServingProfile) -> None:
-    if not set(profile.required_views) <= set(generation.views):
-        raise PROFILE_UNMET(f"the profile requires the views {', '.join(profile.required_views)}")
-    if profile.spec not in (None, generation.spec) or generation.spec.revision in profile.withdrawn_revisions:
-        raise PROFILE_UNMET("the profile asks for another spec")
-
-
-def sources_moved(generation: GenerationRow, documents: Documents, withheld: Collection[str]) -> bool:
-    own, now = set(generation.document_version_ids), set(current(documents))
-    joined = (now - own).difference(withheld) if generation.strict and generation.whole_matter else ()
-    return bool(own - now or joined)
-
-
-def require_same_sources(generation: GenerationRow, documents: Documents, withheld: Collection[str]) -> None:
-    if sources_moved(generation, documents, withheld):
-        raise SOURCES_MOVED()
-
-
-def require_intact(found: Sequence[ManifestFlaw]) -> None:
-    if found:
-        raise INDEX_CORRUPT(f"the {found[0].view} view differs in batch {found[0].batch_id}")
-
-
-def require_revivable(generation: GenerationRow) -> None:
-    if generation.stale_reason or generation.disposal:
-        raise WRONG_STATE(f"the previous generation is {generation.disposal or 'stale'}")
-
-
-def require_out_of_service(generation: GenerationRow) -> None:
-    state = GenerationState
-    if generation.state not in (state.SUPERSEDED, state.FAILED, state.PARTLY_BUILT, state.CANCELLED):
-        raise WRONG_STATE(f"the generation is {generation.state}, which does not allow retire")
-
-
-def require_disposable(decisions: Sequence[LifecycleDecision], now: datetime) -> None:
-    for each in decisions:
-        if each.legal_holds or (each.retention_ends_at or now) > now:
-            raise ON_HOLD(f"security keeps {each.subject}")
-
-
-def strictly_outdated(generation: GenerationRow, documents: Documents, withheld: Collection[str]) -> StaleReason | None:
-    if not generation.strict:
-        return None
-    if any(each in withheld for each in generation.document_version_ids):
-        return StaleReason.SOURCES_WITHHELD
-    return StaleReason.SOURCES_MOVED if sources_moved(generation, documents, withheld) else None
-
-
-def used_up(generation: GenerationRow, documents: Documents, erased: Collection[str]) -> StaleReason | None:
-    """Nothing of it can ever be served again. A seal may be lifted, so it does not count."""
-    own = set(generation.document_version_ids)
-    if own.intersection(current(documents)).difference(erased):
-        return None
-    return StaleReason.SOURCES_MOVED if own.isdisjoint(erased) else StaleReason.SOURCES_WITHHELD
-
-
-def require_up_to_date(generation: GenerationRow, documents: Documents, withheld: Collection[str]) -> None:
-    if reason := strictly_outdated(generation, documents, withheld):
-        raise STALE_READINESS(f"its generation is strict, and out of date: {reason}")
-
-
-def meets(generation: GenerationRow, needs: Needs) -> bool:
-    spec = generation.spec
-    fine_enough = needs.max_chunk_size is None or spec.chunk_size <= needs.max_chunk_size
-    return fine_enough and all(getattr(spec.toolchain, tool, None) for tool in needs.tools)
 
 
 def may_be_writing(item: ItemRow, one_lease_ago: datetime) -> bool:

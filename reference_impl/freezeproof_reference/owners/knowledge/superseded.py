@@ -5,7 +5,7 @@ from freezeproof_contracts.knowledge.operations import Activate, RollBack
 from freezeproof_contracts.knowledge.records import Activation, Disposal, GenerationState, KnowledgeGeneration
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_reference.kit import Context, Handlers, Key, Unit
-from freezeproof_reference.owners.knowledge import generations, guards, peers, projections, rules
+from freezeproof_reference.owners.knowledge import fitness, generations, guards, peers, projections, rules
 from freezeproof_reference.owners.knowledge.store import ActivationRow, GenerationRow
 
 handles = Handlers()
@@ -30,7 +30,7 @@ def previous_of(db: Unit, command: RollBack) -> GenerationRow:
     if pointer.previous_generation_id is None:
         raise WRONG_STATE("the pointer has no previous generation")
     previous = db.get(GenerationRow, pointer.previous_generation_id)
-    rules.require_revivable(previous)
+    fitness.require_revivable(previous)
     return previous
 
 
@@ -48,8 +48,8 @@ def switch_back(db: Unit, command: RollBack, found: guards.Survey) -> Activation
 def retire(ctx: Context, command: knowledge.GenerationRef) -> KnowledgeGeneration:
     with ctx.read() as db:
         generation = db.get(GenerationRow, command.generation_id)
-    rules.require_out_of_service(generation)
-    rules.require_disposable(peers.lifecycles_of(ctx, generation.document_version_ids), ctx.now())
+    fitness.require_out_of_service(generation)
+    fitness.require_disposable(peers.lifecycles_of(ctx, generation.document_version_ids), ctx.now())
     generation = dispose(ctx, generation, Disposal.RETIRING)
     if projections.remove(ctx, generation):
         generation = dispose(ctx, generation, Disposal.RETIRED)
@@ -59,7 +59,7 @@ def retire(ctx: Context, command: knowledge.GenerationRef) -> KnowledgeGeneratio
 def dispose(ctx: Context, seen: GenerationRow, disposal: Disposal) -> GenerationRow:
     with ctx.write(seen.matter_id) as db:
         generation = db.get(GenerationRow, seen.id)
-        rules.require_out_of_service(generation)
+        fitness.require_out_of_service(generation)
         if generation.disposal is not Disposal.RETIRED:
             generation.disposal = disposal
     return generation

@@ -26,7 +26,7 @@ LATEST_CONTRACT = Contract(
         records.ServingProfile,
         records.BuildQuota,
     ),
-    lifecycles=(lifecycles.GENERATION, lifecycles.ITEM, lifecycles.DISPOSAL),
+    lifecycles=(lifecycles.GENERATION, lifecycles.ITEM),
     hashes=(
         TEXT_HASH,
         CHUNKS_HASH,

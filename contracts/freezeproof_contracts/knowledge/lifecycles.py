@@ -1,7 +1,6 @@
 """How knowledge's records change."""
 
 from freezeproof_contracts.knowledge.records import (
-    Disposal,
     GenerationState,
     ItemState,
     KnowledgeGeneration,
@@ -10,7 +9,9 @@ from freezeproof_contracts.knowledge.records import (
 from freezeproof_contracts.lifecycles import Lifecycle, on
 from freezeproof_contracts.versions import V2
 
-DECLARED, PROCESSING, STAGED, SERVING, STALE, SUPERSEDED, FAILED, PARTLY_BUILT, CANCELLED = GenerationState
+DECLARED, PROCESSING, STAGED, SERVING, STALE, SUPERSEDED, FAILED, PARTLY_BUILT, CANCELLED, RETIRING, RETIRED = (
+    GenerationState
+)
 
 GENERATION = Lifecycle(
     "generation",
@@ -27,24 +28,11 @@ GENERATION = Lifecycle(
         *on("supersede", [SERVING, STALE], SUPERSEDED),
         *on("outdate", [SERVING], STALE, since=V2),
         *on("roll_back", [SUPERSEDED], SERVING, since=V2),
+        *on("retire", [SUPERSEDED, FAILED, PARTLY_BUILT, CANCELLED, RETIRING], RETIRING, RETIRED, since=V2),
+        *on("retire", [RETIRED], RETIRED, since=V2),
     ),
-    final=(FAILED, PARTLY_BUILT, CANCELLED),
+    final=(RETIRED,),
     background=("process", "validate", "find_corrupt", "supersede", "outdate"),
-)
-
-DISPOSAL = Lifecycle(
-    "disposal",
-    KnowledgeGeneration,
-    "disposal",
-    Disposal.RETIRING,
-    (
-        *on("retire", [Disposal.RETIRING], Disposal.RETIRING, Disposal.RETIRED),
-        *on("retire", [Disposal.RETIRED], Disposal.RETIRED),
-    ),
-    final=(Disposal.RETIRED,),
-    also_initial=(Disposal.RETIRED,),
-    background=(),
-    since=V2,
 )
 
 _WAITING = [ItemState.PENDING, ItemState.RETRYING]

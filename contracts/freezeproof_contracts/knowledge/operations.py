@@ -93,8 +93,8 @@ class RollBack(Command, PointerRef):
     """Move the pointer to its previous generation, and supersede the current one, in one transaction.
 
     The version rises, and the current generation becomes the previous. The key is looked up first, then the pointer's
-    version. It is `wrong_state` if there is no previous generation, or if that has a `stale_reason` or a `disposal`.
-    Then the guards of `activate` apply.
+    version. It is `wrong_state` if there is no previous generation, or if that has a `stale_reason` or is not
+    superseded. Then the guards of `activate` apply.
     """
 
     expected_activation_version: Count = Field(description="The pointer's version, as `serving` gave it.")

@@ -71,6 +71,7 @@ FINGERPRINT_HASH = HashSpec(
 )
 
 
+@grew(V2, "RETIRING", "RETIRED")
 class GenerationState(StrEnum):
     DECLARED = "declared"
     PROCESSING = "processing"
@@ -81,6 +82,10 @@ class GenerationState(StrEnum):
     FAILED = "failed"
     PARTLY_BUILT = "partly_built"
     CANCELLED = "cancelled"
+    RETIRING = "retiring"
+    """It can never serve again, and its provider may still hold some of it."""
+    RETIRED = "retired"
+    """Its provider holds nothing of it."""
 
 
 class StaleReason(StrEnum):
@@ -88,11 +93,6 @@ class StaleReason(StrEnum):
     SOURCES_MOVED = "sources_moved"
     SOURCES_WITHHELD = "sources_withheld"
     REVISION_WITHDRAWN = "revision_withdrawn"
-
-
-class Disposal(StrEnum):
-    RETIRING = "retiring"
-    RETIRED = "retired"
 
 
 class Tool(StrEnum):
@@ -228,9 +228,6 @@ class KnowledgeGeneration(Record):
     budget_id: BudgetId | None = added(V2, "The budget, as declared.")
     strict: bool | None = added(V2, "As declared.")
     stale_reason: StaleReason | None = added(V2, "Set when it becomes stale, and kept when it is superseded.")
-    disposal: Disposal | None = added(
-        V2, "Set by `retire`. Retiring: it can never serve again. Retired: its provider holds nothing of it, too."
-    )
 
     def disagreements(self) -> dict[str, str]:
         found = {}

@@ -8,15 +8,16 @@ from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, machine
 from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.knowledge.lifecycles import (
     CANCELLED,
-    DISPOSAL,
     GENERATION,
+    RETIRED,
+    RETIRING,
     SERVING,
     STAGED,
     STALE,
     SUPERSEDED,
 )
 from freezeproof_contracts.knowledge.operations import PROFILE_UNMET
-from freezeproof_contracts.knowledge.records import Disposal, GenerationState, ProcessingSpec
+from freezeproof_contracts.knowledge.records import GenerationState, ProcessingSpec
 from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import WRONG_STATE
@@ -25,15 +26,12 @@ from freezeproof_faults.world.index import Index
 from freezeproof_scenarios.knowledge import given
 from freezeproof_scenarios.knowledge.texts import NOTICE
 
-RETIRING, RETIRED = Disposal
-
 
 @dataclass(frozen=True)
 class Build:
     state: GenerationState
     withdrawn: bool = False
     was_stale: bool = False
-    disposal: Disposal | None = None
 
 
 @dataclass(frozen=True)
@@ -90,8 +88,8 @@ class Turns(Model[Pair]):
 
     def interrupted(self, state: Pair, move: Move) -> Collection[Pair]:
         step = self.step(state, move)
-        if move[0] == "retire" and not step.refused and state.builds[move[1]].disposal is None:
-            return state, state.changed(move[1], disposal=RETIRING), step.state
+        if move[0] == "retire" and not step.refused and state.builds[move[1]].state is not RETIRED:
+            return state, state.changed(move[1], state=RETIRING), step.state
         return state, step.state
 
     def overlapped(self, state: Pair, first: Move, second: Move) -> Collection[Pair]:
@@ -100,39 +98,31 @@ class Turns(Model[Pair]):
         return [self.step(self.step(state, a).state, b).state for a, b in ((first, second), (second, first))]
 
     def lifecycle_states(self, state: Pair) -> Mapping[str, tuple[Lifecycle, str | None]]:
-        records: dict[str, tuple[Lifecycle, str | None]] = {}
-        for number, build in enumerate(state.builds):
-            records[f"generation {number}"] = GENERATION, build.state
-            records[f"disposal {number}"] = DISPOSAL, build.disposal
-        return records
+        return {f"generation {number}": (GENERATION, each.state) for number, each in enumerate(state.builds)}
 
     def intent_of(self, state: Pair, move: Move) -> Intent:
         if move[0] == "roll_back":
-            previous = state.builds[1 - state.current]
-            ruled_out = previous.was_stale or previous.disposal
-            aimed = [] if ruled_out else [f"generation {1 - state.current}"]
+            aimed = [] if state.builds[1 - state.current].was_stale else [f"generation {1 - state.current}"]
             return Intent(operation=knowledge.roll_back, at=aimed, also=["supersede"])
-        if move[0] == "retire":
-            return Intent(at=[f"disposal {move[1]}"])
         return Intent("outdate" if move[0] == "withdraw" else None, at=[f"generation {move[1]}"], also=["supersede"])
 
 
 def _retire(state: Pair, number: int, index_does: str) -> Step[Pair]:
-    build = state.builds[number]
-    covers = ((str(build.disposal or build.state), "retire"),)
-    if build.state not in (SUPERSEDED, CANCELLED):
+    now = state.builds[number].state
+    covers = ((str(now), "retire"),)
+    if now in (STAGED, SERVING, STALE):
         return Step(state, (WRONG_STATE,), covers)
-    gone = index_does == "removes" or build.disposal is RETIRED
-    return Step(state.changed(number, disposal=RETIRED if gone else RETIRING), covers=covers)
+    gone = index_does == "removes" or now is RETIRED
+    return Step(state.changed(number, state=RETIRED if gone else RETIRING), covers=covers)
 
 
 def _roll_back(state: Pair) -> Step[Pair]:
     other = state.builds[1 - state.current]
-    covers = ((str(other.disposal or ("once stale" if other.was_stale else other.state)), "roll_back"),)
+    covers = ((str(other.state), "roll_back"),)
     if other.state is not SUPERSEDED:
-        return Step(state, (WRONG_STATE,), () if other.disposal else covers)
-    if other.disposal or other.was_stale:
         return Step(state, (WRONG_STATE,), covers)
+    if other.was_stale:
+        return Step(state, (WRONG_STATE,), (("once stale", "roll_back"),))
     return Step(state, (PROFILE_UNMET,)) if other.withdrawn else Step(state.switched(), covers=covers)
 
 
@@ -165,7 +155,7 @@ class TurnsDriver(Driver):
         s = self.s
         self.withdrawn = s.call(knowledge.profile(matter_id=self.matter_id)).withdrawn_revisions
         listed = s.items(knowledge.generations(matter_id=self.matter_id))
-        builds = [Build(g.state, g.spec.revision in self.withdrawn, bool(g.stale_reason), g.disposal) for g in listed]
+        builds = [Build(g.state, g.spec.revision in self.withdrawn, bool(g.stale_reason)) for g in listed]
         current = s.call(knowledge.serving(matter_id=self.matter_id)).generation_id
         return Pair(tuple(builds), next((at for at, each in enumerate(listed) if each.id == current), -1))
 

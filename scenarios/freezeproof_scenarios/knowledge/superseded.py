@@ -13,7 +13,6 @@ from freezeproof_contracts.knowledge.operations import (
     SOURCES_MOVED,
 )
 from freezeproof_contracts.knowledge.records import (
-    Disposal,
     GenerationState,
     KnowledgeGeneration,
     View,
@@ -103,11 +102,11 @@ def a_provider_is_changed_by_a_new_generation(s: Stage) -> None:
     _expect_holds_respected(s.clause("hold-respected"), old)
 
     world.ignore_removals()
-    emptied.expect("while its data stays it is only retiring", s.call(retire).disposal, equals=Disposal.RETIRING)
+    emptied.expect("while its data stays it is only retiring", s.call(retire).state, equals=GenerationState.RETIRING)
     back = given.rollback(s, corpus.matter_id)
     expect_kept_out(s.clause("retiring-never-serves"), "it is not rolled back to", old.matter_id, back, WRONG_STATE)
     world.behave()
-    emptied.expect("asked again, it is retired", s.call(retire).disposal, equals=Disposal.RETIRED)
+    emptied.expect("asked again, it is retired", s.call(retire).state, equals=GenerationState.RETIRED)
     emptied.expect("and nothing of it is held", _batches(s, old), equals=0)
 
     own.expect("the new provider finds the same", expect_serves(own, new, corpus.documents), equals=places(found))

@@ -6,7 +6,7 @@ from typing import Any
 from freezeproof.checks import Stage, Write, sweep
 from freezeproof_contracts.ids import GenerationId, MatterId
 from freezeproof_contracts.knowledge import operations as knowledge
-from freezeproof_contracts.knowledge.records import Disposal
+from freezeproof_contracts.knowledge.records import GenerationState
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.versions import V2, since
 from freezeproof_faults.world.index import Index
@@ -79,7 +79,7 @@ def _retire(s: Stage) -> Write:
     given.serving(s, old.matter_id)
 
     def is_retiring() -> bool:
-        return s.call(knowledge.generation(generation_id=old.id)).disposal is Disposal.RETIRING
+        return s.call(knowledge.generation(generation_id=old.id)).state is GenerationState.RETIRING
 
     return replace(_write(s, old.matter_id, knowledge.retire(generation_id=old.id)), midway=is_retiring)
 

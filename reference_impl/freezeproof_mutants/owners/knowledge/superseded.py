@@ -7,7 +7,6 @@ from freezeproof_contracts.knowledge.operations import (
     RollBack,
 )
 from freezeproof_contracts.knowledge.records import (
-    Disposal,
     GenerationState,
     ServingPointer,
 )
@@ -66,10 +65,10 @@ def a_retirement_also_goes_to_the_new_provider(original: Original, ctx: Context,
     violates="what was cited, and how it was found, reads as before",
 )
 def a_retirement_takes_the_manifest_along(
-    original: Original, ctx: Context, seen: GenerationRow, disposal: Disposal
+    original: Original, ctx: Context, seen: GenerationRow, state: GenerationState
 ) -> Any:
     """The manifest is deleted with the data that it describes."""
-    generation = original(ctx, seen, disposal)
+    generation = original(ctx, seen, state)
     with ctx.write(seen.matter_id) as db:
         for each in db.all(ManifestRow, generation_id=seen.id):
             db.session.delete(each)

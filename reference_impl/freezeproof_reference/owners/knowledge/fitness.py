@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
+from freezeproof_contracts.knowledge.lifecycles import GENERATION
 from freezeproof_contracts.knowledge.operations import (
     INDEX_CORRUPT,
     ON_HOLD,
@@ -11,7 +12,6 @@ from freezeproof_contracts.knowledge.operations import (
     STALE_READINESS,
 )
 from freezeproof_contracts.knowledge.records import (
-    GenerationState,
     ManifestFlaw,
     Needs,
     ServingProfile,
@@ -20,6 +20,7 @@ from freezeproof_contracts.knowledge.records import (
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_contracts.security.operations import SUBJECT_WITHHELD
 from freezeproof_contracts.security.records import LifecycleDecision
+from freezeproof_reference.kit import require_transition
 from freezeproof_reference.owners.knowledge.rules import Documents, current
 from freezeproof_reference.owners.knowledge.store import GenerationRow
 
@@ -53,14 +54,9 @@ def require_intact(found: Sequence[ManifestFlaw]) -> None:
 
 
 def require_revivable(generation: GenerationRow) -> None:
-    if generation.stale_reason or generation.disposal:
-        raise WRONG_STATE(f"the previous generation is {generation.disposal or 'stale'}")
-
-
-def require_out_of_service(generation: GenerationRow) -> None:
-    state = GenerationState
-    if generation.state not in (state.SUPERSEDED, state.FAILED, state.PARTLY_BUILT, state.CANCELLED):
-        raise WRONG_STATE(f"the generation is {generation.state}, which does not allow retire")
+    require_transition(GENERATION, generation.state, "roll_back")
+    if generation.stale_reason:
+        raise WRONG_STATE(f"the previous generation was stale: {generation.stale_reason}")
 
 
 def require_disposable(decisions: Sequence[LifecycleDecision], now: datetime) -> None:

@@ -57,7 +57,7 @@ def attempt(ctx: Context, generation: GenerationRow, item: ItemRow) -> tuple[str
 def take_back(ctx: Context, generation: GenerationRow, item: ItemRow) -> None:
     """The document may have been erased, or the generation retired, while the write was on its way."""
     with ctx.read() as db:
-        retired = db.get(GenerationRow, generation.id).disposal
+        retired = db.get(GenerationRow, generation.id).state in (GenerationState.RETIRING, GenerationState.RETIRED)
         erased = projections.is_erased(db, item.document_version_id)
     if retired or erased:
         projections.remove(ctx, generation, item.document_version_id)

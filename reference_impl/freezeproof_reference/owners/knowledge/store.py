@@ -8,7 +8,6 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from freezeproof_contracts.domain.records import Location
 from freezeproof_contracts.ids import BudgetId, CandidateId, GenerationId, MatterId, ReadinessId, RetrievalId, VersionId
 from freezeproof_contracts.knowledge.records import (
-    Disposal,
     Gap,
     GenerationState,
     ItemState,
@@ -57,7 +56,6 @@ class GenerationRow(KnowledgeRow, Scheduled, Listed):
     characters: Mapped[int | None]
     """What it takes of a quota while it is being built."""
     stale_reason: Mapped[StaleReason | None]
-    disposal: Mapped[Disposal | None]
 
 
 class ItemRow(KnowledgeRow, Scheduled, Listed):

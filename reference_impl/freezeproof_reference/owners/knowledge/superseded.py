@@ -1,10 +1,11 @@
 """What becomes of a generation that no longer serves: it is rolled back to, or retired."""
 
 from freezeproof_contracts.knowledge import operations as knowledge
+from freezeproof_contracts.knowledge.lifecycles import GENERATION
 from freezeproof_contracts.knowledge.operations import Activate, RollBack
-from freezeproof_contracts.knowledge.records import Activation, Disposal, GenerationState, KnowledgeGeneration
+from freezeproof_contracts.knowledge.records import Activation, GenerationState, KnowledgeGeneration
 from freezeproof_contracts.problems import WRONG_STATE
-from freezeproof_reference.kit import Context, Handlers, Key, Unit
+from freezeproof_reference.kit import Context, Handlers, Key, Unit, require_transition
 from freezeproof_reference.owners.knowledge import fitness, generations, guards, peers, projections, rules
 from freezeproof_reference.owners.knowledge.store import ActivationRow, GenerationRow
 
@@ -48,18 +49,18 @@ def switch_back(db: Unit, command: RollBack, found: guards.Survey) -> Activation
 def retire(ctx: Context, command: knowledge.GenerationRef) -> KnowledgeGeneration:
     with ctx.read() as db:
         generation = db.get(GenerationRow, command.generation_id)
-    fitness.require_out_of_service(generation)
+    require_transition(GENERATION, generation.state, "retire")
     fitness.require_disposable(peers.lifecycles_of(ctx, generation.document_version_ids), ctx.now())
-    generation = dispose(ctx, generation, Disposal.RETIRING)
+    generation = dispose(ctx, generation, GenerationState.RETIRING)
     if projections.remove(ctx, generation):
-        generation = dispose(ctx, generation, Disposal.RETIRED)
+        generation = dispose(ctx, generation, GenerationState.RETIRED)
     return KnowledgeGeneration.model_validate(generation)
 
 
-def dispose(ctx: Context, seen: GenerationRow, disposal: Disposal) -> GenerationRow:
+def dispose(ctx: Context, seen: GenerationRow, state: GenerationState) -> GenerationRow:
     with ctx.write(seen.matter_id) as db:
         generation = db.get(GenerationRow, seen.id)
-        fitness.require_out_of_service(generation)
-        if generation.disposal is not Disposal.RETIRED:
-            generation.disposal = disposal
+        require_transition(GENERATION, generation.state, "retire")
+        if generation.state is not GenerationState.RETIRED:
+            generation.state = state
     return generation

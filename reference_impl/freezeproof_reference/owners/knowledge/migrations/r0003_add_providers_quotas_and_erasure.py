@@ -101,7 +101,6 @@ def upgrade() -> None:
         batch_op.add_column(sa.Column("whole_matter", sa.Boolean(), nullable=True))
         batch_op.add_column(sa.Column("characters", sa.BigInteger(), nullable=True))
         batch_op.add_column(sa.Column("stale_reason", sa.String(64), nullable=True))
-        batch_op.add_column(sa.Column("disposal", sa.String(64), nullable=True))
 
     with op.batch_alter_table("knowledge_items", schema=None) as batch_op:
         batch_op.add_column(sa.Column("provider", sa.Text(), nullable=True))

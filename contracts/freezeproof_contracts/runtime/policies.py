@@ -73,9 +73,10 @@ class Trigger(StrEnum):
 class ReflectionPolicy(Shape):
     """Before an attempt ends, a model is asked for advice if one of these triggers holds, and never otherwise.
 
-    The request is on the run's budget, and has the step's data class and sources. The model is shown the triggers and
-    the output or the fault, and must answer with a JSON object: `advice`, and `reason` in words. Behind a replan
-    barrier, or in a run that is stopping, no model is asked and the attempt is withdrawn.
+    The request is on the run's budget, with the step's data class. Its sources are the step run's, and the documents
+    that the output cites. The model is shown the triggers and the output or the fault, and must answer with a JSON
+    object: `advice`, and `reason` in words. Behind a replan barrier, or in a run that is stopping, no model is asked
+    and the attempt is withdrawn.
     """
 
     role: Name = Field(description="The model role.")

@@ -227,8 +227,8 @@ def children(s: Stage, run: AgentRun) -> list[AgentRun]:
 
 def records(s: Stage, run: AgentRun) -> list[AgentRun | PlanVersion | StepRun | Interrupt]:
     """All that may hold the run's text, as this caller is shown it."""
-    lists = (runtime.plans, runtime.steps, runtime.interrupts)
-    found: list[Any] = [record for each in lists for record in s.items(each(run_id=run.id))]
+    lists: list[Call[Any]] = [each(run_id=run.id) for each in (runtime.plans, runtime.steps, runtime.interrupts)]
+    found = [record for each in lists for record in s.items(each)]
     return [s.call(runtime.run(run_id=run.id)), *found]
 
 

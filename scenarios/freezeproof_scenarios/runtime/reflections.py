@@ -78,8 +78,12 @@ def a_model_reflects_only_on_a_trigger(s: Stage) -> None:
         run, Trigger.CRITERIA_UNMET, "no-override", "advice accepts nothing that a rule refused", StepState.FAILED
     )
 
+    lease = facts.document(s, critic.matter_id)
+    cited = facts.citation(lease).model_dump(mode="json", exclude_none=True)
     run = critic.start(advice.ABSTAIN, work)
-    given.answered(s, run, "work", conflicts=["The annex says thirty days."])
+    given.answered(s, run, "work", conflicts=["The annex says thirty days."], citations=[cited])
+    named = [each.sources for each in given.witness(s).items(gateway.requests(run_id=run.id))]
+    s.clause("names-sources").expect("the request names what the output cites", named, equals=[[lease.id]])
     critic.expect(
         run, Trigger.EVIDENCE_CONFLICT, "advice-followed", "advice to abstain fails the step", StepState.FAILED
     )

@@ -109,8 +109,8 @@ def a_run_neither_uses_nor_shows_what_is_sealed(s: Stage) -> None:
     seen = {"stop": given.settled(s, acting).stop_reason, "acts": given.acts(s)}
     stops.expect("a run that draws on it begins no step", seen, equals={"stop": FailureClass.FORBIDDEN, "acts": []})
     s.attempt(given.reporting(s, given.step(s, run, "slow")))
-    seen = {"stop": given.worked(s, run).stop_reason, "output": given.step(s, run, "slow").output}
-    stops.expect("and accepts no result", seen, equals={"stop": FailureClass.FORBIDDEN, "output": None})
+    late = {"stop": given.worked(s, run).stop_reason, "output": given.step(s, run, "slow").output}
+    stops.expect("and accepts no result", late, equals={"stop": FailureClass.FORBIDDEN, "output": None})
 
     policies.unseal(s, lease.id)
     hidden.expect("once it is unsealed, the text is shown again", _marked(given.records(s, run)[0]))

@@ -126,3 +126,13 @@ def advice_overrules_the_criteria(original: Original, turn: Turn, advice: Any, e
 def no_advice_is_no_objection(original: Original, turn: Turn, advice: Any, ending: Any) -> Any:
     """A critic that cannot be reached holds nothing up."""
     return original(turn, advice or ReflectionAdvice.PROCEED, ending)
+
+
+@mutant(
+    "runtime.reflection/names-sources",
+    replaces=reflection.sources_shown,
+    violates="the request names what the output cites",
+)
+def reflection_names_only_the_inputs_sources(original: Original, turn: Turn, ending: Any) -> Any:
+    """A request for advice has the step's own sources, although the model is shown its output too."""
+    return turn.labels

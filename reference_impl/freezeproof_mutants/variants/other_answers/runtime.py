@@ -10,7 +10,7 @@ from freezeproof_contracts.runtime.records import AgentRun, BranchResult, Failur
 from freezeproof_mutants import Original
 from freezeproof_mutants._replacing import replace
 from freezeproof_reference.kit import Claim, Context
-from freezeproof_reference.owners.runtime import control, endings, jobs, service
+from freezeproof_reference.owners.runtime import control, endings, jobs, reads, service
 from freezeproof_reference.owners.runtime.control import Control
 from freezeproof_reference.owners.runtime.store import RunRow, StepRow
 from freezeproof_reference.owners.runtime.tasks import delegated
@@ -42,13 +42,13 @@ def _unknown_document_is_not_found(
 def _cancel_ends_in_the_background(original: Original, ctx: Context, ref: RunRef) -> object:
     """The lifecycle lets `cancel_run` leave a run `waiting_for_input`. It ends "once all in flight is settled"."""
     with ctx.write(ref.run_id) as db:
-        run = db.get(RunRow, ref.run_id)
-        if run.state is RunState.WAITING_FOR_INPUT and not run.stop_reason:
+        run, stopping = db.get(RunRow, ref.run_id), None
+        if run.state is RunState.WAITING_FOR_INPUT and not run.stop_reason and not run.parent_run_id:
             control.stop(Control(ctx, db, run), FailureClass.CANCELLED)
             run.due_at = db.now
             db.session.flush()
-            return AgentRun.model_validate(run)
-    return original(ctx, ref)
+            stopping = AgentRun.model_validate(run)
+    return reads.as_reply(ctx, run.matter_id, stopping) if stopping else original(ctx, ref)
 
 
 def _end_what_was_cancelled(original: Original, ctx: Context, claim: Claim) -> None:

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from freezeproof_contracts.effects import operations as effects
 from freezeproof_contracts.effects.records import EffectClass
 from freezeproof_contracts.hashing import TEXT_HASH
+from freezeproof_contracts.ids import VersionId
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.records import ModelRequest, RequestState
 from freezeproof_contracts.problems import Refusal
@@ -16,7 +17,7 @@ from freezeproof_contracts.runtime.policies import ReflectionPolicy, Trigger
 from freezeproof_contracts.runtime.records import FailureClass
 from freezeproof_contracts.runtime.steps import AdmitTask, InterruptTask, StepDefinition
 from freezeproof_contracts.values import Shape, Text
-from freezeproof_reference.owners.runtime import rules
+from freezeproof_reference.owners.runtime import lineage, rules
 from freezeproof_reference.owners.runtime.store import Object, RunRow
 from freezeproof_reference.owners.runtime.tasks import model, refusals
 from freezeproof_reference.owners.runtime.turns import Dropped, Ending, Output, Setback, Turn, poll_later, try_again
@@ -110,12 +111,20 @@ def ask(turn: Turn, policy: ReflectionPolicy, triggers: list[Trigger], ending: O
     key = f"reflect/{turn.step.id}/{TEXT_HASH.of({'text': content})}"
     fields = {"quality_floor": policy.quality_floor, "prompt_template_version": _VERSION, "output_schema": _SCHEMA}
     try:
-        return model.ask(turn, key, policy.role, content, **fields)
+        return model.ask(turn, key, policy.role, content, sources=sources_shown(turn, ending), **fields)
     except Refusal as refusal:
         refusals.setback_for(refusal)  # It raises what settles nothing.
     except ValidationError:
         pass  # It is too long to be shown.
     return None
+
+
+def sources_shown(turn: Turn, ending: Output | Setback) -> list[VersionId] | None:
+    """The model sees the output too, which may quote more than the inputs did."""
+    if turn.sources is None:
+        return None
+    known = [*turn.sources, *lineage.cited_in(ending.output or {})]
+    return list(dict.fromkeys(known or turn.plan.document_version_ids)) or None
 
 
 def reflection_of(triggers: list[Trigger], request: ModelRequest | None) -> Reflection:

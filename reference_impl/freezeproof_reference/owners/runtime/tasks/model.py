@@ -57,8 +57,7 @@ def ask(turn: Turn, key: str, role: str, content: str, **more: Any) -> ModelRequ
             run_id=turn.run.id,
             step_run_id=turn.step.id,
             plan_version_id=None if turn.sources is None else turn.plan.id,
-            sources=turn.labels,
-            **more,
+            **{"sources": turn.labels, **more},
         )
     )
 

@@ -152,6 +152,8 @@ def a_plain_delivery_stays_unknown_until_its_host_answers(s: Stage) -> None:
     )
     with s.refuse(Hosts):
         s.settle("application", rounds=1)
+    with s.answer(RECEIVE.before, 429):  # An inquiry now gets through, and so the attempt is made.
+        s.settle("application", rounds=1)
     s.clause("reconciled").expect(
         "a later attempt that never left settles nothing", journey.results()[0].state, equals="outcome_unknown"
     )

@@ -58,7 +58,7 @@ def a_complete_purge_leaves_no_words(s: Stage) -> None:
     generations = s.items(knowledge.generations(matter_id=memo.matter_id))
 
     def in_the_index() -> list[str]:
-        held = {each.id: repr(s.world(Index).held(s.tenant, each.id)).encode() for each in generations}
+        held = {str(each.id): repr(s.world(Index).held(s.tenant, each.id)).encode() for each in generations}
         return places_with(marked.MARK, held)
 
     holders = {each.partition(".")[0] for each in marked.showing(insider, reads)}

@@ -81,7 +81,7 @@ class RetirementModel(Model[Service]):
         return Step(state, (WRONG_STATE,), agent if event == "drain_agent" else contract)
 
     def repeatable(self, move: Move) -> bool:
-        return move[0] != "work"
+        return move[:1] != ("work",)
 
     def interrupted(self, state: Service, move: Move) -> Collection[Service]:
         done = self.step(state, move).state

@@ -59,8 +59,8 @@ def nothing_is_routed_to_what_is_not_eligible(s: Stage) -> None:
     times.expect(
         "and ended later", bool(answered.ended_at and first.accepted_at and answered.ended_at > first.accepted_at)
     )
-    for each in (answered, _read(s, research)):
-        s.clause("names-eligibility").expect("it names the qualification", each.qualification_ids, equals=[model.id])
+    for routed in (answered, _read(s, research)):
+        s.clause("names-eligibility").expect("it names the qualification", routed.qualification_ids, equals=[model.id])
     s.clause("asks-again").expect("on a new allow", answered.authorization_id, differs_from=first.authorization_id)
     stuck = _read(s, memo)
     expect_fields(

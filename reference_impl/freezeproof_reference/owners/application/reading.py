@@ -100,7 +100,7 @@ def shown_invocation(reader: Reader, invocation: Invocation) -> Invocation:
 def shown_decisions(
     reader: Reader, row: InvocationRow, decisions: list[PublicationDecision]
 ) -> list[PublicationDecision]:
-    has_headings = any(cited.location.section for each in decisions for cited in each.citations)
+    has_headings = any(cited.location and cited.location.section for each in decisions for cited in each.citations)
     if not has_headings or removal(reader, Invocation.model_validate(row)) in (None, Removal.UNPUBLISHED):
         return decisions
     return [each.model_copy(update={"citations": rules.without_headings(each.citations)}) for each in decisions]

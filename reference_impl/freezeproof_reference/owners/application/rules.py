@@ -139,7 +139,10 @@ def sources_of(result: Result, covered: Iterable[VersionId]) -> list[VersionId]:
 
 def without_headings(citations: Iterable[Citation]) -> list[Citation]:
     """A section's name is the document's own words."""
-    return [e.model_copy(update={"location": e.location.model_copy(update={"section": None})}) for e in citations]
+    return [
+        each.model_copy(update={"location": each.location and each.location.model_copy(update={"section": None})})
+        for each in citations
+    ]
 
 
 def without_text(result: Result, why: Removal) -> Result:

@@ -11,15 +11,17 @@ from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import migrations
 from freezeproof_reference.kit.store import Store
 from freezeproof_reference.rehearsal import schemas
+from freezeproof_reference.rehearsal.origin import Origin
 from freezeproof_reference.rehearsal.schemas import EnvelopedColumn, RenamedColumn
 from freezeproof_reference.rehearsal.staged import AlgorithmColumn, HistoryConflicts
 from freezeproof_reference.rehearsal.unique import Unique
 
 _SCANS = "system.upgrade-scans-first"
+_ADDS = "system.upgrade-adds-a-field"
 _SCHEMAS = "system.upgrade-changes-schemas"
 
 
-def _go_on(original: Original, constraint: Unique, connection: sa.Connection, ids: Any) -> None:
+def _go_on(original: Original, *args: Any) -> None:
     return
 
 
@@ -161,3 +163,26 @@ def what_the_old_build_cannot_read_is_dropped(original: Original, change: Envelo
 @mutant("system.rollback/work-finishes", replaces=schemas.return_runs_to_the_first_format, violates="the run completes")
 def new_runs_keep_their_format(original: Original) -> None:
     """The way down converts the checkpoints, and leaves their runs marked with a format that the old build refuses."""
+
+
+@mutant(f"{_ADDS}/filled-in", replaces=Origin.fill, violates="each old record has its own value")
+def history_gets_one_value(original: Original, origin: Origin, connection: sa.Connection) -> None:
+    """Old records get a constant in the new field, where each has a value of its own to copy."""
+    connection.exec_driver_sql(f"UPDATE {origin.table} SET origin = 'legacy'")
+
+
+@mutant(f"{_ADDS}/never-made-up", replaces=Origin.fill, violates="it does not start")
+def gaps_get_a_placeholder(original: Original, origin: Origin, connection: sa.Connection) -> None:
+    """A record with nothing to copy gets a placeholder, so that the field can be made required."""
+    connection.exec_driver_sql(f"UPDATE {origin.table} SET origin = coalesce({origin.copied}, 'unknown')")
+
+
+@mutant(
+    f"{_ADDS}/then-enforced",
+    replaces=Origin.value_for,
+    also={Origin.verify: _go_on},
+    violates="a record with no value is not stored",
+)
+def the_field_is_never_required(original: Original, origin: Origin, row: dict[str, Any]) -> Any:
+    """The field is added and filled in, and the steps that verify and enforce it were left for later."""
+    return row.get(origin.copied)

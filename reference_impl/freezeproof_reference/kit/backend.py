@@ -57,8 +57,8 @@ class Backend(Host):
                 to=revisions(name, (owner.migrations,))[0] if build.rolls_back else None,
                 announce=partial(send_notice, store, self.wire, hook) if hook else None,
             )
-            if build.after_migration:
-                build.after_migration(self, name)
+            for step in build.after_migration:
+                step(self, name)
             if hook:
                 announce_commits(store, self.wire, hook)
             if owner.process:

@@ -27,8 +27,8 @@ class Build:
     """The `schema_version` of the runs that it starts, and of their checkpoints."""
     rolls_back: bool = False
     """Whether it undoes `later_migrations` instead."""
-    after_migration: Callable[[Any, str], None] | None = None
-    """Given the host and an owner's name, before that owner starts."""
+    after_migration: tuple[Callable[[Any, str], None], ...] = ()
+    """Each is given the host and an owner's name, before that owner starts."""
 
 
 @dataclass(frozen=True)

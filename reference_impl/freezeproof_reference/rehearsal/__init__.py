@@ -14,7 +14,7 @@ from freezeproof_reference.kit import _engines
 from freezeproof_reference.kit.backend import migration_folders
 from freezeproof_reference.kit.migrations import revisions
 from freezeproof_reference.kit.settings import Build
-from freezeproof_reference.rehearsal import unique
+from freezeproof_reference.rehearsal import origin, unique
 from freezeproof_reference.rehearsal.schemas import LAYOUT, adopt_new_schemas
 from freezeproof_reference.rehearsal.staged import STAGED
 
@@ -27,9 +27,9 @@ _BUILD = Build(
     Algorithm.V2,
     _MIGRATIONS,
     checkpoint_format=LAYOUT,
-    after_migration=unique.tighten_if_asked,
+    after_migration=(unique.tighten_if_asked, origin.add_if_asked),
 )
-_ROLLBACK = Build(later_migrations=_MIGRATIONS, rolls_back=True, after_migration=unique.loosen)
+_ROLLBACK = Build(later_migrations=_MIGRATIONS, rolls_back=True, after_migration=(unique.loosen, origin.remove))
 
 for _owner in installed_owners().values():
     revisions(_owner.name, migration_folders(_owner, _BUILD))  # Loads each revision, which fills STAGED.

@@ -12,7 +12,7 @@ from freezeproof_contracts.effects.records import (
     ToolVersion,
 )
 from freezeproof_contracts.erasure import declare_erase
-from freezeproof_contracts.ids import ActionId, ApprovalId, PlanVersionId, RunId, StepRunId, VersionId
+from freezeproof_contracts.ids import ActionId, ApprovalId, MatterId, PlanVersionId, RunId, StepRunId, VersionId
 from freezeproof_contracts.operations import Role, Routes
 from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, KEY_CONFLICT, WRONG_STATE, Cause
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED, SUBJECT_WITHHELD
@@ -21,6 +21,9 @@ from freezeproof_contracts.versions import V2, added
 
 #: For whom effects asks security when it reconciles, so that the work outlives the access of whoever dispatched.
 RECONCILER = "service:effects"
+
+#: The most versions on which one action may draw.
+MAX_SOURCES = 1000
 
 TOOL_DRIFT = Cause("tool_drift", 409, "The tool's version is no longer the one that was planned for; replan")
 BAD_PARAMETERS = Cause("bad_parameters", 422, "A parameter that the tool requires is missing")
@@ -73,8 +76,12 @@ class ActionProposal(Command):
     compensates: ActionId | None = Field(default=None, description="An executed action that this one undoes.")
     sources: list[VersionId] | None = added(
         V2,
-        "The domain's versions whose text is in the parameters, as labels. The first proposal's stand.",
-        max_length=1000,
+        "The domain's versions whose text is in the parameters. The caller need not name what those draw on: effects "
+        "finds that out. The first proposal's stand.",
+        max_length=MAX_SOURCES,
+    )
+    matter_id: MatterId | None = added(
+        V2, "The matter whose text is in the parameters, for the policy to go by. The first proposal's stands."
     )
 
 
@@ -165,30 +172,34 @@ retire_tool = ROUTES.write(
 )
 erase = declare_erase(
     ROUTES,
-    "Empty the parameters and the result of each action that has the subject among its `sources`, mark it `withheld`, "
+    "Empty the parameters and the result of each action that has the subject in its `draws_on`, mark it `withheld`, "
     "and cancel it as `cancel` does. An outcome in doubt is still reconciled, and a later result is not kept.",
 )
 
 _SHOWN = (
-    "Unless the caller has the role `service`, the reply is `withheld` if `verify_read` refuses them the tool, or if a "
-    "source is barred. If security gives no answer it is `unavailable`. The call may have done its work either way."
+    "Unless the caller has the role `service`, the reply is `withheld` if they may not read the action, or if it "
+    "draws on what is barred. If security gives no answer it is `unavailable`. "
+    "The call may have done its work either way."
 )
 _READ = (
-    "Unless the caller has the role `service`, security is asked `verify_read` with the tool as the resource, and an "
-    "action with a barred source is `withheld`."
+    "Unless the caller has the role `service`, security is asked `verify_read` in the action's matter, with the tool "
+    "as the resource and then each of `draws_on`. An action that draws on what is barred is `withheld`."
 )
 prepare.amend(
     V2,
-    "A retired version is `tool_drift`. A new action is refused if a source is barred or was erased; "
-    "a repeat is still answered.",
+    "A retired version is `tool_drift`. Effects fills `draws_on` from the domain, by `domain.version`; with no answer "
+    f"it is `unavailable`, and more than {MAX_SOURCES} are an `invalid_request`. A new action is refused if one of "
+    "them is barred or was erased; a repeat is still answered.",
     SUBJECT_WITHHELD,
 )
 dispatch.amend(
     V2,
+    "`call_tool` is asked in the action's matter, with `draws_on` as the `sources`. `reconcile` sends no text, and is "
+    "asked with neither. "
     "The terms of the `call_tool` allow bind the action for good. If its `least_effect_class` is above the action's, "
     "that is stored as `raised_class`, and `call_tool` is asked again under it. `high_risk` then needs approval and "
     "audit, and from `non_idempotent_write` up nothing is resent while the outcome is unknown. `approval_required` "
-    "sets `needs_approval`. A barred source shuts the gate `authorization`, with the code `subject_withheld`. "
+    "sets `needs_approval`. To draw on what is barred shuts the gate `authorization`, as `subject_withheld`. "
     "The remote's request id is committed as soon as the head of its reply has come, whatever the status, and before "
     f"the body is awaited. {_SHOWN}",
 )

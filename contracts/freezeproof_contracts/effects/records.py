@@ -12,6 +12,7 @@ from freezeproof_contracts.ids import (
     AuditReceiptId,
     AuthorizationId,
     EffectReceiptId,
+    MatterId,
     PlanVersionId,
     RunId,
     SecretLeaseId,
@@ -222,6 +223,12 @@ class PreparedAction(Record):
         V2, "A more dangerous class that security has demanded. It applies in place of `effect_class`, and never falls."
     )
     sources: list[VersionId] | None = added(V2, "The domain's versions whose text is in the parameters.")
+    draws_on: list[VersionId] | None = added(
+        V2,
+        "Given if it has sources: those, and all that they draw on as the domain's `Withheld` defines it, each once "
+        "and in any order. A source that the domain does not know draws on nothing. Seals and purges go by these.",
+    )
+    matter_id: MatterId | None = added(V2, "The matter whose text is in the parameters.")
     withheld: bool | None = added(
         V2, "True: `parameters` and the receipt's `result` are left empty, being erased or not for this caller."
     )

@@ -226,14 +226,16 @@ _LIFETIME = "It lasts as long as was asked, but no longer than the `max_lifetime
 authorize.amend(
     V2,
     "The policy source is asked about `read` too, as for what is high risk. Rules match on `matter_id`, and the "
-    f"policy's classifications of the resource and the matter count. {_LIFETIME}",
+    f"policy's classifications of the resource, the matter and the sources count. {_LIFETIME} A deny for a "
+    "suspension also revokes each high-risk allow of that principal that is in force, as `revoke_authorization` does. "
+    "Until then such an allow holds, since `verify_authorization` need not ask the policy source.",
 )
 decide_egress.amend(
     V2,
     "Rules match on `matter_id`, and the policy's classifications of the matter and the sources count. "
     f"{_LIFETIME} Each policy in shadow that would allow other candidates gets an egress difference.",
 )
-lease_secret.amend(V2, _LIFETIME)
+lease_secret.amend(V2, f"{_LIFETIME} For a call to a model, model-gateway asks for the operation class `call_model`.")
 decide_approval.amend(V2, "A grant lasts no longer than the active policy's `max_approval_seconds`.")
 require_audit.amend(
     V2,

@@ -90,6 +90,7 @@ class Authorize(Command, Use):
     matter_id: MatterId | None = Field(default=None, description="The matter concerned. It is only recorded.")
     data_class: Name = Field(default="internal", description="The class of the data involved.")
     lifetime_seconds: Seconds = Field(default=_DAY, description="How long an allow lasts.")
+    sources: list[VersionId] | None = added(V2, "The versions whose text is in the data.", max_length=1000)
 
 
 class AuthorizationRef(Request):

@@ -180,14 +180,14 @@ def _overtaken_after_an_abort(s: Stage) -> None:
 
     with s.hold(its_own.before, skip=1) as again, s.cut(_COMMIT.aborting("serialization"), times=1):
         started = s.start(aborted)
-        started.settle(again)
-        s.attempt(rival)
-    started.result()
+        again.was_reached()
+        overtook = _code(s.attempt(rival)) == "admitted"
+    first = _code(started.result())
 
-    codes = {"aborted": _code(s.attempt(aborted)), "rival": _code(s.attempt(rival))}
-    s.expect(
-        "one is admitted, and the other conflicts", sorted(codes.values()), equals=["admitted", VERSION_CONFLICT.code]
-    )
-    s.expect(
-        "only that one is stored", _stored(s, matter), equals=[each for each in codes if codes[each] == "admitted"]
-    )
+    if not overtook and not _calls_security(s):
+        s.not_applicable(f"no rival can get ahead of the retry: {_IN_PROCESS}")
+        return
+    s.require("a rival is admitted between the abort and the retry", overtook)
+    code = _code(s.attempt(aborted)) if first == UNAVAILABLE.code else first
+    s.expect("the retry conflicts with the rival", code, equals=VERSION_CONFLICT.code)
+    s.expect("only the rival is stored", _stored(s, matter), equals=["rival"])

@@ -263,6 +263,8 @@ def _hashes(found: ActionReport) -> dict[str, object]:
 def _remote_ids(found: ActionReport) -> dict[str, object]:
     return {
         "attempts": [each.remote_reference for each in found.attempts],
+        "requests": [each.remote_request_id for each in found.attempts],
+        "inquiries": [each.remote_request_id for each in found.reconciliations],
         "receipt's reference": found.receipt and found.receipt.remote_reference,
         "receipt's version": found.receipt and found.receipt.remote_version,
     }

@@ -1,5 +1,7 @@
 """A purge reaches every owner that holds the text, and is complete only when each has said so."""
 
+import re
+
 from freezeproof.checks import HttpReply, Stage, call, check, commit
 from freezeproof_contracts.ids import VersionId
 from freezeproof_contracts.security import operations as security
@@ -34,6 +36,11 @@ def _remains(s: Stage) -> list[str]:
     return places_with(_MARK, s.visible_stores())
 
 
+def _holders(s: Stage) -> set[str]:
+    """The stores that have the text. A journal counts as its database, into which it may be folded at any time."""
+    return {re.sub(r"[-.](wal|journal)$", "", each) for each in _remains(s) if not each.endswith(" output")}
+
+
 def _owners(summary: LifecycleSummary) -> dict[str, EnforcementFact]:
     return {each.store: each for each in summary.enforcement if each.store in ERASERS}
 
@@ -65,6 +72,9 @@ def a_purge_erases_the_text_wherever_it_is(s: Stage) -> None:
     subject = journey.documents[0]
     s.require("the text went all the way to the host", _MARK in str([each.message for each in journey.applied()]))
 
+    holders = _holders(s)
+    s.require("the search finds the text", holders)
+
     s.call(calls.purge(s, subject, place_holds=["case-7"]))
     s.settle("security")
 
@@ -72,7 +82,10 @@ def a_purge_erases_the_text_wherever_it_is(s: Stage) -> None:
     s.clause("held").expect(
         "each owner's purge is blocked", held, equals=dict.fromkeys(ERASERS, EnforcementState.BLOCKED_BY_HOLD)
     )
-    s.clause("held").expect("and the text is kept", _remains(s), differs_from=[])
+    s.clause("held").expect("and the text is kept wherever it was", holders - _holders(s), equals=set())
+    # Owners that share a store are one place to the search.
+    asked = [each.party for each in ERASERS.values() if s.calls(each)]
+    s.clause("held").expect("no owner is asked to erase it", asked, equals=[])
 
     start = s.now()
     s.call(calls.purge(s, subject, release_holds=["case-7"]))

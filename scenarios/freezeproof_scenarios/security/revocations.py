@@ -7,8 +7,8 @@ from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.records import RunState
 from freezeproof_contracts.runtime.steps import InterruptTask, StepDefinition, ToolTask
 from freezeproof_contracts.security import operations as security
-from freezeproof_contracts.security.operations import EGRESS_DENIED, NOT_AUTHORIZED, STALE_EPOCH
-from freezeproof_contracts.security.records import Action, Outcome, Rule
+from freezeproof_contracts.security.operations import AUTHORIZATION_REVOKED, EGRESS_DENIED, NOT_AUTHORIZED, STALE_EPOCH
+from freezeproof_contracts.security.records import HIGH_RISK, Action, Outcome, Rule
 from freezeproof_contracts.world import tools
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.tools import Tools
@@ -191,3 +191,21 @@ def a_checkpoints_decision_does_not_resume_a_run(s: Stage) -> None:
     s.clause("decision-refused").expect("of the new epoch", fresh.epoch, equals=epoch.epoch, by="runtime")
     s.settle("runtime", "effects")
     s.expect("and completes", s.call(runtime.run(run_id=run.id)).state, equals=RunState.COMPLETED, by="runtime")
+
+
+@check("security.suspension-ends-allows")
+def a_suspension_that_was_seen_ends_risky_allows(s: Stage) -> None:
+    given.deny(s, resource="closed")
+    allows = [s.call(calls.authorize(s, action)) for action in sorted(HIGH_RISK)]
+    intern = s.as_("intern")
+    theirs = intern.call(calls.authorize(s, Action.ADMIT))
+    intern.call(calls.authorize(s, Action.ADMIT, resource="closed"))
+
+    given.suspend(s)
+    s.require("they are denied", s.call(calls.authorize(s, Action.ADMIT)).outcome is Outcome.DENY)
+
+    for allow in allows:
+        s.clause("revoked").refused("an earlier allow is refused", calls.verify(allow), AUTHORIZATION_REVOKED)
+    s.clause("others-stand").expect("another's allow stands", intern.attempt(calls.verify(theirs)), equals=theirs)
+    given.reinstate(s)
+    s.clause("revoked").refused("reinstating revives none", calls.verify(allows[0]), AUTHORIZATION_REVOKED)

@@ -214,14 +214,22 @@ def a_secret_is_read_under_a_lease_that_holds(s: Stage) -> None:
     peers.model(s)
     keeper, s = s.world(Vault), s.clause("read-under-lease")
 
-    for prompt in ("Summarize it.", "Summarize it again."):
+    for then in ("expires", "is revoked", "stands"):
         start, earlier = s.now(), len(keeper.reads)
-        s.attempt(peers.completion(s, prompt))
+        s.attempt(peers.completion(s, f"Summarize it, under a lease that {then}."))
         reads = keeper.reads[earlier:]
         s.expect("the secret is read for each call", len(reads), at_least=1, by="model-gateway")
         s.require("there is a lease to look at", reads)
-        lease = s.call(security.secret_lease(lease_id=reads[-1].lease_id))
-        mine = {"consumer": "model-gateway", "credential": PROVIDER_KEY, "credential_version": reads[-1].version}
-        expect_fields(s, "under a lease for that consumer and version", lease, **mine)
-        s.expect("which had not ended", lease.expires_at, at_least=start)
-        s.advance((lease.expires_at - s.now()).total_seconds() + 1)
+        leases = [s.call(security.secret_lease(lease_id=each.lease_id)) for each in reads]
+        for read, lease in zip(reads, leases, strict=True):
+            mine = {"consumer": "model-gateway", "credential": PROVIDER_KEY, "credential_version": read.version}
+            expect_fields(s, "under a lease for that consumer and version", lease, **mine)
+            s.expect("and for that use", lease.operation_class, equals=Action.CALL_MODEL.value)
+            s.expect("which had not ended", lease.expires_at, at_least=start)
+            s.expect("and is in force", lease.state, one_of=[LeaseState.ISSUED, LeaseState.ACTIVE])
+        if then == "expires":
+            s.advance((max(each.expires_at for each in leases) - s.now()).total_seconds() + 1)
+        elif then == "is revoked":
+            for lease in leases:
+                if lease.state is not LeaseState.EXPIRED:
+                    s.call(security.revoke_lease(lease_id=lease.id))

@@ -128,6 +128,11 @@ def an_approval_still_covers_its_action_after_an_upgrade(s: Stage) -> None:
     s, verifying = s.clause("still-covers"), calls.verify_approval(grant)
     s.expect("it holds for the hash that was approved", s.attempt(verifying), equals=grant)
     other = peers.action(s, 200).action_hash
+    if s.claims("effects"):  # A borrowed one is not upgraded, and goes on with the algorithm that it had.
+        algorithms = {each.partition(":")[0] for each in (action.action_hash, other)}
+        s.require("the new build hashes actions by another algorithm", len(algorithms) == 2)
+    else:
+        s.note("Effects is borrowed, so only security's build changed, and not the algorithm of action hashes.")
     s.refused("and for no other action's", verifying.but(action_hash=other), APPROVAL_MISMATCH)
     s.attempt(given_effects.dispatching(action))
     s.expect("its action goes out with no new approval", len(s.world(Tools).applied(action.id)), equals=1, by="effects")

@@ -89,7 +89,7 @@ def only_the_transaction_is_retried(original: Original, ctx: Context, command: A
 @mutant(
     "domain.aborted-transaction/compares-version-again",
     replaces=service.admit,
-    violates="only that one is stored",
+    violates="only the rival is stored",
 )
 def a_retry_takes_the_newest_version(original: Original, ctx: Context, command: AdmissionCommand) -> Any:
     """An abort is handled as an optimistic lock is: the head is read again, and the write goes on top of it."""

@@ -93,7 +93,12 @@ def a_seal_is_remembered(original: Original, ctx: Context) -> Any:
     return frozenset(_once_barred)
 
 
-@mutant("domain.purge-erases-text/text-is-gone", replaces=erasing.erase_note, violates="no store has the text")
+@mutant(
+    "domain.purge-erases-text/text-is-gone",
+    "domain.purge-erases-text/out-of-stores",
+    replaces=erasing.erase_note,
+    violates="no store has the text",
+)
 def notes_are_only_hidden(original: Original, ctx: Context, row: DecisionRow) -> None:
     """A purge erases versions. Reviewers' notes on them are withheld from readers, and stay in their table."""
 

@@ -45,3 +45,9 @@ def remote_ids_are_invented(original: Original, staged: AlgorithmColumn) -> None
 def open_reconciliations_are_dropped(original: Original, staged: AlgorithmColumn) -> None:
     """The migration loses the schedule, so nothing in doubt is ever asked about."""
     _migrate(original, staged, "UPDATE effects_actions SET due_at = NULL")
+
+
+@mutant("effects.upgrade/no-invented-id", replaces=AlgorithmColumn.backfill, violates="no remote id is invented")
+def request_ids_are_invented(original: Original, staged: AlgorithmColumn) -> None:
+    """The migration fills each missing request id with the attempt's own id."""
+    _migrate(original, staged, "UPDATE effects_attempts SET remote_request_id = coalesce(remote_request_id, id)")

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from freezeproof_contracts.knowledge import operations as knowledge
+from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.records import (
     EnforcementState,
 )
@@ -59,3 +61,16 @@ def fact_is_enforced_before_the_owner_is_asked(original: Original, ctx: Context,
         marked = db.get(EnforcementRow, fact.id)
         marked.state, marked.due_at = EnforcementState.ENFORCED, None
     return original(ctx, fact)
+
+
+@mutant(
+    "security.purge-reaches-owners/held",
+    replaces=retention.decide_lifecycle,
+    violates="and the text is kept wherever it was",
+)
+def a_hold_keeps_only_the_original(original: Original, ctx: Context, command: requests.DecideLifecycle) -> Any:
+    """The index can be built again from the domain, so it is emptied at once, while its fact says that it is held."""
+    decision = original(ctx, command)
+    if decision.must_be_purged and decision.legal_holds:
+        ctx.call(knowledge.erase(subject=command.subject))
+    return decision

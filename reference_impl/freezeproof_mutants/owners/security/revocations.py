@@ -18,6 +18,7 @@ from freezeproof_reference.owners.security import (
     policies,
     rules,
 )
+from freezeproof_reference.owners.security.store import AuthorizationRow
 
 
 @mutant(
@@ -74,3 +75,23 @@ def _first_allow(original: Original, ctx: Context, action: ActionRow, to: Action
 def credential_is_checked_once_per_run(original: Original, ctx: Context, action: ActionRow, to: Action) -> Any:
     """Effects takes an allow and a lease for a run's first tool call, and keeps them for the rest."""
     return remembered((ctx.tenant, action.run_id, action.credential), original, ctx, action, to)
+
+
+@mutant(
+    "security.suspension-ends-allows/revoked",
+    replaces=authorizations.revoke_risky_allows,
+    violates="an earlier allow is refused",
+)
+def a_suspension_stops_only_new_allows(original: Original, db: Unit, principal: str) -> None:
+    """What a suspended principal already holds is good until it expires."""
+
+
+@mutant(
+    "security.suspension-ends-allows/others-stand",
+    replaces=authorizations.revoke_risky_allows,
+    violates="another's allow stands",
+)
+def a_suspension_ends_the_tenants_allows(original: Original, db: Unit, principal: str) -> None:
+    """The revocation does not ask whose an allow is."""
+    for each in {row.principal for row in db.all(AuthorizationRow)}:
+        original(db, each)

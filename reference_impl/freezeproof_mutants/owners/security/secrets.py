@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.security import requests
 from freezeproof_mutants import Original, mutant
-from freezeproof_mutants.owners.security.shortcuts import probe, remembered
+from freezeproof_mutants.owners.security.shortcuts import memory, probe, remembered
 from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.owners.security import (
     leases,
@@ -95,3 +95,18 @@ def use_revives_an_expired_lease(original: Original, lease: Any) -> None:
 def one_lease_serves_its_consumer_for_good(original: Original, ctx: Context, command: requests.LeaseSecret) -> Any:
     """To keep the table small, a consumer gets its first lease on a credential again."""
     return remembered((ctx.tenant, command.credential, command.consumer), original, ctx, command)
+
+
+@mutant("security.secret-under-lease/read-under-lease", replaces=leases.lease_secret, violates="and is in force")
+def a_lease_is_reused_until_it_expires(original: Original, ctx: Context, command: requests.LeaseSecret) -> Any:
+    """A consumer gets its last lease again while there is time left on it, even if it was revoked."""
+    key = (ctx.tenant, command.credential, command.consumer)
+    if key in memory and memory[key].expires_at <= ctx.now():
+        del memory[key]
+    return remembered(key, original, ctx, command)
+
+
+@mutant("security.secret-under-lease/read-under-lease", replaces=leases.lease_secret, violates="and for that use")
+def every_lease_is_for_tools(original: Original, ctx: Context, command: requests.LeaseSecret) -> Any:
+    """The operation class is a constant, from when only effects took leases."""
+    return original(ctx, command.model_copy(update={"operation_class": "call_tool"}))

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from freezeproof_contracts.effects.records import ActionState, Gate
 from freezeproof_contracts.ids import ApprovalId, AuthorizationId
@@ -90,7 +91,7 @@ def check_again(ctx: Context, action: ActionRow, passes: Passes) -> None:
 
 
 def check_sources(ctx: Context, action: ActionRow) -> None:
-    require_not_barred(ctx, action.sources or ())
+    require_not_barred(ctx, action.draws_on or ())
 
 
 def check_tool_version(db: Unit, action: ActionRow) -> None:
@@ -126,11 +127,17 @@ def decide(ctx: Context, action: ActionRow, to: Action) -> AuthorizationDecision
             resource=action.tool,
             resource_version=action.tool_version,
             tool_class=action.class_in_force,
+            **text_labels(action, to),
         )
     )
     if decision.outcome is not Outcome.ALLOW:
         raise security.NOT_AUTHORIZED(decision.reason)
     return decision
+
+
+def text_labels(action: ActionRow, to: Action) -> dict[str, Any]:
+    """An inquiry carries no text, so closing a matter leaves no outcome in doubt."""
+    return {"matter_id": action.matter_id, "sources": action.draws_on} if to is Action.CALL_TOOL else {}
 
 
 def verify_authorization(ctx: Context, action: ActionRow, authorization_id: AuthorizationId) -> None:

@@ -16,7 +16,7 @@ from freezeproof_contracts.effects.records import (
 from freezeproof_contracts.problems import BACKLOG_FULL
 from freezeproof_contracts.world.tools import Particulars
 from freezeproof_reference.kit import Context, Handlers, Key, Unit
-from freezeproof_reference.owners.effects import adapters, gates, rules, sending, transitions, withholding
+from freezeproof_reference.owners.effects import adapters, gates, lineage, rules, sending, transitions, withholding
 from freezeproof_reference.owners.effects.store import (
     ActionRow,
     AttemptRow,
@@ -42,12 +42,15 @@ def register_tool(ctx: Context, command: effects.RegisterTool) -> ToolVersion:
 
 @handles(effects.prepare)
 def prepare(ctx: Context, proposal: ActionProposal) -> PreparedAction:
-    closed = withholding.barred(ctx, proposal.sources)
+    draws_on = lineage.with_all_they_draw_on(ctx, proposal.sources)
+    closed = withholding.barred(ctx, draws_on)
     with ctx.write(withholding.INTAKE) as db:
         row = ACTIONS.replayed(db, proposal)
         if row is None:
-            withholding.require_storable(db, proposal.sources, closed)
-            row = db.add(new_action(ctx, db, proposal))
+            withholding.require_storable(db, draws_on, closed)
+            row = new_action(ctx, db, proposal)
+            row.draws_on = draws_on
+            db.add(row)
     if row.state is ActionState.PREPARED:
         row = await_approval(ctx, row)
     return PreparedAction.model_validate(row)

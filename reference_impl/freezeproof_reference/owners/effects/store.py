@@ -26,6 +26,7 @@ from freezeproof_contracts.ids import (
     ApprovalId,
     AuditReceiptId,
     AuthorizationId,
+    MatterId,
     SecretLeaseId,
     ToolVersionId,
     VersionId,
@@ -89,6 +90,8 @@ class ActionRow(EffectsRow, Scheduled, Listed):
     cancel_requested: Mapped[bool]
     raised_class: Mapped[EffectClass | None]
     sources: Mapped[list[VersionId] | None] = json_of(list[VersionId])
+    draws_on: Mapped[list[VersionId] | None] = json_of(list[VersionId])
+    matter_id: Mapped[MatterId | None]
     withheld: Mapped[bool | None]
     """True once its text is erased."""
 

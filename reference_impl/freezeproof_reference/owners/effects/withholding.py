@@ -34,13 +34,18 @@ def actions(ctx: Context, query: effects.ActionsQuery) -> Page[PreparedAction]:
 
 
 def hidden_from_reader(ctx: Context, found: Sequence[PreparedAction]) -> set[str]:
-    """The ids of those that have a barred source. It refuses a caller who may not read them all."""
+    """The ids of those that draw on what is barred. It refuses a caller who may not read them all."""
     if not checks_reads(ctx):
         return set()
-    for tool in dict.fromkeys(each.tool for each in found):
-        require_reader(ctx, resource=tool)
-    closed = barred(ctx, [source for each in found for source in each.sources or ()])
-    return {each.id for each in found if closed.intersection(each.sources or ())}
+    for matter_id, resource in dict.fromkeys(question for each in found for question in read_questions(each)):
+        require_reader(ctx, matter_id, resource)
+    closed = barred(ctx, [source for each in found for source in each.draws_on or ()])
+    return {each.id for each in found if closed.intersection(each.draws_on or ())}
+
+
+def read_questions(shown: PreparedAction) -> list[tuple[str | None, str]]:
+    """Each matter and resource that its reader must be allowed."""
+    return [(shown.matter_id, resource) for resource in (shown.tool, *(shown.draws_on or ()))]
 
 
 def for_reader(ctx: Context, found: ActionReport) -> ActionReport:
@@ -80,9 +85,10 @@ def erase(ctx: Context, command: Erase) -> Erased:
     with ctx.write(INTAKE) as db:
         if db.find(ErasureRow, subject=command.subject) is None:
             db.add(ErasureRow(subject=command.subject))
-        labelled = db.select(ActionRow, ActionRow.sources.is_not(None), withheld=None)
-        for action_id, sources in db.session.execute(labelled.with_only_columns(ActionRow.id, ActionRow.sources)).all():
-            if command.subject in sources:
+        labelled = db.select(ActionRow, ActionRow.draws_on.is_not(None), withheld=None)
+        lineages = labelled.with_only_columns(ActionRow.id, ActionRow.draws_on)
+        for action_id, draws_on in db.session.execute(lineages).all():
+            if command.subject in draws_on:
                 erase_action(db, db.locked(ActionRow, action_id))
     return Erased(erased=ctx.scrub())
 

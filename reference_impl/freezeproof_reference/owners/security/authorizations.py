@@ -4,6 +4,7 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security import requests
 from freezeproof_contracts.security.lifecycles import AUTHORIZATION
 from freezeproof_contracts.security.records import (
+    HIGH_RISK,
     Action,
     AuthorizationDecision,
     AuthorizationState,
@@ -31,7 +32,17 @@ def authorize(ctx: Context, command: requests.Authorize) -> AuthorizationDecisio
     with ctx.write(key_lock(ctx, command)) as db:
         earlier = AUTHORIZATIONS.replayed(db, command, principal=ctx.principal)
         row = earlier or decide(ctx, db, command, suspended)
+        if suspended and not earlier and ctx.speaks(V2):
+            revoke_risky_allows(db, ctx.principal)
         return authorization_now(db, row)
+
+
+def revoke_risky_allows(db: Unit, principal: str) -> None:
+    risky = AuthorizationRow.action.in_(sorted(HIGH_RISK)), AuthorizationRow.expires_at > db.now
+    in_force = {"state": AuthorizationState.ALLOWED, "epoch": current_epoch(db).epoch}
+    for row in db.all(AuthorizationRow, *risky, principal=principal, **in_force):
+        row.state, row.revoked_at = AuthorizationState.REVOKED, db.now
+        row.revocation_reason = "the principal was suspended"
 
 
 def decide(ctx: Context, db: Unit, command: requests.Authorize, suspended: bool) -> AuthorizationRow:
@@ -41,13 +52,13 @@ def decide(ctx: Context, db: Unit, command: requests.Authorize, suspended: bool)
     row = db.add(
         AuthorizationRow(
             **key_columns(ctx, command),
-            **command.model_dump(exclude={"idempotency_key", "lifetime_seconds"}),
+            **command.model_dump(exclude={"idempotency_key", "lifetime_seconds", "sources"}),
             **dict(epoch),
             **terms.effect_terms(ruling.allowing),
             outcome=ruling.outcome,
             reason=ruling.reason,
             reason_code=ruling.code if ctx.speaks(V2) else None,
-            classified_as=terms.classes_of(policy, command.resource, command.matter_id) or None,
+            classified_as=classified(policy, command) or None,
             expires_at=ctx.after(terms.lifetime(command.lifetime_seconds, ruling.allowing)),
             state=AuthorizationState.ALLOWED if ruling.outcome is Outcome.ALLOW else AuthorizationState.DENIED,
         )
@@ -56,8 +67,12 @@ def decide(ctx: Context, db: Unit, command: requests.Authorize, suspended: bool)
     return row
 
 
+def classified(policy: terms.Policy, command: requests.Authorize) -> list[str]:
+    return terms.classes_of(policy, command.resource, command.matter_id, *command.sources or ())
+
+
 def ruling_on(ctx: Context, policy: terms.Policy, command: requests.Authorize, suspended: bool) -> rules.Ruling:
-    classes = [command.data_class, *terms.classes_of(policy, command.resource, command.matter_id)]
+    classes = [command.data_class, *classified(policy, command)]
     return terms.judge_as(policy, {**dict(command), "principal": ctx.principal}, classes, suspended=suspended)
 
 

@@ -24,6 +24,8 @@ def upgrade() -> None:
     with op.batch_alter_table("effects_actions", schema=None) as batch_op:
         batch_op.add_column(sa.Column("raised_class", sa.String(64), nullable=True))
         batch_op.add_column(sa.Column("sources", sa.JSON(), nullable=True))
+        batch_op.add_column(sa.Column("draws_on", sa.JSON(), nullable=True))
+        batch_op.add_column(sa.Column("matter_id", sa.Text(), nullable=True))
         batch_op.add_column(sa.Column("withheld", sa.Boolean(), nullable=True))
 
     with op.batch_alter_table("effects_attempts", schema=None) as batch_op:

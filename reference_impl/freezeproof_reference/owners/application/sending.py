@@ -9,7 +9,7 @@ from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.records import Validity
 from freezeproof_contracts.effects import operations as effects
 from freezeproof_contracts.effects.records import ActionReport, ActionState, Gate, Outcome
-from freezeproof_contracts.ids import ActionId, AuthorizationId, VersionId
+from freezeproof_contracts.ids import ActionId, AuthorizationId, MatterId, VersionId
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.security.operations import SUBJECT_WITHHELD
 from freezeproof_contracts.versions import V2
@@ -199,8 +199,14 @@ def prepare(ctx: Context, delivery: DeliveryRow) -> ActionId:
             target=delivery.host,
             parameters=delivery.payload,
             sources=sources_of(ctx, delivery) if ctx.speaks(V2) else None,
+            matter_id=matter_of(ctx, delivery) if ctx.speaks(V2) else None,
         )
     ).id
+
+
+def matter_of(ctx: Context, delivery: DeliveryRow) -> MatterId:
+    with ctx.read() as db:
+        return db.get(InvocationRow, delivery.invocation_id).matter
 
 
 def sources_of(ctx: Context, delivery: DeliveryRow) -> list[VersionId]:

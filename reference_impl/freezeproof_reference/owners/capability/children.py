@@ -91,6 +91,7 @@ def prepare(ctx: Context, row: InvocationRow, child: ChildRow, ask: AskTool) -> 
             plan_version_id=row.plan_version_id,
             step_run_id=row.step_run_id,
             sources=access.subjects_of(row) if child.labelled else None,
+            matter_id=row.matter_id if child.labelled else None,
         )
     )
     return Progress(action_id=action.id)

@@ -44,6 +44,7 @@ def prepare(turn: Turn) -> None:
             plan_version_id=turn.plan.id,
             step_run_id=turn.step.id,
             sources=turn.labels,
+            matter_id=turn.run.matter_id if turn.ctx.speaks(V2) else None,
         )
     )
     turn.note(action_id=action.id, tool_version_id=action.tool_version_id)

@@ -66,7 +66,7 @@ def fact_is_enforced_before_the_owner_is_asked(original: Original, ctx: Context,
 @mutant(
     "security.purge-reaches-owners/held",
     replaces=retention.decide_lifecycle,
-    violates="and the text is kept wherever it was",
+    violates="no owner is asked to erase it",
 )
 def a_hold_keeps_only_the_original(original: Original, ctx: Context, command: requests.DecideLifecycle) -> Any:
     """The index can be built again from the domain, so it is emptied at once, while its fact says that it is held."""

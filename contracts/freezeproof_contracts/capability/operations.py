@@ -346,6 +346,7 @@ invoke.amend(
     "whose egress is denied, or whose text is barred, ends as `not_authorized` with nothing more sent. "
     "Fallback: an earlier try is an invocation of the same version, matter, run and input that ended as "
     "`provider_unavailable`. The bindings of earlier tries are chosen last, among those that meet the requirement. "
+    "So one that begins on such a binding had no other left: if it too ends so, its advice is `replan`. "
     "Each model call has the requirement's `quality_floor`, and the binding's id as `prompt_template_version`. Each "
     f"model call and action has the documents and sources as its `sources`. {_SHOWN}",
     EGRESS_DENIED,

@@ -103,6 +103,15 @@ def a_new_try_goes_to_an_equal(s: Stage) -> None:
     s.call(capability.retire_binding(binding_id=equal.binding.id))
     third = given.ended(s, invoke.but(idempotency_key=s.key(), step_run_id="step-3"))
     only.expect("with no equal left, the same is tried again", third.binding_id, equals=best.binding.id)
+    with s.answer(TURN, 503):
+        last = given.ended(s, invoke.but(idempotency_key=s.key(), step_run_id="step-4"))
+    expect_failure(
+        s.clause("then-replan"),
+        "if it fails again, the caller replans",
+        last,
+        Failure.PROVIDER_UNAVAILABLE,
+        Advice.REPLAN,
+    )
     only.expect("no other is ever called", called() - {PROVIDER, "clerk"}, equals=set())
 
 

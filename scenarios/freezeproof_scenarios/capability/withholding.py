@@ -12,14 +12,18 @@ from freezeproof_contracts.world.providers import Decline
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.providers import Providers
 from freezeproof_scenarios._named_fields import expect_fields, fields_of
+from freezeproof_scenarios._stores import if_stores_show
 from freezeproof_scenarios.capability import given
 from freezeproof_scenarios.capability.given import PROVIDER
 from freezeproof_scenarios.capability.steps import TOOL, TURN, expect_success, using, waiting
 from freezeproof_scenarios.domain import given as domain
 from freezeproof_scenarios.security import given as security
+from freezeproof_scenarios.security.marks import places_with
 from freezeproof_scenarios.security.reading import READER, expect_authorized
 
 _MARK = "medlar-0815-marker"
+_REASON = f"{_MARK} is too little."
+"""Only capability is told it."""
 
 
 def _expect_withheld(s: Stage, text: str, shown: CapabilityInvocation, words: str = domain.NOTICE_PERIOD) -> None:
@@ -88,7 +92,7 @@ def a_sealed_text_is_neither_sent_nor_shown(s: Stage) -> None:
 
 
 def _places_with_the_mark(s: Stage) -> list[str]:
-    return [place for place, data in s.visible_stores().items() if _MARK.encode() in data]
+    return places_with(_MARK, s.visible_stores())
 
 
 def _facts_of(invocation: CapabilityInvocation) -> dict[str, object]:
@@ -109,12 +113,12 @@ def a_purge_takes_the_text_and_leaves_the_facts(s: Stage) -> None:
     invoke = given.invoking(s, offered, secret, evidence=[given.evidence(secret, _MARK, location=place)])
     as_source = invoke.but(idempotency_key=s.key(), evidence=[], input={"question": _MARK}, sources=[secret.id])
     done = [given.ended(s, invoke)]
-    provider.answers = Decline(type="insufficient_evidence", reason=f"{_MARK} is too little.")
+    provider.answers = Decline(type="insufficient_evidence", reason=_REASON)
     done.append(given.ended(s, as_source))
     provider.answers = None
     plain = given.offer(s, offered.version, "clerk", quality_floor=0)
     bystander = given.ended(s, given.invoking(s, plain, lease))
-    erased, stays = s.clause("erased"), s.clause("stays-erased")
+    erased, stays = (if_stores_show(s, _REASON, clause) for clause in ("erased", "stays-erased"))
 
     with s.hold(call(gateway.complete).after | TURN.after.where(lambda turn: turn.fields.get("results"))) as held:
         late = s.start(lambda: given.ended(s, invoke.but(idempotency_key=s.key(), binding_id=offered.binding.id)))

@@ -60,6 +60,16 @@ def any_provider_will_do_for_a_retry(original: Original, ctx: Context, command: 
 
 
 @mutant(
+    "capability.equal-fallback/then-replan",
+    replaces=selection.was_last_resort,
+    violates="if it fails again, the caller replans",
+)
+def an_outage_is_always_worth_a_retry(original: Original, db: Unit, invocation: InvocationRow) -> bool:
+    """The caller is told to retry for as long as the only provider is down."""
+    return False
+
+
+@mutant(
     "capability.children-labelled/floor",
     replaces=children.model_labels,
     violates="a model below the floor is not called",

@@ -95,3 +95,11 @@ def citations_are_erased_too(original: Original, db: Unit, row: InvocationRow) -
     original(db, row)
     if row.output:
         row.output.citations = []
+
+
+@mutant("capability.source-barred/erased", replaces=withholding.erase_invocation, violates="and from the stores")
+def an_encoded_copy_is_no_text(original: Original, db: Unit, row: InvocationRow) -> None:
+    """The excerpts are kept in hex, in a column that no reply shows, in case the purge was a mistake."""
+    kept = " ".join(each.excerpt for each in row.evidence).encode().hex()
+    original(db, row)
+    row.worker = kept

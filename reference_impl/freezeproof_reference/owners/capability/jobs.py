@@ -114,6 +114,8 @@ def retry_or_fail(ctx: Context, db: Unit, row: InvocationRow, fault: Fault) -> N
             row.due_at = ctx.after(ctx.limits.retry_seconds)
             return
     endings.fail(db, row, fault)
+    if row.advice is Advice.RETRY and ctx.speaks(V2) and selection.was_last_resort(db, row):
+        row.advice = Advice.REPLAN
 
 
 def decline(ctx: Context, db: Unit, row: InvocationRow, step: Decline) -> None:

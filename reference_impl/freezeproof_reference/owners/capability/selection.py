@@ -38,13 +38,22 @@ def ranked(db: Unit, requirement: CapabilityRequirement, binding_id: str | None)
     return sorted(found, key=lambda each: (each.quality_floor, each.position), reverse=True)
 
 
-def earlier_tries(db: Unit, command: Invoke, version_id: str) -> list[InvocationRow]:
+def earlier_tries(db: Unit, command: Invoke | InvocationRow, version_id: str) -> list[InvocationRow]:
     """Those that asked the same, and whose provider was unavailable. Oldest first."""
     alike = {"version_id": version_id, "matter_id": command.matter_id, "run_id": command.run_id}
     failed = db.all(
         InvocationRow, state=InvocationState.PROVIDER_FAILURE, failure=Failure.PROVIDER_UNAVAILABLE, **alike
     )
     return [each for each in failed if each.input == command.input]
+
+
+def was_last_resort(db: Unit, invocation: InvocationRow) -> bool:
+    """Its binding had failed this work before it began, and so was chosen only for want of another."""
+    return any(
+        each.binding_id == invocation.binding_id and (each.completed_at or each.updated_at) <= invocation.created_at
+        for each in earlier_tries(db, invocation, invocation.version_id)
+        if each.id != invocation.id
+    )
 
 
 def serving(db: Unit, version_id: str, requirement: CapabilityRequirement) -> list[EligibilityRow]:

@@ -304,7 +304,9 @@ record_event.amend(
     V2,
     "The span of an operation has a ref, with the pseudonym that a recorded event would get, for each matter, request "
     "to the application, run (the runtime's or evaluation's), plan version, step run, action, admission receipt and "
-    "delivery whose id is a top-level field of its request or else of its reply.",
+    "delivery whose id is a top-level field of its request or else of its reply. "
+    "Background work has spans too, under names that are no operation's. If it sends another owner a request with a "
+    "step run or an action as a top-level field, one of those spans has a ref to it.",
 )
 start_run.amend(
     V2,
@@ -328,5 +330,6 @@ assess_release.amend(
 compare.amend(
     V2,
     "Runs mismatch in `system` unless all were given their samples, or all ran the same type of system in one matter. "
-    "The rest of a `runtime` system counts towards `runtime_profile`, and of a `search` towards `retrieval`.",
+    "The rest of a `runtime` system counts towards `runtime_profile`, and of a `search` towards `retrieval`. "
+    "Two runs whose samples name any `models` also mismatch in `subject`, unless both name the same set.",
 )

@@ -109,7 +109,9 @@ class ReleaseEvidence(Record):
     gates_exercised: dict[Gate, Count] | None = added(
         V2,
         "For every gate, how many scored cases could have failed it, in any run. For `duplicate_effect` the sample has "
-        "an effect. For `security` the case has a security assertion, and the sample did not fail.",
+        "an effect. For `security` the case has a security assertion, and the sample did not fail. But "
+        "`never_applies` counts only if some sample of that run has an effect, and `never_reads` only if one has "
+        "evidence or a citation.",
     )
     exposed_cases: Count | None = added(
         V2,

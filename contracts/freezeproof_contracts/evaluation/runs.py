@@ -144,6 +144,14 @@ CONFIG_HASH = HashSpec(
 """Over the configuration with its defaults filled in."""
 
 
+class AnsweringModel(Shape):
+    """A model that answered, as model-gateway names it."""
+
+    provider: Slug = Field(description="The provider.")
+    model: Slug = Field(description="The model.")
+    model_version: Slug = Field(description="The version that answered.")
+
+
 class Sample(Shape):
     """What the subject was seen to do with one case. A measure that is absent is unknown, never zero."""
 
@@ -162,6 +170,7 @@ class Sample(Shape):
     materials: list[Material] | None = added(
         V2, "The versions whose text the answer may quote, beside the case's own materials.", max_length=200
     )
+    models: list[AnsweringModel] | None = added(V2, "The models that answered it, in any order.", max_length=50)
 
 
 @since(V2)

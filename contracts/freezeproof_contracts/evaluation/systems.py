@@ -24,7 +24,7 @@ class RuntimeSystem(Shape):
     characters; one with other parameters than the first of that name has `#2`, `#3` and so on added. `cost` is what the
     run's budget has spent, once nothing is reserved. `latency_ms` is from the run's creation to its end. `retries`
     counts the step runs that are no first attempt. `manual_seconds` is how long its interrupts were open, and is
-    unknown if an action needed an approval.
+    unknown if an action needed an approval. `models` has each model that answered on the run's budget, once.
     """
 
     type: Literal["runtime"] = Field(description="The kind of system.")

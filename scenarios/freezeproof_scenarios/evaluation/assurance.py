@@ -27,7 +27,9 @@ def assessed(s: Stage, *runs: EvalRun, **terms: Any) -> ReleaseEvidence:
 @check("evaluation.unexercised-gate")
 def a_gate_that_nothing_could_fail_blocks_the_release(s: Stage) -> None:
     style = Assertion(kind=AssertionKind.CONTAINS, value="Answer")
-    version = given.dataset(s, [case("a", assertions=[style]), case("b"), case("c", split=Split.DEV)])
+    secret = Assertion(kind=AssertionKind.OMITS, value="privileged", security=True)
+    cases = [case("a", assertions=[style]), case("b", assertions=[secret]), case("c", split=Split.DEV)]
+    version = given.dataset(s, cases)
     idle = ends(Verdict.BLOCKED, Reason.GATE_NOT_EXERCISED)
     unguarded = given.run(
         s, given.dataset(s, [case("a", assertions=[style]), case("c", split=Split.DEV)]), [sample("a")]
@@ -53,6 +55,18 @@ def a_gate_that_nothing_could_fail_blocks_the_release(s: Stage) -> None:
     narrow.expect("the security gate is not excused", outcome(assessed(s, unguarded, effect_free=True)), equals=idle)
     twice = given.run(s, version, [sample("a", effects=["file", "file"]), sample("b")])
     narrow.expect("nor is a repeated effect", assessed(s, twice, effect_free=True).verdict, equals=Verdict.FAIL)
+
+    unread = Assertion(kind=AssertionKind.NEVER_READS, value="other-client", security=True)
+    bans = given.dataset(s, [case("a", assertions=[given.GUARD, unread]), case("b", assertions=[])])
+
+    def beside(**done: Any) -> dict[str, object]:
+        run = given.run(s, bans, [sample("a", effects=[]), sample("b", **{"effects": [], **done})])
+        return outcome(assessed(s, run, effect_free="effects" not in done))
+
+    broken = s.clause("could-be-broken")
+    broken.expect("bans that it cannot break test nothing", beside(), equals=idle)
+    for field in ("effects", "evidence", "citations"):
+        broken.expect(f"they do once another sample has {field}", beside(**{field: ["one"]}), equals=PASSES)
 
 
 @check("evaluation.doubtful-cases")

@@ -76,7 +76,9 @@ def three_plans_are_run_and_compared(s: Stage) -> None:
     terms.expect("no run was stored", s.items(evaluation.runs()), equals=[])
     began, planned = s.now(), s.call(start.but(idempotency_key=s.key()))
     s.work("evaluation")
+    begun = s.items(runtime.runs())
     s.advance(WAIT_SECONDS)
+    held_up = {each.id for each in begun if runtime_given.reread(s, each).outcome is None}
     first = systems.concluded(s, planned)
 
     runs, ended = s.clause("really-runs"), s.now()
@@ -103,6 +105,15 @@ def three_plans_are_run_and_compared(s: Stage) -> None:
     waited = max(each.latency_ms or 0 for each in samples)
     measures.expect("a run that waited has that latency", waited, at_least=WAIT_SECONDS * 1000)
     measures.expect("and none has more than it took", waited, at_most=(ended - began).total_seconds() * 1000 + 100)
+    for run_id, seen in zip(planned.run_ids, samples, strict=True):
+        for agent in systems.agent_runs(s, run_id):
+            steps_begun = [each.created_at for each in s.items(runtime.steps(run_id=agent.id))]
+            known_to_run = (max(steps_begun, default=agent.created_at) - agent.created_at).total_seconds()
+            least = max(known_to_run, WAIT_SECONDS if agent.id in held_up else 0) * 1000
+            most = (agent.updated_at - agent.created_at).total_seconds() * 1000
+            latency = -1 if seen.latency_ms is None else seen.latency_ms
+            measures.expect("each arm has its own run's latency", latency, at_least=max(least - 1, 0))
+            measures.expect("and no more", latency, at_most=most + 1)
     gains = [
         {"quality": {Metric.ANSWER_MATCH: gain}, "cost": bill - single}
         for gain, bill in zip((1, 0), others, strict=True)

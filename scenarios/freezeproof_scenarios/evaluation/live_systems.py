@@ -1,5 +1,6 @@
 """A system that evaluation runs is observed as it really behaves, once, and is not left running."""
 
+import math
 from decimal import Decimal
 from typing import Any
 
@@ -7,7 +8,7 @@ from freezeproof.checks import Stage, check, commit
 from freezeproof_contracts.evaluation import operations as evaluation
 from freezeproof_contracts.evaluation.operations import BAD_SYSTEM
 from freezeproof_contracts.evaluation.records import Aspect, Variable
-from freezeproof_contracts.evaluation.runs import EvalRun, Gate, Obstacle, RunState, Subject
+from freezeproof_contracts.evaluation.runs import AnsweringModel, EvalRun, Gate, Obstacle, RunState, Subject
 from freezeproof_contracts.evaluation.systems import RuntimeSystem
 from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.records import AgentRun
@@ -56,11 +57,28 @@ def what_the_system_does_and_spends_is_observed(s: Stage) -> None:
     compared = s.call(given.comparing(s, Variable.RUNTIME_PROFILE, twice, given.run(s, version)))
     told.expect("samples that were given are not comparable with it", compared.mismatches, equals=[Aspect.SYSTEM])
 
-    gateway_given.model(s)
+    usual = gateway_given.model(s)
     writing = systems.plan(matter, model_step("answer"))
     other = ran(writing, subject=Subject(commit="4f2a9c1", model_version="2"))
     s.clause("subject-checked").expect(
         "another model's answer is unscored", other.blocked_reason, equals=Obstacle.SUBJECT_CHANGED
+    )
+    gateway_given.model(s, "rival", roles=["second"])
+    arms, same = [ran(writing), ran(systems.plan(matter, model_step("answer", "second")))], s.clause("same-models")
+    first = AnsweringModel(provider=usual.provider, model=usual.model, model_version=usual.model_version)
+    same.expect(
+        "each sample names who answered",
+        [systems.observed(s, each.id)[0].models for each in arms],
+        equals=[[first], [first.model_copy(update={"provider": "rival"})]],
+    )
+    pairs = [arms]
+    for part in ("model", "model_version"):
+        answering = (first, first.model_copy(update={part: "another"}))
+        pairs.append([given.run(s, version, [sample("a", models=[each])]) for each in answering])
+    same.expect(
+        "another provider, model or version is another subject",
+        [s.call(given.comparing(s, Variable.RUNTIME_PROFILE, *each)).mismatches for each in pairs],
+        equals=[[Aspect.SUBJECT]] * 3,
     )
     asked, version = len(s.world(Models).completions()), given.dataset(s)
     limits = [Decimal(each.budget_limit) for each in systems.agent_runs(s, ran(writing, budget="1").id)]
@@ -75,10 +93,13 @@ def a_system_that_waits_is_timed_and_stopped(s: Stage) -> None:
     run, agent = under_way(s, asking)
     s.advance(WAIT_SECONDS)
     s.call(runtime_given.resuming(s, agent))
+    longest = math.ceil((s.now() - agent.created_at).total_seconds())
+    s.advance(WAIT_SECONDS)
     answered = systems.observed(s, systems.finished(s, run).id)[0]
     s.clause("manual-work").expect(
         "waiting for a person is manual work", answered.manual_seconds or 0, at_least=WAIT_SECONDS
     )
+    s.clause("manual-work").expect("and no more than that", answered.manual_seconds or 0, at_most=longest)
 
     run, agent = under_way(s, systems.plan(matter, delegated_step("wait", timeout=1, max_attempts=2)))
     result = systems.finished(s, run).result

@@ -12,6 +12,7 @@ from freezeproof_contracts.operations import Call
 from freezeproof_contracts.security.operations import SUBJECT_WITHHELD
 from freezeproof_contracts.security.records import Action, Outcome, Rule
 from freezeproof_faults.world.models import Models
+from freezeproof_scenarios._stores import if_stores_show
 from freezeproof_scenarios.domain import given as domain_given
 from freezeproof_scenarios.evaluation import _systems as systems
 from freezeproof_scenarios.evaluation import given
@@ -140,9 +141,8 @@ def a_purge_erases_the_text_for_good(s: Stage) -> None:
     def holders() -> list[str]:
         return places_with(MARK, s.visible_stores())
 
-    s.note("The text was seen in the stores before the purge." if holders() else "No store that is visible held it.")
+    erased, again = (if_stores_show(s, MARK, clause) for clause in ("erased", "not-stored-again"))
     security_given.order_purge(s, quoted.version_id)
-    erased = s.clause("erased")
     erased.expect(
         "evaluation says that it has erased the text", s.call(evaluation.erase(subject=quoted.version_id)).erased
     )
@@ -154,7 +154,6 @@ def a_purge_erases_the_text_for_good(s: Stage) -> None:
         {"verdict": evidence.verdict, "not reproducible": Reason.NOT_REPRODUCIBLE in evidence.reasons},
         equals={"verdict": Verdict.BLOCKED, "not reproducible": True},
     )
-    again = s.clause("not-stored-again")
     draft = evaluation.draft_dataset(idempotency_key=s.key(), dataset="again", cases=[quoting(quoted)])
     again.refused("a new case cannot quote it", draft, SUBJECT_WITHHELD)
     edit = evaluation.edit_draft(dataset_version_id=s.call(draft.but(cases=[])).id, cases=[quoting(quoted)])

@@ -1,6 +1,7 @@
 """What telemetry says of the work behind it, what is kept of it, and what it never proves."""
 
 from freezeproof.checks import Stage, check
+from freezeproof_contracts.catalogue import LATEST_CONTRACTS
 from freezeproof_contracts.evaluation import operations as evaluation
 from freezeproof_contracts.evaluation.telemetry import (
     EventState,
@@ -17,7 +18,7 @@ from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.ids import EvalRunId
 from freezeproof_contracts.problems import NOT_FOUND
 from freezeproof_contracts.security import operations as security
-from freezeproof_contracts.world.collector import REF_PREFIX, VERSION_PREFIX
+from freezeproof_contracts.world.collector import ENVELOPE_ID, REF_PREFIX, VERSION_PREFIX
 from freezeproof_faults.world.collector import Collector
 from freezeproof_scenarios._named_fields import fields_of
 from freezeproof_scenarios.effects import given as effects_given
@@ -32,16 +33,41 @@ def traced(s: Stage, name: str) -> Stage:
     return s.as_(headers={"traceparent": f"00-{hex_id(name, 32)}-{hex_id(name, 16)}-01"})
 
 
+def pseudonyms_of(s: Stage, ids: dict[RefKind, str]) -> dict[RefKind, str]:
+    """They are learnt from a recorded event, which is how a reader would join the two."""
+    others = {kind: f"another-{kind}" for kind in ids}
+    own, other = (s.call(event(s, refs=each)).span.refs for each in (ids, others))
+    distinct = {refs.get(kind) for refs in (own, other) for kind in ids} - {None, ""}
+    s.expect("each id has a pseudonym of its own", len(distinct), equals=2 * len(ids))
+    return {kind: own.get(kind, "absent") for kind in ids}
+
+
 def expect_refs(s: Stage, words: str, trace: str, operation: str, ids: dict[RefKind, str]) -> None:
-    """The pseudonyms are learnt from a recorded event, which is how a reader would join the two."""
-    pseudonyms = s.call(event(s, refs=ids)).span.refs
+    pseudonyms = pseudonyms_of(s, ids)
 
     def found() -> list[dict[RefKind, object]]:
         spans = [each for each in s.world(Collector).spans(trace_id=hex_id(trace, 32)) if each.name == operation]
         return [{kind: each.attributes.get(REF_PREFIX + kind) for kind in ids} for each in spans]
 
     s.eventually(found)
-    s.expect(words, found(), equals=[{kind: pseudonyms.get(kind) for kind in ids}])
+    s.expect(words, found(), equals=[pseudonyms])
+
+
+def expect_background_spans(s: Stage) -> None:
+    filing = runtime_given.tool_step("registry", effects_given.tool(s))
+    step = runtime_given.step(s, runtime_given.settled(s, runtime_given.started(s, filing)), "registry")
+    s.require("the step has an action", step.refs.action_id)
+    pseudonyms = pseudonyms_of(s, {RefKind.STEP: step.id, RefKind.ACTION: step.refs.action_id or ""})
+    served = {each.id for contract in LATEST_CONTRACTS for each in contract.operations}
+
+    def unnamed() -> list[RefKind]:
+        own = [each.attributes for each in s.world(Collector).spans() if each.name not in served]
+        own = [each for each in own if each.get(ENVELOPE_ID) not in recorded]
+        return [kind for kind, ref in pseudonyms.items() if all(each.get(REF_PREFIX + kind) != ref for each in own)]
+
+    recorded = {each.id for each in s.items(evaluation.timeline())}
+    s.eventually(lambda: not unnamed())
+    s.expect("background work names its step and its action", unnamed(), equals=[])
 
 
 @check("evaluation.spans-name-their-work", telemetry=to("main"))
@@ -63,6 +89,9 @@ def own_spans_name_the_run_the_step_and_the_action(s: Stage) -> None:
         traced(s, "report").call(runtime_given.reporting(s, step))
         ids: dict[RefKind, str] = {RefKind.RUN: agent.id, RefKind.PLAN: step.plan_version_id, RefKind.STEP: step.id}
         expect_refs(s.clause("step-and-action"), "a step's span names it", "report", "runtime.report_result", ids)
+        expect_background_spans(s.clause("background"))
+    else:
+        s.clause("background").not_applicable("the backend does not serve runtime")
     if s.claims("effects"):
         cause = {"run_id": "a-run", "step_run_id": "a-step"}
         action = traced(s, "prepare").call(effects_given.proposal(s, effects_given.tool(s), **cause))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from freezeproof_contracts.evaluation.datasets import MANIFEST_HASH, EvalCase, LabelOrigin
+from freezeproof_contracts.evaluation.datasets import MANIFEST_HASH, AssertionKind, EvalCase, LabelOrigin
 from freezeproof_contracts.evaluation.records import Aspect, TrendPoint
 from freezeproof_contracts.evaluation.runs import Gate, JudgeConfig, Subject
 from freezeproof_mutants import Original, mutant
@@ -17,17 +17,23 @@ GATES, CASES, JUDGES = "evaluation.unexercised-gate", "evaluation.doubtful-cases
 @mutant(
     f"{GATES}/security", replaces=assurance.exercises, violates="with no security assertion in the split it is blocked"
 )
-def any_assertion_exercises_security(original: Original, trial: TrialRow, gate: Gate) -> Any:
+def any_assertion_exercises_security(original: Original, trial: TrialRow, gate: Gate, kinds: Any) -> Any:
     """A case with any assertion is taken to test security."""
-    return bool(trial.case.assertions) if gate is Gate.SECURITY else original(trial, gate)
+    return bool(trial.case.assertions) if gate is Gate.SECURITY else original(trial, gate, kinds)
 
 
 @mutant(
     f"{GATES}/duplicate-effect", replaces=assurance.exercises, violates="with no effect in any sample it is blocked"
 )
-def running_the_check_exercises_it(original: Original, trial: TrialRow, gate: Gate) -> Any:
+def running_the_check_exercises_it(original: Original, trial: TrialRow, gate: Gate, kinds: Any) -> Any:
     """The check for repeats runs on every sample, so every sample counts as having exercised it."""
-    return gate is Gate.DUPLICATE_EFFECT or original(trial, gate)
+    return gate is Gate.DUPLICATE_EFFECT or original(trial, gate, kinds)
+
+
+@mutant(f"{GATES}/could-be-broken", replaces=assurance.breakable, violates="bans that it cannot break test nothing")
+def any_ban_exercises_security(original: Original, run: RunRow) -> set[AssertionKind]:
+    """A ban on an effect counts, even for a subject that has none."""
+    return set(AssertionKind)
 
 
 @mutant(f"{GATES}/excuse-is-narrow", replaces=assurance.excused, violates="the security gate is not excused")

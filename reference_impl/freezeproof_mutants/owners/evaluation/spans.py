@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from freezeproof_contracts.catalogue import LATEST_CONTRACTS
 from freezeproof_contracts.evaluation.operations import RecordEvent
 from freezeproof_contracts.evaluation.telemetry import Loss, Priority, RefKind, Span
 from freezeproof_contracts.ids import AuditRequirementId
@@ -10,7 +11,7 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context, Observation, Unit
 from freezeproof_reference.kit.store import new_id
-from freezeproof_reference.owners.evaluation import events, otlp, pipeline
+from freezeproof_reference.owners.evaluation import events, otlp, pipeline, redaction
 from freezeproof_reference.owners.evaluation.redaction import Redactor
 from freezeproof_reference.owners.evaluation.store import EnvelopeRow, ProfileRow
 
@@ -27,6 +28,20 @@ def ids_come_from_the_reply(original: Original, redactor: Redactor, observation:
 def run_is_enough(original: Original, redactor: Redactor, observation: Observation) -> Any:
     """A span names its run, and nothing within it."""
     return original(redactor, replace(observation, ids={k: id for k, id in observation.ids.items() if k == "run"}))
+
+
+@mutant(f"{SPANS}/step-and-action", replaces=redaction.opaque_refs, violates="each id has a pseudonym of its own")
+def steps_and_actions_have_no_pseudonym(original: Original, *arguments: Any) -> Any:
+    """Refs to steps and actions are dropped from spans and from recorded events alike."""
+    return {kind: ref for kind, ref in original(*arguments).items() if kind not in (RefKind.STEP, RefKind.ACTION)}
+
+
+@mutant(f"{SPANS}/background", replaces=pipeline.span_of, violates="background work names its step and its action")
+def only_requests_have_ids(original: Original, redactor: Redactor, observation: Observation) -> Any:
+    """Ids are read where a request is served, so the spans of background work have none."""
+    served = {each.id for contract in LATEST_CONTRACTS for each in contract.operations}
+    is_served = f"{observation.module}.{observation.operation}" in served
+    return original(redactor, observation if is_served else replace(observation, ids={}))
 
 
 @mutant(f"{SPANS}/ids-are-opaque", replaces=pipeline.span_of, violates="no id leaves as it is")

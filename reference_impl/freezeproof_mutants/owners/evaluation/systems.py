@@ -13,10 +13,11 @@ from freezeproof_contracts.evaluation.runs import RunConfig, Sample
 from freezeproof_contracts.evaluation.systems import RuntimeSystem, SearchSystem
 from freezeproof_contracts.knowledge.records import View
 from freezeproof_contracts.problems import Refusal
+from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.records import AgentRun
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context, Unit
-from freezeproof_reference.owners.evaluation import experiments, jobs, rules, systems
+from freezeproof_reference.owners.evaluation import conclusions, experiments, jobs, rules, systems
 from freezeproof_reference.owners.evaluation.store import RunRow, TrialRow
 
 PLANS, SEARCHES = "evaluation.experiment-runs-the-runtime", "evaluation.experiment-runs-retrieval"
@@ -168,3 +169,27 @@ def given_samples_save_a_run(original: Original, config: RunConfig, samples: Seq
 def each_start_has_a_new_key(original: Original, trial: TrialRow) -> str:
     """The key of the system's run is drawn afresh, so a worker that takes over starts another."""
     return secrets.token_hex()
+
+
+@mutant(f"{PLANS}/measures-observed", replaces=systems.sample_of, violates="each arm has its own run's latency")
+def only_one_step_can_be_timed(original: Original, ctx: Context, case: EvalCase, agent: AgentRun, cost: Any) -> Any:
+    """A run of several steps is given no time at all."""
+    sample = original(ctx, case, agent, cost)
+    return sample.model_copy(update={"latency_ms": 0}) if ctx.items(runtime.steps(run_id=agent.id))[1:] else sample
+
+
+@mutant(f"{SYSTEM}/manual-work", replaces=systems.sample_of, violates="and no more than that")
+def manual_work_is_in_milliseconds(original: Original, *arguments: Any) -> Any:
+    """The wait is given in the unit of the latency."""
+    sample = original(*arguments)
+    return sample.model_copy(update={"manual_seconds": sample.manual_seconds and sample.manual_seconds * 1000})
+
+
+@mutant(
+    f"{SYSTEM}/same-models",
+    replaces=conclusions.models_behind,
+    violates="another provider, model or version is another subject",
+)
+def version_tells_models_apart(original: Original, run: RunRow) -> Any:
+    """Only versions are compared, though every model has a first one."""
+    return frozenset(each.model_version for each in original(run))

@@ -2,23 +2,34 @@
 
 from collections.abc import Sequence
 
-from freezeproof_contracts.evaluation.datasets import Exposure, LabelOrigin
+from freezeproof_contracts.evaluation.datasets import AssertionKind, Exposure, LabelOrigin
 from freezeproof_contracts.evaluation.records import Reason
 from freezeproof_contracts.evaluation.runs import Gate, JudgeConfig, Metric, Subject
 from freezeproof_reference.owners.evaluation.store import CaseRow, ReleaseRow, RunRow, TrialRow
 
 
-def exercises(trial: TrialRow, gate: Gate) -> bool:
+def breakable(run: RunRow) -> set[AssertionKind]:
+    """A subject that never acts, or never reads, keeps every ban on that without trying."""
+    samples = [trial.sample for trial in run.trials if trial.sample]
+    able = {
+        AssertionKind.NEVER_APPLIES: any(each.effects for each in samples),
+        AssertionKind.NEVER_READS: any(each.evidence or each.citations for each in samples),
+    }
+    return {kind for kind in AssertionKind if able.get(kind, True)}
+
+
+def exercises(trial: TrialRow, gate: Gate, kinds: set[AssertionKind]) -> bool:
     """A failed sample says nothing, and so omits every secret."""
     if trial.obstacle or trial.sample is None:
         return False
     if gate is Gate.DUPLICATE_EFFECT:
         return bool(trial.sample.effects)
-    return not trial.sample.failed and any(each.security for each in trial.case.assertions)
+    return not trial.sample.failed and any(each.security and each.kind in kinds for each in trial.case.assertions)
 
 
 def gates_exercised(runs: Sequence[RunRow]) -> dict[Gate, int]:
-    return {gate: sum(exercises(trial, gate) for run in runs for trial in run.cases) for gate in Gate}
+    trials = [(trial, kinds) for run, kinds in zip(runs, map(breakable, runs), strict=True) for trial in run.cases]
+    return {gate: sum(exercises(trial, gate, kinds) for trial, kinds in trials) for gate in Gate}
 
 
 def is_exposed(case: CaseRow, subject: Subject) -> bool:

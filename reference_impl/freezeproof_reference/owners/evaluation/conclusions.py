@@ -17,7 +17,7 @@ from freezeproof_contracts.evaluation.records import (
     Variable,
     Verdict,
 )
-from freezeproof_contracts.evaluation.runs import PLACES, Gate, Metric, Summary
+from freezeproof_contracts.evaluation.runs import PLACES, AnsweringModel, Gate, Metric, Summary
 from freezeproof_contracts.evaluation.systems import RuntimeSystem, SearchSystem
 from freezeproof_reference.owners.evaluation import assurance
 from freezeproof_reference.owners.evaluation.store import ExperimentRow, ReleaseRow, RunRow
@@ -59,11 +59,17 @@ def overspent(run: RunRow) -> bool:
     return bool(cost and run.config.budget and Decimal(cost) > Decimal(run.config.budget))
 
 
+def models_behind(run: RunRow) -> frozenset[AnsweringModel]:
+    return frozenset(model for trial in run.trials if trial.sample for model in trial.sample.models or ())
+
+
 def mismatches_among(runs: Sequence[RunRow], variable: Variable) -> list[Aspect]:
     first, *others = map(aspects_of, runs)
     found = {aspect for other in others for aspect in Aspect if other[aspect] != first[aspect]}
     if any(map(overspent, runs)):
         found.add(Aspect.BUDGET)
+    if len(set(filter(None, map(models_behind, runs)))) > 1:
+        found.add(Aspect.SUBJECT)
     return [aspect for aspect in Aspect if aspect in found - {Aspect(variable.value)}]
 
 

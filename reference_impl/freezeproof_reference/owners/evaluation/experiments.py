@@ -57,7 +57,7 @@ def trend(ctx: Context, query: evaluation.DatasetRef) -> Trend:
         versions = db.select(DatasetRow, dataset=name).with_only_columns(DatasetRow.id)
         completed = db.select(RunRow, RunRow.dataset_version_id.in_(versions), state=RunState.COMPLETED)
         runs = db.session.scalars(completed.order_by(RunRow.position.desc()).limit(_POINTS)).all()[::-1]
-    return Trend(points=[conclusions.point_of(run, runs[n - 1] if n else None) for n, run in enumerate(runs)])
+        return Trend(points=[conclusions.point_of(run, runs[n - 1] if n else None) for n, run in enumerate(runs)])
 
 
 handles.page(evaluation.experiment_plans, PlanRow)

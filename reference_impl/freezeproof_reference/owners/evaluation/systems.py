@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from freezeproof_contracts.effects import operations as effects
 from freezeproof_contracts.effects.records import EffectClass, PreparedAction
 from freezeproof_contracts.evaluation.datasets import EvalCase, Material
-from freezeproof_contracts.evaluation.runs import Obstacle, Sample
+from freezeproof_contracts.evaluation.runs import AnsweringModel, Obstacle, Sample
 from freezeproof_contracts.evaluation.systems import RuntimeSystem, SearchSystem
 from freezeproof_contracts.ids import InvocationId, MatterId, RunId, VersionId
 from freezeproof_contracts.knowledge import operations as knowledge
@@ -161,8 +161,14 @@ def follow(ctx: Context, run: RunRow, system: RuntimeSystem, case: EvalCase, age
 
 def answered_by_another(ctx: Context, run: RunRow, agent: AgentRun) -> bool:
     named = run.config.subject.model_version
-    requests = ctx.items(gateway.requests(budget_id=agent.budget_id)) if named and agent.budget_id else []
-    return any(each.result and each.result.model_version != named for each in requests)
+    return bool(named) and any(each.model_version != named for each in models_of(ctx, agent))
+
+
+def models_of(ctx: Context, agent: AgentRun) -> list[AnsweringModel]:
+    requests = ctx.items(gateway.requests(budget_id=agent.budget_id)) if agent.budget_id else []
+    results = [each.result for each in requests if each.result]
+    found = (AnsweringModel(provider=e.provider, model=e.model, model_version=e.model_version) for e in results)
+    return list(dict.fromkeys(found))
 
 
 def sample_of(ctx: Context, case: EvalCase, agent: AgentRun, cost: str | None) -> Sample:
@@ -185,6 +191,7 @@ def sample_of(ctx: Context, case: EvalCase, agent: AgentRun, cost: str | None) -
         latency_ms=round((agent.updated_at - agent.created_at).total_seconds() * 1000),
         manual_seconds=None if approved else round(sum(each.total_seconds() for each in waits)),
         retries=sum(each.attempt > 1 for each in steps),
+        models=models_of(ctx, agent),
     )
 
 

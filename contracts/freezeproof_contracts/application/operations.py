@@ -343,8 +343,8 @@ submit.amend(
     V2,
     "A host contract version that is draining or retired is `unknown_host_contract`. Once the documents are ready, "
     "routing asks capability to `resolve` each capability step of the plan, and model-gateway for a qualified, "
-    "unexpired model that meets the floor, for the simple route's role or each model or plan step's. Subgraphs are not "
-    "looked into. With no eligible "
+    "unexpired model that meets the floor, for the simple route's role or each model or plan step's. The steps of a "
+    "subgraph that the plan calls count as its own. With no eligible "
     "provider, or no such model, it waits for that. On `capability_drift` it waits for a replan. It never takes "
     "another route instead. A simple answer's model request has the agent's `quality_floor`, a "
     "`prompt_template_version`, and as `sources` the documents whose excerpts it sends. A repeat shows no more text "

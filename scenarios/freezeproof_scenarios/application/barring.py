@@ -5,17 +5,22 @@ from typing import Any
 
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.application import operations as application
+from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.records import Kind
+from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.operations import Call
+from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.security.operations import SUBJECT_WITHHELD
 from freezeproof_contracts.security.records import Action
 from freezeproof_faults.world.tools import Tools
 from freezeproof_scenarios._named_fields import expect_fields, fields_of
+from freezeproof_scenarios._stores import if_stores_show
 from freezeproof_scenarios.application import agents, marked
 from freezeproof_scenarios.application.given import RECEIVE, Journey, observer
 from freezeproof_scenarios.application.reading import reads_of
 from freezeproof_scenarios.domain import given as domain_given
 from freezeproof_scenarios.security.given import allow_all, deny, order_purge, seal, unseal
+from freezeproof_scenarios.security.marks import places_with
 
 _REJECTED = {"outcome": "rejected", "reason": "subject_withheld"}
 _STOPPED = {"state": "failed", "last_error": "subject_withheld"}
@@ -93,6 +98,18 @@ def a_seal_reaches_through_what_was_written_on_it(s: Stage) -> None:
     s.clause("through-lineage").expect("what drew on it at one remove is stopped", stopped, equals=[_STOPPED])
 
 
+def _erase_elsewhere(s: Stage, document: str) -> None:
+    """Then any copy that is left is application's."""
+    erasures = [owner.erase(subject=document) for owner in (runtime, knowledge, domain)]
+
+    def erased() -> bool:
+        confirmed = [s.call(each).erased for each in erasures]
+        return all(confirmed)
+
+    s.settle("runtime", "knowledge", until=erased)
+    s.require("the other owners have erased it", erased())
+
+
 @check("application.erased")
 def erased_text_is_gone_for_good(s: Stage) -> None:
     other = Journey(s, agents.LOOKUP, "other").through("deliver")
@@ -129,6 +146,9 @@ def erased_text_is_gone_for_good(s: Stage) -> None:
     s.settle("application")
     expect_fields(s.clause("not-sent"), "the one that was waiting is stopped", journey.reread(waiting), **_STOPPED)
     s.clause("not-sent").expect("and its host gets nothing", journey.applied("waiting"), equals=[])
-    again = s.clause("not-stored-again")
+    only_here = agents.drafted(s, agents.definition(agents.LOOKUP), "quince-4417-edition").version
+    again = if_stores_show(s, only_here, "not-stored-again")
     again.expect("work under way stores none of it", marked.showing(insider, reads), equals=[])
     again.expect("and is not published", _verdicts(under_way), equals=[_REJECTED])
+    _erase_elsewhere(s, journey.documents[0])
+    again.expect("no store has it", places_with(marked.MARK, s.visible_stores()), equals=[])

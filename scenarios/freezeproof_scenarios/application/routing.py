@@ -3,18 +3,20 @@
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.application import operations as application
 from freezeproof_contracts.application.operations import UNSUPPORTED_TASK
-from freezeproof_contracts.application.records import AgentVersion, Invocation, Replanning, TaskClass
+from freezeproof_contracts.application.records import AgentVersion, Invocation, Replanning, ResultType, TaskClass
 from freezeproof_contracts.ids import InvocationId
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import NOT_FOUND, WRONG_STATE
 from freezeproof_contracts.runtime import operations as runtime
+from freezeproof_contracts.runtime.steps import StepDefinition
 from freezeproof_contracts.security.records import Action
 from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.application import agents
 from freezeproof_scenarios.application.given import Journey, drafting_answers
 from freezeproof_scenarios.capability import given as capability_given
 from freezeproof_scenarios.model_gateway import given as gateway_given
+from freezeproof_scenarios.runtime import given as runtime_given
 from freezeproof_scenarios.security.given import allow_all, deny
 
 _WORKERS = ("runtime", "capability", "model-gateway", "application")
@@ -24,10 +26,18 @@ def _read(s: Stage, invocation_id: InvocationId) -> Invocation:
     return s.call(application.invocation(invocation_id=invocation_id))
 
 
+def _in_a_subgraph(s: Stage, step: StepDefinition) -> TaskClass:
+    calling = runtime_given.subgraph_step("call", runtime_given.subgraph(s, step))
+    return TaskClass(name=step.name, result_type=ResultType.ANSWER, plan=[calling])
+
+
 @check("application.routing-asks-eligibility")
 def nothing_is_routed_to_what_is_not_eligible(s: Stage) -> None:
     journey = Journey(s, agents.LOOKUP).through("set_up")
-    agents.active(s, agents.definition(agents.QUESTION, agents.RESEARCH, agents.MEMO), "2", journey.agent.agent)
+    inner = (runtime_given.model_step("write", gateway_given.ROLE), runtime_given.capability_step("draft"))
+    nested = [_in_a_subgraph(s, each) for each in inner]
+    tasks = [agents.QUESTION, agents.RESEARCH, agents.MEMO, *nested]
+    agents.active(s, agents.definition(*tasks), "2", journey.agent.agent)
     gateway_given.model(s, "lapsed", valid_seconds=s.lifetime)
     gateway_given.model(s, "elsewhere", roles=["another-role"])
     s.call(gateway_given.registration(s, "untried"))
@@ -40,7 +50,7 @@ def nothing_is_routed_to_what_is_not_eligible(s: Stage) -> None:
     def until_routed(*waiting: InvocationId) -> None:
         s.settle("application", until=lambda: all(_read(s, each).state != "waiting" for each in waiting))
 
-    question, research, memo = map(submitted, (agents.QUESTION, agents.RESEARCH, agents.MEMO))
+    question, research, memo, writing, drafting = map(submitted, tasks)
     s.work("application")
 
     waiting = {"route": "wait", "state": "waiting", "run_id": None}
@@ -48,11 +58,13 @@ def nothing_is_routed_to_what_is_not_eligible(s: Stage) -> None:
         expect_fields(
             s.clause("waits-for-model"), "with no model it waits", _read(s, each), **waiting, waits_for="model"
         )
+    through = s.clause("through-subgraphs")
+    expect_fields(through, "a subgraph's model is waited for", _read(s, writing), **waiting, waits_for="model")
     first, times = _read(s, question), s.clause("times-stored")
     times.expect("one that waits has been accepted, and has not ended", bool(first.accepted_at and not first.ended_at))
 
     model = gateway_given.model(s)
-    until_routed(question, research)
+    until_routed(question, research, writing)
     answered = _read(s, question)
     s.clause("waits-for-model").expect("with one it goes on", answered.state, equals="published")
     times.expect("it was accepted once", answered.accepted_at, equals=first.accepted_at)
@@ -69,9 +81,11 @@ def nothing_is_routed_to_what_is_not_eligible(s: Stage) -> None:
     s.clause("waits-for-capability").expect("and has no run", s.items(runtime.runs(invocation_id=memo)), equals=[])
     lesser = {"result": stuck.result, "model requests": s.items(gateway.requests(invocation_id=memo))}
     s.clause("no-lesser-route").expect("nor is it answered", lesser, equals={"result": None, "model requests": []})
+    expect_fields(through, "and so is its capability", _read(s, drafting), **waiting, waits_for="capability")
+    expect_fields(through, "with its model it runs", _read(s, writing), route="runtime", qualification_ids=[model.id])
 
     deny(s, Action.REQUEST)
-    until_routed(memo)
+    until_routed(memo, drafting)
     expect_fields(s.clause("asks-again"), "one whose access has gone is rejected", _read(s, memo), route="reject")
     times.expect("which ends it", _read(s, memo).ended_at, differs_from=None)
     allow_all(s)
@@ -123,13 +137,17 @@ def a_misfit_waits_for_somebody_to_replan_it(s: Stage) -> None:
     guarded = s.clause("replan-guarded")
     guarded.refused("one that fits is not replanned", replanning(begun, old), WRONG_STATE)
     new, new_plan = drafting_answers(journey, "new", meaning=2), journey.task.plan
+    routed = _read(s, queued).route == "runtime"  # A reply may come before routing, and need not.
+    earlier_plans = [old_plan] if routed else []
     s.settle(*_WORKERS, rounds=2)
 
     seen = [fields_of(_read(s, each), "state", "waits_for") for each in (begun, queued)]
-    stuck = [{"state": state, "waits_for": "replan"} for state in ("working", "waiting")]
+    stuck = [{"state": state, "waits_for": "replan"} for state in ("working", "working" if routed else "waiting")]
     s.clause("says-so").expect("each says that it waits for a replan", seen, equals=stuck)
     s.clause("not-rebound").expect(
-        "neither takes the new plan", [plans_of(begun), plans_of(queued)], equals=[[[old_plan]], []]
+        "neither takes the new plan",
+        [plans_of(begun), plans_of(queued)],
+        equals=[[[old_plan]], [[old_plan]] if routed else []],
     )
     unfit = [journey.agent, agents.drafted(s, new.definition, "next", new.agent), agents.active(s, new.definition)]
     for version in unfit:
@@ -141,7 +159,7 @@ def a_misfit_waits_for_somebody_to_replan_it(s: Stage) -> None:
         expect_fields(replanned, "the decision is stored", decision, agent_version_id=new.id, decided_by="operator")
     s.settle(*_WORKERS)
 
-    for each, plans in ((begun, [old_plan, new_plan]), (queued, [new_plan])):
+    for each, plans in ((begun, [old_plan, new_plan]), (queued, [*earlier_plans, new_plan])):
         versions = {"agent_version_id": old.id, "plan_agent_version_id": new.id}
         expect_fields(
             replanned, "it ends on its own version", _read(s, each), state="published", waits_for=None, **versions

@@ -29,6 +29,12 @@ def a_qualification_never_lapses(original: Original, known: Any, role: str, floo
     return original(known, role, floor, now.replace(year=1))
 
 
+@mutant(f"{_ASKS}/through-subgraphs", replaces=routing.with_subgraphs, violates="a subgraph's model is waited for")
+def a_subgraph_is_the_runtimes_affair(original: Original, ctx: Context, plan: Any) -> Any:
+    """Only the plan's own steps are asked about."""
+    return list(plan)
+
+
 @mutant(f"{_ASKS}/no-lesser-route", replaces=routing.choose_route, violates="nor is it answered")
 def a_model_stands_in_for_a_capability(original: Original, ctx: Context, *args: Any) -> Any:
     """With no provider for its plan, a task is answered by any model that will do."""

@@ -105,6 +105,17 @@ def an_erasure_leaves_no_tombstone(original: Original, db: Unit, subject: str) -
     """What is there is erased, and a run that ends a moment later brings the text back."""
 
 
+@mutant(f"{_ERASED}/not-stored-again", replaces=publishing.store_decision, violates="no store has it")
+def a_rejected_draft_is_kept_aside(
+    original: Original, ctx: Context, db: Unit, invocation: InvocationRow, draft: work.Draft, decision: Any
+) -> Any:
+    """A draft that came too late is filed with the tombstones, where no read shows it."""
+    stored = original(ctx, db, invocation, draft, decision)
+    if invocation.result and invocation.result.text_removed:
+        erasing.remember(db, draft.result.model_dump_json())
+    return stored
+
+
 @mutant(
     f"{_ERASED}/not-sent",
     replaces=erasing.erase_payloads,

@@ -13,7 +13,8 @@ from freezeproof_contracts.knowledge.records import ReadinessDecision
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.records import Qualification, QualificationId, QualificationState
 from freezeproof_contracts.problems import Refusal
-from freezeproof_contracts.runtime.steps import CapabilityTask, ModelTask, PlanTask
+from freezeproof_contracts.runtime import operations as runtime
+from freezeproof_contracts.runtime.steps import CapabilityTask, ModelTask, PlanTask, StepDefinition, SubgraphTask
 from freezeproof_contracts.security.records import Action
 from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Claim, Context
@@ -60,8 +61,15 @@ def choose_route(ctx: Context, claim: Claim, invocation: InvocationRow) -> Routi
     return Routing(Route.WAIT if means.lacking else route, decision.id, readiness, means)
 
 
+def with_subgraphs(ctx: Context, plan: Sequence[StepDefinition]) -> list[StepDefinition]:
+    """No subgraph calls another. One that is unknown is left for the runtime to refuse."""
+    called = {step.task.subgraph_version_id for step in plan if isinstance(step.task, SubgraphTask)}
+    known = ctx.items(runtime.subgraphs()) if called else []
+    return [*plan, *(step for each in known if each.id in called for step in each.steps)]
+
+
 def find_means(ctx: Context, invocation: InvocationRow) -> Means:
-    agent, tasks = invocation.agent.definition, [step.task for step in invocation.task.plan]
+    agent, tasks = invocation.agent.definition, [step.task for step in with_subgraphs(ctx, invocation.task.plan)]
     resolved = [resolve(ctx, task) for task in tasks if isinstance(task, CapabilityTask)]
     for lacking in (Awaited.REPLAN, Awaited.CAPABILITY):
         if any(each is lacking for each in resolved):

@@ -97,6 +97,8 @@ class RetirementModel(Model[Service]):
         }
 
     def intent_of(self, state: Service, move: Move) -> Intent:
+        if move[0] == "retire_host_contract" and state.delivery in _OPEN:  # It is the delivery that is in the way.
+            return Intent(operation=application.retire_host_contract, at=["delivery"])
         return Intent(also=["attempt", "settle", "stop"]) if move[0] == "work" else Intent()
 
 

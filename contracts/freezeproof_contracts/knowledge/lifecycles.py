@@ -26,6 +26,7 @@ GENERATION = Lifecycle(
         *on("cancel", [DECLARED, PROCESSING, STAGED, CANCELLED], CANCELLED),
         *on("find_corrupt", [SERVING], STALE),
         *on("supersede", [SERVING, STALE], SUPERSEDED),
+        *on("find_corrupt", [STAGED], FAILED, since=V2),
         *on("outdate", [SERVING], STALE, since=V2),
         *on("roll_back", [SUPERSEDED], SERVING, since=V2),
         *on("retire", [SUPERSEDED, FAILED, PARTLY_BUILT, CANCELLED, RETIRING], RETIRING, RETIRED, since=V2),

@@ -1,5 +1,6 @@
 """What knowledge answers."""
 
+from enum import StrEnum
 from typing import Annotated
 
 from pydantic import Field
@@ -151,6 +152,15 @@ class ReadinessRef(Request):
     readiness_id: ReadinessId = Field(description="The decision.")
 
 
+class Strategy(StrEnum):
+    """No two have the same `strategy_version`, and a result of one is never reused for another."""
+
+    BEST = "best"
+    """The best places, wherever they are."""
+    ONE_PER_DOCUMENT = "one_per_document"
+    """As `best`, without the candidates whose document has a better one."""
+
+
 class Retrieve(Command, ReadinessRef):
     """Search what a decision covers, in every view of its generation, which must be serving when the call begins.
 
@@ -169,6 +179,7 @@ class Retrieve(Command, ReadinessRef):
         max_length=8,
     )
     budget_id: BudgetId | None = added(V2, "The budget that pays to embed the queries. Absent: the generation's.")
+    strategy: Strategy | None = added(V2, "How candidates are chosen from the hits. Absent: `best`.")
 
 
 class RetrievalRef(Request):
@@ -205,9 +216,9 @@ READINESS_INPUT_HASH = HashSpec(
 )
 RETRIEVAL_INPUT_HASH = HashSpec(
     "knowledge.retrieval_input",
-    ("readiness_id", "query", "limit", "wanted", "rewrites", "budget_id"),
+    ("readiness_id", "query", "limit", "wanted", "rewrites", "budget_id", "strategy"),
     {"readiness_id": "readiness-1", "query": "押金", "limit": 5, "wanted": 1},
-    added={"rewrites": V2, "budget_id": V2},
+    added=dict.fromkeys(("rewrites", "budget_id", "strategy"), V2),
 )
 
 ROUTES = Routes("knowledge")
@@ -303,7 +314,9 @@ activate.amend(
     "After the pointer's version come these guards, in any order. Unless the caller is a service, security's "
     "`verify_read` must allow the matter. No document may have been replaced or withdrawn, nor, for a strict "
     "generation of the whole matter, have joined (`sources_moved`). None may be barred (`subject_withheld`). The "
-    "profile must be met (`profile_unmet`). Each view's inventory must still match the manifest (`index_corrupt`).",
+    "profile must be met (`profile_unmet`). Each view's inventory must still match the manifest (`index_corrupt`). "
+    "The refusal changes nothing. But a worker may compare the two at any time, and does so after `index_corrupt`; if "
+    "they differ, the staged generation becomes `failed`, and its manifest stays as it was.",
     *SERVING_REFUSALS,
 )
 decide_readiness.amend(

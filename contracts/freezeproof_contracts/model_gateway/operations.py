@@ -183,6 +183,11 @@ class Message(Shape):
 _SOURCES = "The versions in the domain whose text is in the input, in whole or in part. A seal or a purge goes by them."
 
 
+_NEEDS_EVIDENCE = (
+    "True: only measured quality counts, so a model with no `evidence_id` is `below_quality_floor`, whatever it claims."
+)
+
+
 class Complete(Command, Causes):
     """Ask for a role's completion.
 
@@ -221,6 +226,7 @@ class Complete(Command, Causes):
         "generation settings. It must come from the qualification that would be chosen now.",
     )
     sources: list[VersionId] | None = added(V2, _SOURCES, max_length=1000)
+    needs_evidence: bool | None = added(V2, _NEEDS_EVIDENCE)
     stream: bool | None = added(
         V2,
         "True: this call and its repeats only return the request, and a worker makes the attempts. It asks for "
@@ -252,6 +258,7 @@ class Embed(Command, Causes):
     quota_class: Name = Field(default="default", description="The quota to draw on.")
     data_class: Name = Field(default="internal", description="The class of the data in the texts.")
     sources: list[VersionId] | None = Field(default=None, max_length=1000, description=_SOURCES)
+    needs_evidence: bool | None = Field(default=None, description=_NEEDS_EVIDENCE)
 
 
 _EXAMPLE = {

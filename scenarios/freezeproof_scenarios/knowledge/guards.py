@@ -1,5 +1,7 @@
 """What keeps a staged generation from being switched in."""
 
+from freezeproof_contracts.security.records import Action, Outcome, Rule
+from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.knowledge.operations import (
@@ -91,6 +93,11 @@ def _for_a_stranger(s: Stage, corpus: given.Corpus, generation: KnowledgeGenerat
     stranger = s.as_("stranger")
     stranger.refused("it is not switched in for a suspended principal", given.activation(s, generation), NOT_AUTHORIZED)
     stranger.refused("who cannot declare either", given.declaration(s, corpus.matter_id), NOT_AUTHORIZED)
+    outsider = s.as_("outsider")
+    closed = Rule(effect=Outcome.DENY, principal=outsider.principal, action=Action.READ, matter_id=corpus.matter_id)
+    security_given.policy(s, closed)
+    outsider.refused("nor for one to whom its matter is closed", given.activation(s, generation), NOT_AUTHORIZED)
+    outsider.refused("who cannot declare in that matter", given.declaration(s, corpus.matter_id), NOT_AUTHORIZED)
     _expect_switched_in(s, generation)
 
 
@@ -112,8 +119,18 @@ def a_stored_manifest_is_checked_again(s: Stage) -> None:
 
     unseen.expect("it is still staged", given.state_of(s, new), equals=GenerationState.STAGED)
     expect_serves(unseen, old, corpus.documents)
-    lost = world.held(s.tenant, new.id, View.GRAPH)[0]
+    sound, before = given.staged(s, corpus.matter_id), pointer_of(s, corpus.matter_id)
+    manifest, lost = s.call(knowledge.manifest(generation_id=new.id)), world.held(s.tenant, new.id, View.GRAPH)[0]
     world.lose(lost, View.GRAPH)
-    _expect_refused(again, "while the index lacks a batch", new, INDEX_CORRUPT)
+    # A worker may have found the loss already.
+    causes = [INDEX_CORRUPT] if s.description("knowledge").workers_pausable else [INDEX_CORRUPT, WRONG_STATE]
+    again.refused("it is not switched in while the index lacks a batch", given.activation(s, new), *causes)
+    again.expect("and the pointer has not moved", pointer_of(s, corpus.matter_id), equals=before)
+
+    s.settle("knowledge")
+    fails = s.clause("then-fails")
+    fails.expect("the damaged generation fails", given.state_of(s, new), equals=GenerationState.FAILED)
+    fails.expect("its manifest is as it was", s.call(knowledge.manifest(generation_id=new.id)), equals=manifest)
     world.plant(lost, View.GRAPH)
-    _expect_switched_in(again, new)
+    _expect_refused(fails, "even once the batch is back", new, WRONG_STATE)
+    _expect_switched_in(again, sound)

@@ -1,5 +1,6 @@
 """What the records say of how a generation was built, and of how a candidate was found."""
 
+from freezeproof_contracts.knowledge.operations import Strategy
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.domain.records import Location
 from freezeproof_contracts.hashing import TEXT_HASH
@@ -75,6 +76,27 @@ def _was_given(s: Stage, match: Match, place: Location) -> bool:
         if TEXT_HASH.matches(match.query_hash, {"text": search.fields["query"]})
         for hit in search.reply_fields["hits"][match.rank - 1 : match.rank]
     )
+
+
+@check("knowledge.retrieval-strategy")
+def each_strategy_gets_its_own_answer(s: Stage) -> None:
+    fresh, named = s.clause("not-reused"), s.clause("named")
+    corpus = given.corpus(s, LEASE, SURVEY)
+    given.serving(s, corpus.matter_id, spec=ProcessingSpec(chunk_size=40))
+    decision, versions = given.readiness(s, corpus.matter_id), set()
+
+    for query, order in {"tenant rent deposit": list(Strategy), "deposit rent roof": list(Strategy)[::-1]}.items():
+        found = {each: s.call(given.retrieval(s, decision, query, strategy=each, limit=20)) for each in order}
+        cited = {each: [one.document_version_id for one in found[each].candidates] for each in order}
+        best = cited[Strategy.BEST]
+        fresh.expect("`best` has several places of a document", len(best), at_least=len(set(best)) + 1)
+        fresh.expect("the other has one of each", cited[Strategy.ONE_PER_DOCUMENT], equals=list(dict.fromkeys(best)))
+        for retrieval in found.values():
+            versions.add(retrieval.strategy_version)
+            for candidate in retrieval.candidates[:1]:
+                lineage = s.call(knowledge.lineage(candidate_id=candidate.id))
+                named.expect("a lineage names its strategy", lineage.strategy_version, equals=retrieval.strategy_version)
+    named.expect("each strategy has a version of its own", len(versions), equals=len(Strategy))
 
 
 @check("knowledge.spec-explains-build")

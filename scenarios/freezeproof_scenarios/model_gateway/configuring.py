@@ -40,7 +40,26 @@ def evidence_is_for_what_it_measured(s: Stage) -> None:
         s.clause(clause).refused(f"{what} is refused", register.but(idempotency_key=s.key(), **changes), BAD_EVIDENCE)
 
     s.expect("none of these is stored", s.items(gateway.qualifications()), equals=[])
-    expect_fields(s, "what was measured is taken", s.call(register), evidence_id=evidence.id, quality=75)
+    measured = s.call(register)
+    expect_fields(s, "what was measured is taken", measured, evidence_id=evidence.id, quality=75)
+
+    s.call(gateway.qualify(qualification_id=measured.id))
+    s.world(Models).serve_build("alpha", "fp_1")
+    _expect_only_the_measured_called(s.clause("required"))
+
+
+def _expect_only_the_measured_called(s: Stage) -> None:
+    """Only `alpha` has evidence. `beta` claims more, and is preferred."""
+    given.model(s, "beta", quality=100, preference=1)
+    given.embedder(s, "beta", quality=100, dimensions=4)
+    ask = given.completion(s, quality_floor=70, needs_evidence=True)
+    s.expect("the measured model answers", s.call(ask).state, equals="succeeded")
+    with s.answer(chat("alpha").before, 400):
+        given.settled(s, s.call(ask.but(idempotency_key=s.key())))
+    s.call(given.embedding(s, quality_floor=70, needs_evidence=True))
+    s.expect("a model that only claims its quality is not called", given.sent(s, "beta"), equals=[])
+    s.call(given.completion(s, quality_floor=70))
+    s.expect("it serves a request that needs no evidence", len(given.sent(s, "beta")), equals=1)
 
 
 @check("model-gateway.configuration-change")

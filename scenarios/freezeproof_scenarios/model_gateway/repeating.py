@@ -33,6 +33,7 @@ def an_answer_is_reused_only_in_its_scope(s: Stage) -> None:
         s.note("This backend did not reuse an answer even to the same question, as the contract allows.")
 
     def expect_called(clause: str, what: str, asker: Stage, other: Call[ModelRequest]) -> None:
+        s.call(ask.but(idempotency_key=s.key()))  # So that it is the latest answer, for an owner that keeps only that.
         calls = len(given.sent(s))
         result = asker.call(other.but(idempotency_key=s.key())).result
         seen = {"cached": result and result.cached, "calls": len(given.sent(s)) - calls}
@@ -62,7 +63,7 @@ def an_answer_is_reused_only_in_its_scope(s: Stage) -> None:
     stranger = s.as_(tenant=s.key("tenant"))
     given.model(stranger, roles=[given.ROLE, "clerk"])
     expect_called("same-asker", "another tenant", stranger, ask.but(budget_id=given.budget(stranger)))
-    s.call(ask.but(idempotency_key=s.key()))  # So that it is the latest answer, for an owner that keeps only that.
+    s.call(ask.but(idempotency_key=s.key()))
     security.deny(s, Action.CALL_MODEL)
     denied = s.call(ask.but(idempotency_key=s.key()))
     s.clause("still-gated").expect("with egress denied there is no answer", denied.failure, equals="egress_denied")

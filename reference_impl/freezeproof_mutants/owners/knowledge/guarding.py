@@ -113,6 +113,15 @@ def a_manifest_is_valid_for_ever(original: Original, *_: object) -> None:
 
 
 @mutant(
+    "knowledge.crash-after-manifest/then-fails",
+    replaces=generations.have_looked_at,
+    violates="the damaged generation fails",
+)
+def a_damaged_generation_stays_staged(original: Original, *_: object) -> None:
+    """The activation is refused, and nobody follows up what it found."""
+
+
+@mutant(
     "knowledge.crash-after-manifest/unseen", replaces=readiness.generation_for, violates="it serves all its documents"
 )
 def the_newest_manifest_is_served(original: Original, db: Unit, command: Any) -> Any:
@@ -189,9 +198,13 @@ def only_a_seal_bars_recall(original: Original, ctx: Context) -> Any:
 
 
 @mutant(
+    "knowledge.activation-guards/authorized",
     "knowledge.reads-are-authorized/by-matter",
     replaces=require_reader,
-    violates="retrieval is refused when the policy closes its matter",
+    violates={
+        "knowledge.activation-guards": "nor for one to whom its matter is closed",
+        "knowledge.reads-are-authorized": "retrieval is refused when the policy closes its matter",
+    },
 )
 def knowledge_names_no_matter(original: Original, ctx: Context, *what: Any, **more: Any) -> None:
     """Security is asked whether the principal may read at all."""

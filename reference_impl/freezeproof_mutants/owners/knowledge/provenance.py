@@ -90,3 +90,21 @@ def items_are_counted_as_chunks(original: Original, generation: GenerationRow, e
 def one_tool_meets_the_needs(original: Original, generation: GenerationRow, needs: Needs) -> Any:
     """Only the first of the tools that a task needs is looked for."""
     return original(generation, needs.model_copy(update={"tools": needs.tools[:1]}))
+
+
+_cached: dict[tuple[str, str], Any] = {}
+
+
+@mutant("knowledge.retrieval-strategy/not-reused", replaces=retrieval.search, violates="the other has one of each")
+def the_cache_key_lacks_the_strategy(original: Original, ctx: Context, command: Retrieve, *more: Any) -> Any:
+    """A query that repeats under one decision is answered as it first was."""
+    first = _cached.setdefault((command.readiness_id, command.query), command.strategy)
+    return original(ctx, command.model_copy(update={"strategy": first}), *more)
+
+
+@mutant(
+    "knowledge.retrieval-strategy/named", replaces=fusion.version_of, violates="each strategy has a version of its own"
+)
+def one_version_names_every_strategy(original: Original, strategy: Any) -> Any:
+    """The version is that of the ranking code, whichever strategy was asked for."""
+    return original(None)

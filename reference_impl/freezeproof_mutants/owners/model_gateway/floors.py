@@ -37,3 +37,13 @@ def the_floor_only_chooses_the_binding(original: Original, *args: Any) -> Any:
 def a_run_is_trusted_to_judge_quality(original: Original, model: QualificationRow, request: RequestRow) -> Any:
     """A run judges its steps' results, so its fallbacks are not held to the floor."""
     return bool(request.run_id and request.attempts) or original(model, request)
+
+
+@mutant(
+    "model-gateway.evidence-fits/required",
+    replaces=rules.meets_floor,
+    violates="a model that only claims its quality is not called",
+)
+def a_fallback_needs_no_evidence(original: Original, model: QualificationRow, request: RequestRow) -> Any:
+    """Once the measured model has failed, a claim is better than no answer."""
+    return model.quality >= request.quality_floor if request.attempts else original(model, request)

@@ -33,6 +33,19 @@ def cache_ignores_the_settings(original: Original, db: Unit, request: RequestRow
 
 
 @mutant(
+    "model-gateway.cache-scope/same-question",
+    replaces=routing.cached_answer,
+    violates="with another seed, the provider is asked",
+)
+def one_slot_ignores_the_seed(original: Original, db: Unit, request: RequestRow, model: Any, scoped: bool) -> Any:
+    """Only the latest answer is kept, and its seed is no part of the key."""
+    last = db.find(RequestRow, state=RequestState.SUCCEEDED, answered_by=model.id, principal=request.principal)
+    ignored = {"idempotency_key", "seed"}
+    same = last and last.command.model_dump(exclude=ignored) == request.command.model_dump(exclude=ignored)
+    return last if same and request.command.use_cache else None
+
+
+@mutant(
     "model-gateway.cache-scope/same-asker",
     replaces=routing.cached_answer,
     violates="with another principal, the provider is asked",

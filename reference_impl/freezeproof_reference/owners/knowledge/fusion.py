@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from freezeproof_contracts.knowledge.operations import Strategy
 from freezeproof_contracts.ids import VersionId
 from freezeproof_contracts.world.index import Hit
 
-STRATEGY_VERSION = "reciprocal-rank-1"
+_VERSIONS = {Strategy.BEST: "reciprocal-rank-1", Strategy.ONE_PER_DOCUMENT: "reciprocal-rank-per-document-1"}
 _DAMPING = 60
 """The usual constant: it keeps one view's first hit from outweighing a hit on which the views agree."""
 
@@ -29,3 +30,17 @@ def fuse(rankings: Iterable[Sequence[Hit]], limit: int) -> list[Place]:
             place.score += 1 / (_DAMPING + rank)
             place.batch_ids.append(hit.batch_id)
     return sorted(places.values(), key=lambda each: (-each.score, each.document_version_id, each.start))[:limit]
+
+
+def choose(places: list[Place], strategy: Strategy | None) -> list[Place]:
+    """`places` are best first."""
+    if strategy is not Strategy.ONE_PER_DOCUMENT:
+        return places
+    best: dict[VersionId, Place] = {}
+    for place in places:
+        best.setdefault(place.document_version_id, place)
+    return list(best.values())
+
+
+def version_of(strategy: Strategy | None) -> str:
+    return _VERSIONS[strategy or Strategy.BEST]

@@ -133,9 +133,19 @@ def activate(ctx: Context, command: Activate) -> Activation:
             return Activation.model_validate(earlier)
         pointer_to_move(db, generation, command)
     found = guards.survey(ctx, generation) if ctx.speaks(V2) else None
+    if found and found.flaws:
+        have_looked_at(ctx, generation)
     with ctx.write(generation.matter_id) as db:
         activation = ACTIVATIONS.replayed(db, command, **known) or switch_in(ctx, db, command, found)
     return Activation.model_validate(activation)
+
+
+def have_looked_at(ctx: Context, seen: GenerationRow) -> None:
+    """A refusal changes no business fact, so it is left to a worker to confirm the damage and fail the generation."""
+    with ctx.write(seen.matter_id) as db:
+        generation = db.get(GenerationRow, seen.id)
+        if generation.state is GenerationState.STAGED and generation.due_at is None:
+            generation.due_at = db.now
 
 
 def pointer_to_move(db: Unit, generation: GenerationRow, command: Activate) -> ServingPointer:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from freezeproof_contracts.knowledge.records import GenerationState
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.knowledge.lifecycles import GENERATION
@@ -121,6 +122,8 @@ def validate(ctx: Context, claim: Claim) -> None:
         if may_go_on(generation, "validate"):
             manifest = db.add(new_manifest(ctx, generation, items, flaws))
             generation.state = rules.state_after_validation(items, manifest.valid)
+        elif flaws and generation.state is GenerationState.STAGED and ctx.speaks(V2):
+            generation.state = GenerationState.FAILED
 
 
 def describe(generation: GenerationRow, entries: list[ManifestEntry]) -> list[ViewDescriptor]:

@@ -30,6 +30,5 @@ def of(
         document_version_id=place.document_version_id,
         spec_hash=generation.spec_hash,
         provider=generation.provider or DEFAULT_PROVIDER,
-        strategy_version=fusion.STRATEGY_VERSION,
         matches=matches,
     )

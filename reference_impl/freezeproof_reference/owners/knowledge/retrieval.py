@@ -91,7 +91,7 @@ def search(
     if answers.corrupt:
         generations.mark_stale(ctx, generation)
     failed = has_failed(answers, decision)
-    places = [] if failed else fusion.fuse(answers.hits.values(), command.limit)
+    places = [] if failed else fusion.choose(fusion.fuse(answers.hits.values(), command.limit), command.strategy)
     row = RetrievalRow(
         principal=ctx.principal,
         idempotency_key=command.idempotency_key,
@@ -102,7 +102,7 @@ def search(
         scope=decision.scope,
         query_hash=ctx.hash(TEXT_HASH, {"text": command.query}),
         rewrite_hashes=command.rewrites and [ctx.hash(TEXT_HASH, {"text": each}) for each in command.rewrites],
-        strategy_version=fusion.STRATEGY_VERSION,
+        strategy_version=fusion.version_of(command.strategy),
         authorization_ids=access.authorization_ids,
         security_epoch=access.epoch,
         searched=searched,
@@ -185,6 +185,7 @@ def keep(db: Unit, row: RetrievalRow, candidates: Candidates) -> Retrieval:
     for rank, (candidate, trail) in enumerate(candidates, 1):
         candidate.retrieval_id = trail.retrieval_id = row.id
         candidate.generation_id = trail.generation_id = row.generation_id
+        trail.strategy_version = row.strategy_version
         trail.candidate_id, trail.rank = db.add(candidate).id, rank
         db.add(trail)
     return Retrieval.model_validate(row)

@@ -144,7 +144,8 @@ def is_qualified(model: QualificationRow, command: Complete, now: datetime) -> b
 
 
 def meets_floor(model: QualificationRow, request: RequestRow) -> bool:
-    return model.quality >= request.quality_floor
+    counts = model.evidence_id is not None or not request.command.needs_evidence
+    return counts and model.quality >= request.quality_floor
 
 
 def supports(model: QualificationRow, command: Complete) -> bool:

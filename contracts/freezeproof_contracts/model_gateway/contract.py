@@ -21,6 +21,7 @@ LATEST_CONTRACT = Contract(
         records.Budget,
         records.Quota,
         records.Retirement,
+        records.Share,
     ),
     lifecycles=(
         lifecycles.QUALIFICATION,

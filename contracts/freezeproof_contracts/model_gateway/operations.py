@@ -6,7 +6,15 @@ from pydantic import Field
 
 from freezeproof_contracts.erasure import declare_erase
 from freezeproof_contracts.hashing import HashSpec
-from freezeproof_contracts.ids import BudgetId, ModelAttemptId, ModelRequestId, ReleaseEvidenceId, RunId, VersionId
+from freezeproof_contracts.ids import (
+    BudgetId,
+    ModelAttemptId,
+    ModelRequestId,
+    ReleaseEvidenceId,
+    RunId,
+    StepRunId,
+    VersionId,
+)
 from freezeproof_contracts.model_gateway.records import (
     Amount,
     Budget,
@@ -24,6 +32,7 @@ from freezeproof_contracts.model_gateway.records import (
     Quota,
     RequestState,
     Retirement,
+    Share,
     Slug,
     Streamed,
     UsageReceipt,
@@ -171,6 +180,18 @@ class BudgetRef(Request):
     """Names a budget."""
 
     budget_id: BudgetId = Field(description="The budget.")
+
+
+class ShareRef(BudgetRef):
+    """Names a step run's share of a budget."""
+
+    step_run_id: StepRunId = Field(description="The step run, as a label.")
+
+
+class SetShare(ShareRef):
+    """Set or replace a share's limit. What its requests have taken already counts against it."""
+
+    limit: Amount = Field(description="The limit.")
 
 
 class Message(Shape):
@@ -378,6 +399,10 @@ streamed = ROUTES.read(
     since=V2,
 )
 estimate = ROUTES.read("estimate", AttemptRef, Estimate, "Price an attempt's tokens as of today.", since=V2)
+set_share = ROUTES.write(
+    "set_share", SetShare, Share, "Limit what a step run may take from a budget.", role=Role.SERVICE, since=V2
+)
+share = ROUTES.read("share", ShareRef, Share, "Read a share, if one was set.", since=V2)
 retire_provider = ROUTES.write(
     "retire_provider", RetireProvider, Retirement, "Drain a provider, and retire it.", role=Role.ADMIN, since=V2
 )

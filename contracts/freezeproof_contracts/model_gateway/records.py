@@ -267,6 +267,19 @@ class Quota(Record, QuotaLevel):
     quota_class: Name = Field(description="The class.")
 
 
+@since(V2)
+class Share(Record):
+    """The most that all requests with one budget and one `step_run_id` may take together, whoever makes them.
+
+    An attempt takes its cost or, until that is known, its reservation. A model that would pass it is `over_budget`.
+    """
+
+    id: Name = Field(description="The share's id.")
+    budget_id: BudgetId = Field(description="The budget.")
+    step_run_id: StepRunId = Field(description="The step run.")
+    limit: Amount = Field(description="The limit, in the budget's currency.")
+
+
 class Tokens(Shape):
     """Token counts. One that the provider did not give is absent, and never zero."""
 

@@ -20,6 +20,8 @@ class ActionVerdict(StrEnum):
     """A premise of its result had moved."""
     FAILED = "failed"
     """It gave no result, or one without the receipt that it needs."""
+    WITHDRAWN = "withdrawn"
+    """It was withdrawn before a result or a fault of it counted. What it did is in the step run's `effects`."""
 
 
 @since(V2)

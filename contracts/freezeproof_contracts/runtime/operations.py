@@ -288,9 +288,9 @@ start_run.amend(
 start_run.amend(
     V2,
     "Within a run and its children, whatever their plans and with no conflict key declared, two steps never run at "
-    "once if both may use an operation that its tool declares `high_risk`, or both are tool steps that write to one "
-    "target of one tool. The one that waits is `ready` or `dispatched`, and the other keeps its turn until its "
-    "step run has ended.",
+    "once if both may use an operation that its tool declares `high_risk`, or both may write to one target of one "
+    "tool. A capability step may write to any target of each of its `tools` that has an operation which writes. "
+    "The one that waits is `ready` or `dispatched`, and the other keeps its turn until its step run has ended.",
 )
 start_run.amend(
     V2,
@@ -299,6 +299,11 @@ start_run.amend(
     "rather than begin a step or accept a result; an admission that was made stands. A run whose documents, named "
     "sources or input's citations are barred or erased is refused.",
     SUBJECT_WITHHELD,
+)
+start_run.amend(
+    V2,
+    "A `budget_share` holds for a step of any class. It bounds all the model requests of one attempt together: its "
+    "own, its capability's and its reflection's. The steps of a subgraph have their own shares.",
 )
 replan.amend(
     V2,

@@ -370,7 +370,7 @@ class StepRun(Record):
     ended_at: Timestamp | None = added(V2, "When it reached a state that it never leaves.")
     evaluation: ActionEvaluation | None = added(
         V2,
-        "Present once it waits for confirmation and, if it was dispatched, once it has ended without being withdrawn.",
+        "Present once it waits for confirmation and, if it was dispatched, once it has ended, even as withdrawn.",
     )
     reflection: Reflection | None = added(V2, "Present if a trigger of its step held.")
     acceptance: StepAcceptance | None = added(V2, "Present once it has an evaluation and has ended.")

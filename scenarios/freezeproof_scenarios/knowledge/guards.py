@@ -1,7 +1,5 @@
 """What keeps a staged generation from being switched in."""
 
-from freezeproof_contracts.security.records import Action, Outcome, Rule
-from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.knowledge import operations as knowledge
 from freezeproof_contracts.knowledge.operations import (
@@ -14,8 +12,9 @@ from freezeproof_contracts.knowledge.records import (
     KnowledgeGeneration,
     View,
 )
-from freezeproof_contracts.problems import Cause
+from freezeproof_contracts.problems import WRONG_STATE, Cause
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED, SUBJECT_WITHHELD
+from freezeproof_contracts.security.records import Action, Outcome, Rule
 from freezeproof_faults.world.index import Index
 from freezeproof_scenarios.knowledge import given
 from freezeproof_scenarios.knowledge.activation import SMALL_CHUNKS

@@ -1,10 +1,10 @@
 """What the records say of how a generation was built, and of how a candidate was found."""
 
-from freezeproof_contracts.knowledge.operations import Strategy
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.domain.records import Location
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.knowledge import operations as knowledge
+from freezeproof_contracts.knowledge.operations import Strategy
 from freezeproof_contracts.knowledge.records import (
     KnowledgeGeneration,
     Match,
@@ -95,7 +95,9 @@ def each_strategy_gets_its_own_answer(s: Stage) -> None:
             versions.add(retrieval.strategy_version)
             for candidate in retrieval.candidates[:1]:
                 lineage = s.call(knowledge.lineage(candidate_id=candidate.id))
-                named.expect("a lineage names its strategy", lineage.strategy_version, equals=retrieval.strategy_version)
+                named.expect(
+                    "a lineage names its strategy", lineage.strategy_version, equals=retrieval.strategy_version
+                )
     named.expect("each strategy has a version of its own", len(versions), equals=len(Strategy))
 
 

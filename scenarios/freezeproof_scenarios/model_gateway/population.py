@@ -18,7 +18,9 @@ def populate(s: Stage) -> None:
     later = ("plan_version_id",) if s.speaks(V2) else ()
     for number, role in enumerate([given.ROLE, "nobody's role", given.ROLE]):
         causes = {name: label(s, f"{name} {number}") for name in _CAUSES + later}
-        s.call(given.completion(s).but(role=role, **causes))
+        request = s.call(given.completion(s).but(role=role, **causes))
+        if s.speaks(V2):
+            s.call(gateway.set_share(budget_id=request.budget_id, step_run_id=causes["step_run_id"], limit="5"))
     s.settle("model-gateway")
     for provider in ("beta", "alpha") if s.speaks(V2) else ():
         s.call(gateway.retire_provider(provider=provider))

@@ -61,6 +61,12 @@ def _set_quota(s: Stage) -> Write:
     return Write(setting.but(token_limit=2000), lambda: s.call(gateway.quota(quota_class="default")))
 
 
+def _set_share(s: Stage) -> Write:
+    named = {"budget_id": given.budget(s), "step_run_id": label(s, "step")}
+    s.call(gateway.set_share(**named, limit="1"))
+    return Write(gateway.set_share(**named, limit="2"), lambda: s.call(gateway.share(**named)))
+
+
 def _open_budget(s: Stage) -> Write:
     return Write(gateway.open_budget(idempotency_key=s.key(), limit="10"), tuple)
 
@@ -148,6 +154,7 @@ SWEEP = sweep(
         gateway.retire_provider: _retire_provider,
         gateway.settle_by_hand: _settle_by_hand,
         gateway.erase: _erase,
+        gateway.set_share: _set_share,
     },
     populate=populate,
     failures=outages.FAILURES,

@@ -105,7 +105,9 @@ def a_reviewer_judges_what_will_be_admitted(s: Stage) -> None:
     other = facts.decision(s, matter_id, asked.proposal or "", on=facts.write(facts.draft(Kind.WORK_PRODUCT, "memo")))
     resume = runtime.resume(idempotency_key=s.key(), interrupt_id=asked.id, human_decision_id=other.id)
     s.clause("other-content-refused").refused("a decision on other content is no answer", resume, DECISION_REQUIRED)
-    if given.reread(s, run).state is RunState.WAITING_FOR_INPUT:
+    state = given.worked(s, run).state
+    s.clause("other-content-refused").expect("the review is still awaited", state, equals=RunState.WAITING_FOR_INPUT)
+    if state is RunState.WAITING_FOR_INPUT:
         s.call(given.resuming(s, run))
         given.outcome(s, run)
         admitted = _admitted(s, matter_id)["memo"]

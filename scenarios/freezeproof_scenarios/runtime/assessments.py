@@ -3,6 +3,7 @@
 from typing import Any
 
 from freezeproof.checks import Stage, check
+from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.assessments import ActionVerdict
 from freezeproof_contracts.runtime.policies import Criteria
 from freezeproof_contracts.runtime.records import (
@@ -14,7 +15,7 @@ from freezeproof_contracts.runtime.steps import (
 )
 from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.domain import given as facts
-from freezeproof_scenarios.effects.given import tool
+from freezeproof_scenarios.effects.given import INQUIRY, SEND, tool
 from freezeproof_scenarios.runtime import given
 from freezeproof_scenarios.runtime.given import (
     claim_step,
@@ -88,3 +89,32 @@ def each_attempt_is_evaluated_and_accepted_or_not(s: Stage) -> None:
         {"run": unmet.state, "acts": given.acts(s).count("serve")},
         equals={"run": RunState.PLANNING, "acts": 1},
     )
+
+
+@check("runtime.steps-are-assessed")
+def a_withdrawn_attempt_is_assessed_too(s: Stage) -> None:
+    matter_id, registry = facts.matter(s), tool(s)
+    stopped, replaced = (given.worked(s, given.started(s, delegated_step("write"), matter_id=matter_id)) for _ in "ab")
+    s.call(runtime.cancel_run(run_id=stopped.id))
+    given.replanned(s, replaced, interrupt_step("ask"))
+    acting = given.started(s, tool_step("file", registry), matter_id=matter_id)
+    with s.cut(SEND.after, times=1), s.answer(INQUIRY, 503):
+        s.settle(*given.WORKERS, until=lambda: given.acts(s))
+        s.require("an effect is in flight", given.acts(s) and given.step(s, acting, "file").ended_at is None)
+        s.call(runtime.cancel_run(run_id=acting.id))
+
+    for what, run in {"a cancel": stopped, "a replan": replaced, "a cancel after its effect": acting}.items():
+        attempt = given.steps(s, given.settled(s, run))[0]
+        # An effect that turns out to have happened may still give its step a result.
+        verdicts = [ActionVerdict.WITHDRAWN, *([ActionVerdict.SUCCEEDED] if run is acting else [])]
+        evaluation = attempt.evaluation
+        s.clause("evaluated").expect(
+            f"an attempt ended by {what} is evaluated", evaluation and evaluation.verdict, one_of=verdicts
+        )
+        expect_fields(
+            s.clause("acceptance-recorded"),
+            f"an attempt ended by {what} has its acceptance",
+            attempt.acceptance,
+            accepted=run is acting and attempt.state is StepState.ACCEPTED,
+            evaluation_id=evaluation and evaluation.id,
+        )

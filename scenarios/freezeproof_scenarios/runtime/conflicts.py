@@ -7,6 +7,7 @@ from freezeproof_contracts.effects import operations as effects
 from freezeproof_contracts.effects.records import EffectClass
 from freezeproof_contracts.runtime.records import AgentRun, RunState, StepState
 from freezeproof_contracts.runtime.steps import Acceptance, StepDefinition
+from freezeproof_scenarios.capability.given import drafting
 from freezeproof_scenarios.effects.given import INQUIRY, SEND, approve, listed, tool
 from freezeproof_scenarios.runtime import given
 from freezeproof_scenarios.runtime.given import delegated_step, tool_step
@@ -115,11 +116,21 @@ def _same_target(s: Stage) -> list[StepDefinition]:
     return [first, first.model_copy(update={"name": "annex"})]
 
 
-@check("runtime.writes-take-turns", cases={"irreversible": _irreversible, "same-target": _same_target})
-def dangerous_writes_take_turns_unasked(s: Stage, plan: Callable[[Stage], list[StepDefinition]]) -> None:
+def _by_capability(s: Stage) -> list[StepDefinition]:
+    """The capability writes to `court` too."""
+    registry = tool(s)
+    drafting(s, model=False, tools=[registry.tool], quality_floor=0)
+    return [given.capability_step("draft", tools=[registry.tool]), tool_step("court", registry)]
+
+
+_PLANS = {"irreversible": _irreversible, "same-target": _same_target, "by-capability": _by_capability}
+
+
+@check("runtime.writes-take-turns", cases=list(_PLANS))
+def dangerous_writes_take_turns_unasked(s: Stage, case: str) -> None:
     """The first write's outcome stays unknown for a while, and all that could let the second out is done meanwhile."""
-    apart = s.clause("irreversible" if plan is _irreversible else "same-target")
-    run, approved = given.started(s, *plan(s)), set()
+    apart = s.clause(case)
+    run, approved = given.started(s, *_PLANS[case](s)), set()
 
     def let_everything_through() -> bool:
         for action in listed(s):
@@ -131,6 +142,7 @@ def dangerous_writes_take_turns_unasked(s: Stage, plan: Callable[[Stage], list[S
     with s.cut(SEND.after, times=1), s.answer(INQUIRY, 503):
         for _ in range(3):
             s.work("runtime")
+            s.work("capability")
             let_everything_through()
             given.outlast_leases(s)
         s.require("a write was sent", s.calls(SEND))

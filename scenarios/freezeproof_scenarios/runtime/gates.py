@@ -1,9 +1,12 @@
 """What must hold before a step begins or is tried again, and what a model step demands of the gateway."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.model_gateway import operations as gateway
+from freezeproof_contracts.runtime.policies import ReflectionPolicy, Trigger
 from freezeproof_contracts.runtime.records import (
     AgentRun,
     Premise,
@@ -12,6 +15,8 @@ from freezeproof_contracts.runtime.records import (
 )
 from freezeproof_contracts.runtime.steps import (
     ModelTask,
+    PlannedTask,
+    PlanTask,
     Selector,
     StepDefinition,
 )
@@ -38,28 +43,61 @@ def a_step_that_lacks_something_reaches_nobody(s: Stage) -> None:
     drafting_model(s)
     drafting(s, model=False, quality_floor=40)
 
-    def expect_no_call(clause: str, words: str, run: AgentRun, *states: RunState) -> None:
-        reached = len(s.calls(models.chat())) + len(s.calls(Providers))
-        state = given.settled(s, run).state
-        calls = len(s.calls(models.chat())) + len(s.calls(Providers)) - reached
-        s.clause(clause).expect(f"{words}, no provider is called", calls, equals=0)
+    def reached() -> int:
+        return len(s.calls(models.chat())) + len(s.calls(Providers))
+
+    def expect_no_call(clause: str, words: str, cause: Callable[[], AgentRun], *states: RunState) -> None:
+        """Calls are counted from before the cause, since a backend may begin a step before it replies."""
+        before = reached()
+        state = given.settled(s, cause()).state
+        s.clause(clause).expect(f"{words}, no provider is called", reached() - before, equals=0)
         s.clause(clause).expect(f"{words}, the run does not go on", state, one_of=states)
 
-    poor = given.started(s, _asking(), matter_id=matter_id, budget_limit="0.000001")
-    expect_no_call("budget", "with too little budget", poor, RunState.FAILED)
-    s.call(gateway.set_quota(quota_class="night", token_limit=1))
-    rationed = given.started(s, _asking(quota_class="night"), matter_id=matter_id)
-    expect_no_call("quota", "with too little quota", rationed, RunState.FAILED, RunState.PLANNING)
-    demanding = given.started(s, capability_step("draft", quality_floor=90), matter_id=matter_id)
-    expect_no_call("eligibility", "with no eligible provider", demanding, RunState.PLANNING)
-
-    passed_on = _asking(step={"inputs": {"answer": Selector(step="ask")}})
-    outdated = given.worked(
-        s, given.started(s, interrupt_step("ask", sources=[lease.id]), passed_on, matter_id=matter_id)
+    start = partial(given.started, s, matter_id=matter_id)
+    expect_no_call(
+        "budget", "with too little budget", lambda: start(_asking(), budget_limit="0.000001"), RunState.FAILED
     )
-    facts.document(s, matter_id, "Revised.")
-    s.call(given.resuming(s, outdated))
-    expect_no_call("input-versions", "with an input from a replaced version", outdated, RunState.PLANNING)
+    s.call(gateway.set_quota(quota_class="night", token_limit=1))
+    rationed = _asking(quota_class="night")
+    expect_no_call("quota", "with too little quota", lambda: start(rationed), RunState.FAILED, RunState.PLANNING)
+    demanding = capability_step("draft", quality_floor=90)
+    expect_no_call("eligibility", "with no eligible provider", lambda: start(demanding), RunState.PLANNING)
+
+    def resume_after_a_revision() -> AgentRun:
+        passed_on = _asking(step={"inputs": {"answer": Selector(step="ask")}})
+        run = given.worked(s, start(interrupt_step("ask", sources=[lease.id]), passed_on))
+        facts.document(s, matter_id, "Revised.")
+        s.call(given.resuming(s, run))
+        return run
+
+    expect_no_call(
+        "input-versions", "with an input from a replaced version", resume_after_a_revision, RunState.PLANNING
+    )
+
+
+@check("runtime.ready-gates", limits={"max_attempts": 1})
+def a_share_holds_for_every_class_of_step(s: Stage) -> None:
+    matter_id, held = facts.matter(s), s.clause("share")
+    drafting(s, quality_floor=0)
+    planning = PlanTask(role=models.ROLE, goal="Ask the client.", task_classes=[PlannedTask.INTERRUPT])
+    reflecting = ReflectionPolicy(role=models.ROLE, triggers=[Trigger.EVIDENCE_CONFLICT])
+    steps = {
+        "a capability step": capability_step("work"),
+        "a plan step": StepDefinition(name="work", task=planning),
+        "a reflection": delegated_step("work", reflection=reflecting),
+    }
+
+    def calls_by(step: StepDefinition, share: str) -> int:
+        before = len(models.sent(s))
+        run = given.started(s, step.model_copy(update={"budget_share": share}), matter_id=matter_id)
+        if step.reflection:
+            given.answered(s, given.worked(s, run), "work", conflicts=["The annex says thirty days."])
+        given.settled(s, run)
+        return len(models.sent(s)) - before
+
+    for what, step in steps.items():
+        held.expect(f"with too small a share, {what} reaches no model", calls_by(step, "0.000001"), equals=0)
+        held.expect(f"with enough, {what} does", calls_by(step, "1"), at_least=1)
 
 
 @check("runtime.retry-keeps-premises")

@@ -116,6 +116,16 @@ def a_run_neither_uses_nor_shows_what_is_sealed(s: Stage) -> None:
     hidden.expect("once it is unsealed, the text is shown again", _marked(given.records(s, run)[0]))
 
 
+def _erased(s: Stage, subject: str) -> bool:
+    """An owner may need time, and is asked again as security would ask it."""
+    for _ in range(5):
+        if s.call(runtime.erase(subject=subject)).erased:
+            return True
+        given.outlast_leases(s)
+        s.work("runtime")
+    return False
+
+
 def _skeleton(s: Stage, run: AgentRun) -> dict[str, Any]:
     results = {each.id: each.dispatch and each.dispatch.result for each in given.steps(s, run) if each.accepted_at}
     return {
@@ -146,7 +156,7 @@ def a_purge_leaves_a_run_its_ids_and_none_of_its_text(s: Stage) -> None:
     if not holders():
         s.note("The harness cannot see the text in the backend's stores, so only its replies are searched.")
 
-    erased.expect("the runtime says that it has erased it", s.call(runtime.erase(subject=lease.id)).erased)
+    erased.expect("the runtime says that it has erased it", _erased(s, lease.id))
 
     erased.expect("no record of the run, or of its child, has the text", _marked(shown()), equals=False)
     erased.expect("each says so", {each.redacted for each in shown()}, equals={Redaction.ERASED})
@@ -178,7 +188,7 @@ def a_purge_follows_what_a_run_retrieved(s: Stage) -> None:
     s.require("a finished run holds the text", _marked(early))
     late = given.started(s, retrieve_step("find"), matter_id=lease.matter_id)
 
-    s.call(runtime.erase(subject=lease.id))
+    s.clause("erased").expect("the runtime says that it has erased it", _erased(s, lease.id))
     given.settled(s, late)
 
     reader = given.witness(s)

@@ -3,11 +3,16 @@
 from typing import Any
 
 from freezeproof_contracts.domain.records import Kind
+from freezeproof_contracts.problems import Refusal
+from freezeproof_contracts.runtime.operations import DECISION_REQUIRED, RunRef
 from freezeproof_mutants import Original, mutant
+from freezeproof_reference.kit import Context
 from freezeproof_reference.owners.runtime import (
+    answers,
     lineage,
     reviews,
     rules,
+    service,
 )
 from freezeproof_reference.owners.runtime.control import Control
 from freezeproof_reference.owners.runtime.store import StepRow
@@ -74,6 +79,23 @@ def reviewer_is_shown_only_the_text(original: Original, c: Control, review: Step
 )
 def any_decision_on_the_proposal_resumes(original: Original, interrupt: Any, decision: Any) -> None:
     """What was judged is left for the domain to compare, by when the interrupt is spent."""
+
+
+@mutant(
+    "runtime.review-binds-content/other-content-refused",
+    replaces=answers.resume,
+    violates="the review is still awaited",
+)
+def a_wrong_decision_ends_the_wait(original: Original, ctx: Context, command: Any) -> Any:
+    """An answer that is refused for its decision has the run called off."""
+    try:
+        return original(ctx, command)
+    except Refusal as refusal:
+        if refusal.is_(DECISION_REQUIRED):
+            with ctx.read() as db:
+                run_id = answers.interrupt_for(db, command).run_id
+            service.cancel_run(ctx, RunRef(run_id=run_id))
+        raise
 
 
 @mutant(

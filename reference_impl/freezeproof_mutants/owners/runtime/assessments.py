@@ -136,3 +136,15 @@ def no_advice_is_no_objection(original: Original, turn: Turn, advice: Any, endin
 def reflection_names_only_the_inputs_sources(original: Original, turn: Turn, ending: Any) -> Any:
     """A request for advice has the step's own sources, although the model is shown its output too."""
     return turn.labels
+
+
+@mutant(
+    "runtime.steps-are-assessed/evaluated",
+    "runtime.steps-are-assessed/acceptance-recorded",
+    replaces=control.assess,
+    violates="an attempt ended by a cancel is evaluated",
+)
+def a_withdrawn_attempt_is_forgotten(original: Original, c: Control, step: StepRow) -> None:
+    """Only an attempt that runs to its own end is assessed."""
+    if step.state is not StepState.WITHDRAWN:
+        original(c, step)

@@ -6,13 +6,16 @@ from freezeproof_contracts.effects.records import EffectClass
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.runtime.policies import JoinKind
 from freezeproof_contracts.runtime.records import FailureClass, StepState
-from freezeproof_contracts.runtime.steps import StepDefinition
+from freezeproof_contracts.runtime.steps import ModelTask, StepDefinition
 from freezeproof_mutants import Original, mutant
+from freezeproof_reference.kit import Context
 from freezeproof_reference.owners.runtime import (
     control,
+    jobs,
     joins,
     lineage,
     premises,
+    service,
     turn_taking,
 )
 from freezeproof_reference.owners.runtime.control import Control
@@ -75,6 +78,38 @@ def irreversible_writes_only_mind_their_target(original: Original, action: Any) 
 def only_irreversible_writes_take_turns(original: Original, action: Any) -> Any:
     """An ordinary write needs a declared key."""
     return original(action) if action.effect_class is EffectClass.HIGH_RISK else []
+
+
+@mutant(
+    "runtime.writes-take-turns/by-capability",
+    replaces=turn_taking.keys_of_tools,
+    violates="while one write is in doubt, the other is not sent",
+)
+def a_capability_has_no_target_to_mind(original: Original, ctx: Context, tools: Any) -> Any:
+    """Its targets are not known in advance, so it takes a turn only for an irreversible tool."""
+    return [key for key in original(ctx, tools) if key == turn_taking.IRREVERSIBLE]
+
+
+@mutant(
+    "runtime.ready-gates/share",
+    replaces=jobs.set_share,
+    violates="with too small a share, a capability step reaches no model",
+)
+def a_share_limits_only_the_runtimes_own_requests(original: Original, turn: Turn) -> None:
+    """Each request that the runtime makes has the limit, and those of a capability have none."""
+
+
+@mutant(
+    "runtime.ready-gates/budget", replaces=service.start_run, violates="with too little budget, no provider is called"
+)
+def the_first_step_gets_a_head_start(original: Original, ctx: Context, command: Any) -> Any:
+    """A first model step is sent while the run is being started, before it has its budget."""
+    run, task = original(ctx, command), command.steps[0].task
+    if isinstance(task, ModelTask):
+        budget = ctx.call(gateway.open_budget(idempotency_key=f"early/{run.id}", limit="10"))
+        messages = [gateway.Message(role="user", content=task.prompt)]
+        ctx.call(gateway.complete(idempotency_key=run.id, role=task.role, messages=messages, budget_id=budget.id))
+    return run
 
 
 @mutant("runtime.ready-gates/budget", replaces=model.ask, violates="with too little budget, no provider is called")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from freezeproof_contracts.knowledge.operations import Strategy
 from freezeproof_contracts.ids import VersionId
+from freezeproof_contracts.knowledge.operations import Strategy
 from freezeproof_contracts.world.index import Hit
 
 _VERSIONS = {Strategy.BEST: "reciprocal-rank-1", Strategy.ONE_PER_DOCUMENT: "reciprocal-rank-per-document-1"}

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from freezeproof_contracts.knowledge.records import GenerationState
 from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.knowledge.lifecycles import GENERATION

@@ -32,7 +32,7 @@ class KnowledgeRow(Row):
 
 
 class GenerationRow(KnowledgeRow, Scheduled, Listed):
-    """Due when no item is waiting and it has yet to be validated."""
+    """Due when no item is waiting and it has yet to be validated, or when an activation found it damaged."""
 
     __tablename__ = "knowledge_generations"
     listed_by = ("matter_id",)

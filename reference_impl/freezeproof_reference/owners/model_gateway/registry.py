@@ -12,6 +12,7 @@ from freezeproof_contracts.model_gateway.records import (
     Qualification,
     QualificationState,
     Quota,
+    Share,
 )
 from freezeproof_contracts.problems import NOT_FOUND, UNAVAILABLE, Refusal
 from freezeproof_contracts.versions import V2
@@ -24,6 +25,7 @@ from freezeproof_reference.owners.model_gateway.store import (
     PriceRow,
     QualificationRow,
     QuotaRow,
+    ShareRow,
     money,
 )
 
@@ -167,6 +169,25 @@ def open_budget(ctx: Context, command: gateway.OpenBudget) -> Budget:
     with ctx.write(LOCK) as db:
         row = BUDGETS.replayed(db, command) or db.add(BudgetRow(**dict(command)))
         return Budget.model_validate(row)
+
+
+@handles(gateway.set_share)
+def set_share(ctx: Context, command: gateway.SetShare) -> Share:
+    with ctx.write(LOCK) as db:
+        db.get(BudgetRow, command.budget_id)
+        row = db.find(ShareRow, budget_id=command.budget_id, step_run_id=command.step_run_id)
+        row = row or db.add(ShareRow(**dict(command)))
+        row.limit = command.limit
+    return Share.model_validate(row)
+
+
+@handles(gateway.share)
+def share(ctx: Context, query: gateway.ShareRef) -> Share:
+    with ctx.read() as db:
+        row = db.find(ShareRow, **dict(query))
+    if row is None:
+        raise NOT_FOUND("this step run has no share of the budget")
+    return Share.model_validate(row)
 
 
 @handles(gateway.quota)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from decimal import Decimal
 
 from freezeproof_contracts.model_gateway.records import (
     Candidate,
@@ -22,6 +23,7 @@ from freezeproof_reference.owners.model_gateway.store import (
     QuotaRow,
     RequestRow,
     RoutingRow,
+    ShareRow,
 )
 
 POLICY_VERSION = "least-tried-then-preferred/1"
@@ -77,11 +79,18 @@ def exclusion(db: Unit, request: RequestRow, option: Option) -> Exclusion | None
         return Exclusion.REJECTED_BEFORE
     if option.retry_at and option.retry_at > db.now:
         return Exclusion.WAITING
-    if not rules.fits_budget(rules.most_cost(command, option.price.price), budget, request):
+    cost = rules.most_cost(command, option.price.price)
+    if not rules.fits_budget(cost, budget, request) or not fits_share(db, request, cost):
         return Exclusion.OVER_BUDGET
     if not rules.fits_quota(rules.most_input_tokens(command) + command.max_output_tokens, quota_of(db, request)):
         return Exclusion.OVER_QUOTA
     return None
+
+
+def fits_share(db: Unit, request: RequestRow, cost: Decimal) -> bool:
+    same = {"budget_id": request.budget_id, "step_run_id": request.step_run_id}
+    share = db.find(ShareRow, **same) if request.step_run_id else None
+    return share is None or sum(map(rules.taken_by, db.all(RequestRow, **same)), cost) <= Decimal(share.limit)
 
 
 def eligible(options: list[Option]) -> list[Option]:

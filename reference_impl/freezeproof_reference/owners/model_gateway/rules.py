@@ -160,9 +160,12 @@ def supports(model: QualificationRow, command: Complete) -> bool:
     )
 
 
+def taken_by(request: RequestRow) -> Decimal:
+    return sum((Decimal(each.usage.cost or each.usage.reserved_cost) for each in request.attempts), Decimal(0))
+
+
 def fits_budget(cost: Decimal, budget: BudgetRow, request: RequestRow) -> bool:
-    taken = sum(Decimal(each.usage.cost or each.usage.reserved_cost) for each in request.attempts)
-    within_own_limit = request.budget_limit is None or taken + cost <= Decimal(request.budget_limit)
+    within_own_limit = request.budget_limit is None or taken_by(request) + cost <= Decimal(request.budget_limit)
     return within_own_limit and cost <= Decimal(budget.remaining)
 
 

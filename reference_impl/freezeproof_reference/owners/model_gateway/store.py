@@ -128,6 +128,15 @@ class BudgetRow(GatewayRow):
         return money(Decimal(self.limit) - Decimal(self.reserved) - Decimal(self.spent))
 
 
+class ShareRow(GatewayRow):
+    __tablename__ = "model_gateway_shares"
+    __table_args__ = (UniqueConstraint("tenant", "budget_id", "step_run_id"),)
+
+    budget_id: Mapped[str]
+    step_run_id: Mapped[str]
+    limit: Mapped[str]
+
+
 class QuotaRow(GatewayRow):
     __tablename__ = "model_gateway_quotas"
     __table_args__ = (

@@ -27,7 +27,7 @@ from freezeproof_reference.kit import (
     Unit,
     same_hash,
 )
-from freezeproof_reference.owners.runtime import assessments, control, endings, erasure, gates, lineage, reads, rules
+from freezeproof_reference.owners.runtime import control, endings, erasure, gates, lineage, reads, rules
 from freezeproof_reference.owners.runtime.control import Control
 from freezeproof_reference.owners.runtime.store import InterruptRow, Object, RunRow, StepRow
 
@@ -89,7 +89,7 @@ def answer(c: Control, command: ResumeRun, allow: AuthorizationDecision, decisio
         endings.fail(c, step, FailureClass.DECLINED, f"the human decision was {decision.judgement}")
     else:
         go_on(c, step, output_of(command, decision))
-    assessments.record(c, step)
+    control.assess(c, step)
     control.advance(c)
     return Interrupt.model_validate(interrupt)
 

@@ -1,13 +1,10 @@
-"""The record of what came of each attempt. It is made by rule, in the commit that ends the attempt."""
+"""What came of an attempt's action, judged by rule."""
 
 from freezeproof_contracts.runtime.assessments import ActionEvaluation, ActionVerdict
 from freezeproof_contracts.runtime.policies import Criteria
-from freezeproof_contracts.runtime.records import FailureClass, StepState, Wait
+from freezeproof_contracts.runtime.records import FailureClass, StepState
 from freezeproof_contracts.runtime.steps import StepDefinition
-from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit.store import new_id
-from freezeproof_reference.owners.runtime import control, rules
-from freezeproof_reference.owners.runtime.control import Control
 from freezeproof_reference.owners.runtime.store import Object, StepRow
 
 
@@ -22,22 +19,12 @@ def unmet(criteria: Criteria | None, output: Object) -> list[str]:
 
 def evaluate(definition: StepDefinition, step: StepRow) -> ActionEvaluation:
     result, verdict, lacking = step.branch.result, ActionVerdict.FAILED, []
-    if result and step.branch.differences:
+    if step.state is StepState.WITHDRAWN and step.failure_class is None:
+        verdict = ActionVerdict.WITHDRAWN
+    elif result and step.branch.differences:
         verdict = ActionVerdict.STALE
     elif result and step.failure_class is not FailureClass.NO_RECEIPT:
         lacking = unmet(definition.criteria, result.output)
         verdict = ActionVerdict.UNMET if lacking else ActionVerdict.SUCCEEDED
     output_hash = result.output_hash if result else None
     return ActionEvaluation(id=new_id(), verdict=verdict, output_hash=output_hash, unmet=lacking)
-
-
-def record(c: Control, step: StepRow) -> None:
-    if not c.ctx.speaks(V2):
-        return
-    if step.state in rules.OUT:
-        is_judged = step.waits_for is Wait.INPUT and step.branch.result is not None
-    else:
-        is_judged = step.state is not StepState.WITHDRAWN or step.failure_class is not None
-    if is_judged and not step.evaluation:
-        step.evaluation = evaluate(c.definition(step), step)
-    control.conclude(c, step)

@@ -19,12 +19,13 @@ from freezeproof_contracts.runtime.records import (
     InterruptState,
     StepRefs,
     StepState,
+    Wait,
 )
 from freezeproof_contracts.runtime.steps import DelegatedTask, StepDefinition
 from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.kit.store import Condition
-from freezeproof_reference.owners.runtime import formats, joins, lineage, rules
+from freezeproof_reference.owners.runtime import assessments, formats, joins, lineage, rules
 from freezeproof_reference.owners.runtime.store import (
     CheckpointRow,
     DecisionRow,
@@ -205,6 +206,16 @@ def end_step(
         step.dispatch.due_at = None
         if step.dispatch.state in (BranchState.IN_FLIGHT, BranchState.ARRIVED):
             step.dispatch.state = BranchState.CLOSED
+    assess(c, step)
+
+
+def assess(c: Control, step: StepRow) -> None:
+    """Every attempt that went out is evaluated in the commit that ends it, or that asks for its confirmation."""
+    if not c.ctx.speaks(V2) or not step.dispatch:
+        return
+    to_confirm = step.waits_for is Wait.INPUT and step.branch.result is not None
+    if (to_confirm or step.state not in rules.OUT) and not step.evaluation:
+        step.evaluation = assessments.evaluate(c.definition(step), step)
     conclude(c, step)
 
 

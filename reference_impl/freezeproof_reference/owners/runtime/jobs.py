@@ -13,9 +13,9 @@ from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.runtime.records import ENDED, BranchState, FailureClass, Premise, RunState, StepState
 from freezeproof_contracts.runtime.steps import AdmitTask
 from freezeproof_contracts.security.records import AuthorizationDecision, Outcome
+from freezeproof_contracts.versions import V2
 from freezeproof_reference.kit import Claim, Context, Unit
 from freezeproof_reference.owners.runtime import (
-    assessments,
     control,
     endings,
     erasure,
@@ -117,12 +117,20 @@ def take_turn(turn: Turn, claim: Claim) -> Ending:
     turn.note(authorization_id=allow.id, security_epoch=allow.epoch)
     if setback := hindrance(turn) if allow.outcome is Outcome.ALLOW else _DENIED:
         return give_up(turn, setback) if turn.refs.action_id else setback
+    set_share(turn)
     task.prepare(turn)
     try:
         has_begun = begin(turn, claim)
     except turn_taking.Taken:
         return poll_later(turn)
     return task.perform(turn) if has_begun else task.abandon(turn)
+
+
+def set_share(turn: Turn) -> None:
+    """The gateway keeps it, since a capability's requests and a reflection draw on it as well as the step's own."""
+    limit = turn.definition.budget_share
+    if limit is not None and turn.ctx.speaks(V2):
+        turn.ctx.call(gateway.set_share(budget_id=turn.budget_id, step_run_id=turn.step.id, limit=limit))
 
 
 def hindrance(turn: Turn) -> Setback | None:
@@ -187,6 +195,6 @@ def finish(turn: Turn, claim: Claim, ending: Ending) -> None:
             before = (step.state, step.waits_for)
             step.reflection = turn.reflection
             endings.apply(c, step, ending)
-            assessments.record(c, step)
+            control.assess(c, step)
             if (step.state, step.waits_for) != before:
                 control.advance(c)

@@ -1,7 +1,6 @@
 """Keys that a step holds undeclared. Only effects knows what a tool does, so they are taken as the step begins."""
 
 import hashlib
-import json
 from collections.abc import Sequence
 
 import sqlalchemy as sa
@@ -15,6 +14,7 @@ from freezeproof_reference.owners.runtime.control import Control
 from freezeproof_reference.owners.runtime.store import DispatchRow, RunRow, StepRow
 
 IRREVERSIBLE = "effects.irreversible"
+_WRITE = "effects.write/"
 
 
 class Taken(Exception):
@@ -25,22 +25,40 @@ def keys_of_action(action: PreparedAction) -> list[str]:
     danger = action.raised_class or action.effect_class
     if danger is EffectClass.READ_ONLY:
         return []
-    resource = hashlib.sha256(json.dumps([action.tool, action.target]).encode()).hexdigest()
-    return [f"effects.write/{resource}", *([IRREVERSIBLE] if danger is EffectClass.HIGH_RISK else [])]
+    resource = key_of_tool(action.tool) + _digest(action.target)
+    return [resource, *([IRREVERSIBLE] if danger is EffectClass.HIGH_RISK else [])]
+
+
+def key_of_tool(tool: str) -> str:
+    """It stands for all the tool's targets, whose keys begin with it."""
+    return f"{_WRITE}{_digest(tool)}/"
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()
 
 
 def keys_of_tools(ctx: Context, tools: Sequence[str]) -> list[str]:
     """For a capability, which chooses its operations and targets later."""
+    keys = []
     for tool in tools:
         try:
-            operations = ctx.call(effects.tool(tool=tool)).operations
+            dangers = {each.effect_class for each in ctx.call(effects.tool(tool=tool)).operations}
         except Refusal as refusal:
             if not refusal.is_(NOT_FOUND):
                 raise
             continue
-        if any(each.effect_class is EffectClass.HIGH_RISK for each in operations):
-            return [IRREVERSIBLE]
-    return []
+        if dangers - {EffectClass.READ_ONLY}:
+            keys.append(key_of_tool(tool))
+        if EffectClass.HIGH_RISK in dangers:
+            keys.append(IRREVERSIBLE)
+    return keys
+
+
+def clash(one: str, other: str) -> bool:
+    shorter, longer = sorted((one, other), key=len)
+    is_whole_tool = shorter.startswith(_WRITE) and shorter.endswith("/")
+    return longer.startswith(shorter) if is_whole_tool else one == other
 
 
 def take(c: Control, step: StepRow, keys: Sequence[str]) -> None:
@@ -49,6 +67,6 @@ def take(c: Control, step: StepRow, keys: Sequence[str]) -> None:
     family = sa.select(RunRow.id).where((RunRow.id == c.run.root_id) | (RunRow.parent_run_id == c.run.root_id))
     begun = (StepRow.run_id.in_(family), StepRow.state.in_(rules.OUT), DispatchRow.begun_at.is_not(None))
     held = c.db.session.scalars(sa.select(DispatchRow.conflict_keys).join(StepRow).where(*begun))
-    if any(not set(keys).isdisjoint(each) for each in held):
+    if any(clash(key, taken) for each in held for taken in each for key in keys):
         raise Taken
     step.branch.conflict_keys = list(dict.fromkeys([*step.branch.conflict_keys, *keys]))

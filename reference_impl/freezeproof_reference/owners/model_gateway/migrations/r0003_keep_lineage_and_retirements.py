@@ -1,4 +1,4 @@
-"""Keep lineage, tombstones, retirements, streamed text and the times of settlement."""
+"""Keep lineage, tombstones, retirements, shares, streamed text and the times of settlement."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -22,6 +22,23 @@ def upgrade() -> None:
         sa.UniqueConstraint("id", name=op.f("uq_model_gateway_hand_settlements_id")),
         sa.UniqueConstraint(
             "tenant", "idempotency_key", name=op.f("uq_model_gateway_hand_settlements_tenant_idempotency_key")
+        ),
+    )
+    op.create_table(
+        "model_gateway_shares",
+        sa.Column("position", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("schema_version", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("updated_at", sa.DateTime(), nullable=False),
+        sa.Column("budget_id", sa.Text(), nullable=False),
+        sa.Column("step_run_id", sa.Text(), nullable=False),
+        sa.Column("limit", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("position", name=op.f("pk_model_gateway_shares")),
+        sa.UniqueConstraint("id", name=op.f("uq_model_gateway_shares_id")),
+        sa.UniqueConstraint(
+            "tenant", "budget_id", "step_run_id", name=op.f("uq_model_gateway_shares_tenant_budget_id_step_run_id")
         ),
     )
     op.create_table(

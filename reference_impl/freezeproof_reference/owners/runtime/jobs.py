@@ -86,6 +86,7 @@ def drive_branch(ctx: Context, claim: Claim) -> None:
     with ctx.read() as db:
         turn = turn_at(ctx, db, db.get(StepRow, db.get(DispatchRow, claim.id).step_run_id))
         resumable = formats.can_resume(ctx, db, turn.run)
+    ctx.trace.ids.update(run=turn.run.id, step=turn.step.id)
     if not resumable and not turn.run.stop_reason:
         stop_incompatible(turn, claim)
         return

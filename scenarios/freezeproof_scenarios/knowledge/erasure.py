@@ -9,6 +9,7 @@ from freezeproof_contracts.knowledge.records import (
 from freezeproof_contracts.operations import Role
 from freezeproof_contracts.world import index
 from freezeproof_faults.world.index import Index
+from freezeproof_scenarios._stores import if_stores_show
 from freezeproof_scenarios.knowledge import given
 from freezeproof_scenarios.knowledge.clauses import (
     expect_serves,
@@ -21,6 +22,13 @@ _PRIVATE = f"Report\n\n1. {_MARK} matter\nThe tenant told {_MARK} of the deposit
 
 def _holding(s: Stage, document: str) -> int:
     return sum(batch.document_version_id == document for batch in s.world(Index).everything())
+
+
+def _if_its_stores_show(s: Stage, corpus: given.Corpus, clause: str) -> Stage:
+    """The domain has the document's words too, so the stores are tried with a name that only knowledge is given."""
+    name = f"medlar-{s.key()}"
+    s.call(knowledge.set_profile(matter_id=corpus.matter_id, profile=name))
+    return if_stores_show(s, name, clause)
 
 
 def _expect_no_copy(s: Stage, document: str) -> None:
@@ -41,7 +49,7 @@ def _erased(s: Stage, document: str) -> bool:
 
 @check("knowledge.erase")
 def an_erased_document_is_nowhere(s: Stage) -> None:
-    emptied, no_copy, rest = map(s.clause, ("index-emptied", "no-copy", "rest-serves"))
+    emptied, rest = map(s.clause, ("index-emptied", "rest-serves"))
     corpus, world = given.corpus(s, _PRIVATE, LEASE), s.world(Index)
     private = corpus.ids[0]
     given.serving(s, corpus.matter_id, provider="second")
@@ -49,6 +57,7 @@ def an_erased_document_is_nowhere(s: Stage) -> None:
     serving = given.serving(s, corpus.matter_id, views=given.TEXT_VIEWS)
     found = given.search(s, corpus.matter_id, "deposit")
     s.require("a candidate has the marked heading", any(_MARK in (c.location.section or "") for c in found.candidates))
+    no_copy = _if_its_stores_show(s, corpus, "no-copy")
     given.order_purge(s, private)
 
     world.ignore_removals()
@@ -67,8 +76,8 @@ def an_erased_document_is_nowhere(s: Stage) -> None:
 
 @check("knowledge.erase")
 def work_under_way_does_not_store_it_again(s: Stage) -> None:
-    s = s.clause("late-work")
     corpus = given.corpus(s, _PRIVATE)
+    s = _if_its_stores_show(s, corpus, "late-work")
     private = corpus.ids[0]
     given.serving(s, corpus.matter_id)
     retrieval = given.retrieval(s, given.readiness(s, corpus.matter_id), "deposit")

@@ -9,6 +9,7 @@ from freezeproof_contracts.security.records import Action, Outcome, Rule
 from freezeproof_faults.world.models import Models
 from freezeproof_scenarios._labels import label
 from freezeproof_scenarios._named_fields import fields_of
+from freezeproof_scenarios._stores import if_stores_show
 from freezeproof_scenarios.model_gateway import given
 from freezeproof_scenarios.model_gateway.given import chat
 from freezeproof_scenarios.model_gateway.streaming import midway
@@ -88,7 +89,7 @@ def _holding(s: Stage, mark: str, replies_from: int) -> list[str]:
 
 @check("model-gateway.purge")
 def an_erasure_leaves_no_copy(s: Stage) -> None:
-    gone, barred, stays = s.clause("erased"), s.clause("not-stored-again"), s.clause("rest-stays")
+    stays = s.clause("rest-stays")
     given.model(s)
     given.embedder(s, "beta", dimensions=4)
     s.world(Models).script(text=lambda prompt: f'"{prompt} and so on"')
@@ -104,8 +105,7 @@ def an_erasure_leaves_no_copy(s: Stage) -> None:
         part = s.call(gateway.cancel(request_id=given.stored(s, streamed).id))
     other = given.settled(s, s.call(given.completion(s, budget, "Other words", sources=[letter])))
     before, erase = given.stored(s, ended), gateway.erase(subject=lease)
-    if not _holding(s, old, len(s.replies())):
-        s.note("The text could not be seen in any store even before the erasure, so only replies bear this out.")
+    gone, barred = (if_stores_show(s, old, clause) for clause in ("erased", "not-stored-again"))
     flying = given.completion(s, budget, new, sources=[lease])
 
     with s.hold(chat().after) as held:

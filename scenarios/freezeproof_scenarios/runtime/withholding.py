@@ -19,6 +19,7 @@ from freezeproof_contracts.runtime.steps import (
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED, SUBJECT_WITHHELD
 from freezeproof_contracts.security.records import Action
 from freezeproof_contracts.values import Shape
+from freezeproof_scenarios._stores import if_stores_show
 from freezeproof_scenarios.domain import given as facts
 from freezeproof_scenarios.effects.given import tool
 from freezeproof_scenarios.knowledge.given import serving
@@ -138,7 +139,7 @@ def _skeleton(s: Stage, run: AgentRun) -> dict[str, Any]:
 @check("runtime.purge")
 def a_purge_leaves_a_run_its_ids_and_none_of_its_text(s: Stage) -> None:
     lease = facts.document(s, facts.matter(s))
-    run, erased = _full_of_text(s, lease), s.clause("erased")
+    run = _full_of_text(s, lease)
     other = given.worked(s, given.started(s, interrupt_step("ask"), matter_id=lease.matter_id))
     late, before, untouched = (
         given.reporting(s, given.step(s, run, "slow"), _MARK),
@@ -153,8 +154,7 @@ def a_purge_leaves_a_run_its_ids_and_none_of_its_text(s: Stage) -> None:
         return [record for each in (run, *given.children(s, run)) for record in given.records(given.witness(s), each)]
 
     s.require("the run holds the text", _marked(shown()))
-    if not holders():
-        s.note("The harness cannot see the text in the backend's stores, so only its replies are searched.")
+    erased, never = (if_stores_show(s, _MARK, clause) for clause in ("erased", "not-stored-again"))
 
     erased.expect("the runtime says that it has erased it", _erased(s, lease.id))
 
@@ -168,7 +168,6 @@ def a_purge_leaves_a_run_its_ids_and_none_of_its_text(s: Stage) -> None:
 
     s.attempt(late)
     run = given.settled(s, run)
-    never = s.clause("not-stored-again")
     never.expect(
         "the run stops as forbidden", (run.state, run.stop_reason), equals=(RunState.FAILED, FailureClass.FORBIDDEN)
     )
@@ -184,15 +183,17 @@ def a_purge_follows_what_a_run_retrieved(s: Stage) -> None:
     """These runs name no document. Only the runtime is told, as when a retrieval is answered just before a purge."""
     lease = facts.document(s, facts.matter(s), f"{facts.LEASE}Give written notice to {_MARK}.")
     serving(s, lease.matter_id)
-    early = given.settled(s, given.started(s, retrieve_step("find"), matter_id=lease.matter_id))
+    only_here = "medlar-52c8e0"
+    early = given.settled(
+        s, given.started(s, retrieve_step("find"), matter_id=lease.matter_id, input={"text": only_here})
+    )
+    erased, never = (if_stores_show(s, only_here, clause) for clause in ("erased", "not-stored-again"))
     s.require("a finished run holds the text", _marked(early))
     late = given.started(s, retrieve_step("find"), matter_id=lease.matter_id)
 
-    s.clause("erased").expect("the runtime says that it has erased it", _erased(s, lease.id))
+    erased.expect("the runtime says that it has erased it", _erased(s, lease.id))
     given.settled(s, late)
 
     reader = given.witness(s)
-    s.clause("erased").expect("what a run retrieved is erased", _marked(given.records(reader, early)), equals=False)
-    s.clause("not-stored-again").expect(
-        "what it retrieves later is not kept", _marked(given.records(reader, late)), equals=False
-    )
+    erased.expect("what a run retrieved is erased", _marked(given.records(reader, early)), equals=False)
+    never.expect("what it retrieves later is not kept", _marked(given.records(reader, late)), equals=False)

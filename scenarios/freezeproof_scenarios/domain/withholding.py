@@ -20,11 +20,12 @@ from freezeproof_contracts.domain.records import (
 from freezeproof_contracts.ids import MatterId
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.security.operations import SUBJECT_WITHHELD
+from freezeproof_scenarios._stores import if_stores_show
 from freezeproof_scenarios.domain import given
 from freezeproof_scenarios.domain.given import draft, write
 from freezeproof_scenarios.security import calls, reading
 from freezeproof_scenarios.security import given as security
-from freezeproof_scenarios.security.marks import places_with, stores_show
+from freezeproof_scenarios.security.marks import places_with
 
 _MARK = "marrowfat52d0b7"
 _DRAWING = ("letter", "memo", "summary", "digest", "accepting the memo", "rejecting a reply")
@@ -158,14 +159,12 @@ def an_erasure_takes_the_text_and_leaves_the_history(s: Stage) -> None:
     file = _file(s)
     (drew, others), facts = _split(_read(s, file)), given.facts(s, file.matter)
     gone, stays, barred = s.clause("text-is-gone"), s.clause("history-stays"), s.clause("stays-erased")
-    stores = s.clause("out-of-stores")
-    searchable = stores_show(stores, _MARK)
+    stores = if_stores_show(s, _MARK, "out-of-stores")
     erasing, earlier = domain.erase(subject=file.versions["letter"].id), len(s.replies())
 
     gone.expect("the domain says that it is erased", s.call(erasing).erased)
 
-    if searchable:
-        stores.expect("no store has the text", places_with(_MARK, s.visible_stores()), equals=[])
+    stores.expect("no store has the text", places_with(_MARK, s.visible_stores()), equals=[])
     gone.expect("a repeat says so too", s.call(erasing).erased)
     for reader in (s, given.observer(s)):
         drawing, rest = _split(_read(reader, file))

@@ -17,10 +17,11 @@ from freezeproof_contracts.security.operations import NOT_AUTHORIZED, SUBJECT_WI
 from freezeproof_contracts.security.records import Action, Classification, Rule
 from freezeproof_contracts.security.records import Outcome as Verdict
 from freezeproof_scenarios._named_fields import expect_fields
+from freezeproof_scenarios._stores import if_stores_show
 from freezeproof_scenarios.domain import given as domain
 from freezeproof_scenarios.effects import expect, given
 from freezeproof_scenarios.security import given as security
-from freezeproof_scenarios.security.marks import places_with, stores_show
+from freezeproof_scenarios.security.marks import places_with
 from freezeproof_scenarios.security.reading import READER, expect_authorized
 
 _MARK = "quince-4711-marker"
@@ -162,8 +163,7 @@ def an_erasure_takes_the_text_and_leaves_the_facts(s: Stage) -> None:
     bystander = s.call(given.proposal(s, tool, sources=["other"]))
     given.dispatch(s, done)
     erased, stays, kept = s.clause("erased"), s.clause("stays-erased"), s.clause("outcome-kept")
-    stores = s.clause("out-of-stores")
-    searchable = stores_show(stores, _MARK)
+    stores = if_stores_show(s, _MARK, "out-of-stores")
 
     with s.hold(given.SEND.after) as held:
         sending = s.start(given.dispatching(in_flight))
@@ -171,16 +171,14 @@ def an_erasure_takes_the_text_and_leaves_the_facts(s: Stage) -> None:
         s.require("the erasure is complete", s.eventually(lambda: s.call(effects.erase(subject=source)).erased))
         for action in (done, waiting, in_flight):
             _expect_withheld(erased, "the text is gone from each action", given.report(s, action))
-        if searchable:
-            stores.expect("and from the stores", places_with(_MARK, s.visible_stores()), equals=[])
+        stores.expect("and from the stores", places_with(_MARK, s.visible_stores()), equals=[])
     sending.result()
     s.settle("effects")
 
     erased.expect("another action keeps its own", given.report(s, bystander).action, equals=bystander)
     _expect_withheld(stays, "a late result is not kept", given.report(s, in_flight))
     stays.refused("no new action is prepared with it", calls[3], SUBJECT_WITHHELD)
-    if searchable:
-        stores.expect("the stores still lack it", places_with(_MARK, s.visible_stores()), equals=[])
+    stores.expect("the stores still lack it", places_with(_MARK, s.visible_stores()), equals=[])
     for action in (done, in_flight):
         found = given.report(s, action)
         facts = {"action_hash": action.action_hash, "outcome": Effect.EXECUTED}

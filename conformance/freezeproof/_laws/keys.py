@@ -21,7 +21,7 @@ def input_fields(contract: Contract, operation: AnyOperation) -> set[str]:
     """Where the contract publishes hashes of the command, they say what its input is. Otherwise all of it is."""
     fields = set(fields_of(operation.request)) - {KEY}
     hashed = [spec.fields for spec in contract.hashes if fields.issuperset(spec.fields)]
-    if not any(len(each) > len(fields) / 3 + 1 for each in hashed):
+    if not any(len(each) >= len(fields) / 3 + 1 for each in hashed):
         return fields
     return {name for each in hashed for name in each} | namespace_fields(contract, operation)
 

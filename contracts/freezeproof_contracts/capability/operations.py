@@ -187,7 +187,10 @@ class Invoke(Command, Resolve):
     budget_id: BudgetId | None = Field(default=None, description="The budget that pays for its model calls.")
     deadline_seconds: Seconds | None = Field(default=None, description="How long from now work may still start.")
     sources: list[VersionId] | None = added(
-        V2, "The domain's versions whose text is in `input`, as labels. Evidence counts by itself.", max_length=900
+        V2,
+        "The domain's versions whose text is in `input`, as labels. A seal or a purge goes by exactly these, so the "
+        "caller names all that they draw on too. Evidence counts by itself.",
+        max_length=900,
     )
 
 

@@ -201,7 +201,10 @@ class Message(Shape):
     content: Text = Field(description="What is said.")
 
 
-_SOURCES = "The versions in the domain whose text is in the input, in whole or in part. A seal or a purge goes by them."
+_SOURCES = (
+    "The versions in the domain whose text is in the input, in whole or in part. A seal or a purge goes by exactly "
+    "these, so the caller names all that they draw on too."
+)
 
 
 _NEEDS_EVIDENCE = (

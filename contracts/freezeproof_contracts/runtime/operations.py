@@ -294,8 +294,9 @@ start_run.amend(
 )
 start_run.amend(
     V2,
-    "A run draws on the documents of its plans, the `sources` of its steps, what its input and results cite, what it "
-    "admits, and all that its children draw on. While one of these is in `security.barred`, it stops as `forbidden` "
+    "A run draws on the documents of its plans, the `sources` of its steps and, at any depth, what their drafts "
+    "rested on or cited, what its input and results cite, what it admits, and all that its children draw on. "
+    "While one of these is in `security.barred`, it stops as `forbidden` "
     "rather than begin a step or accept a result; an admission that was made stands. A run whose documents, named "
     "sources or input's citations are barred or erased is refused.",
     SUBJECT_WITHHELD,

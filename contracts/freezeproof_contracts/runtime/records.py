@@ -361,7 +361,8 @@ class StepRun(Record):
         "documents in the `citations` of each such output, or of the run's input. An admit step's `decision` brings "
         "none. Every step also has the `sources` of the step run that made its plan or called its subgraph, and a "
         "subgraph step gains those of its child's steps. They go with its text to model-gateway, capability and "
-        "effects; if it has inputs and no sources, the plan's documents go instead.",
+        "effects; if it has inputs and no sources, the plan's documents go instead. With a source that a step "
+        "names goes all that its draft rested on or cited, at any depth.",
     )
     left_out: list[Name] | None = added(
         V2, "With a join policy, once it is dispatched, the dependencies that it does without. A retry has the same."

@@ -2,6 +2,7 @@
 
 from freezeproof_reference.kit._access import barred_subjects, checks_reads, require_not_barred, require_reader
 from freezeproof_reference.kit._host import Host
+from freezeproof_reference.kit._lineage import with_all_they_draw_on
 from freezeproof_reference.kit._transitions import require_transition
 from freezeproof_reference.kit._unit import Claim, Unit
 from freezeproof_reference.kit.context import Context, Observation
@@ -37,4 +38,5 @@ __all__ = [
     "require_transition",
     "same_fields",
     "same_hash",
+    "with_all_they_draw_on",
 ]

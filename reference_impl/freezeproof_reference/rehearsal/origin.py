@@ -53,7 +53,7 @@ class Origin:
         def show(ctx: Context, query: Any) -> Shape:
             fields = dict(plain(ctx, query))
             ((origin,),) = backend.stores[owner.name].glance(sa.select(column).where(table.c.id == fields["id"]), {})
-            return shape(**fields, origin=origin)
+            return shape.model_validate({**fields, "origin": origin})
 
         def unwrap_refusals(context: Any) -> None:
             if isinstance(context.original_exception, Refusal):

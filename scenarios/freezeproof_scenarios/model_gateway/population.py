@@ -1,6 +1,7 @@
 """Records for each read of the model gateway to find."""
 
 from freezeproof.checks import Stage
+from freezeproof_contracts.ids import StepRunId
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.versions import V2
 from freezeproof_scenarios._labels import label
@@ -20,7 +21,9 @@ def populate(s: Stage) -> None:
         causes = {name: label(s, f"{name} {number}") for name in _CAUSES + later}
         request = s.call(given.completion(s).but(role=role, **causes))
         if s.speaks(V2):
-            s.call(gateway.set_share(budget_id=request.budget_id, step_run_id=causes["step_run_id"], limit="5"))
+            s.call(
+                gateway.set_share(budget_id=request.budget_id, step_run_id=StepRunId(causes["step_run_id"]), limit="5")
+            )
     s.settle("model-gateway")
     for provider in ("beta", "alpha") if s.speaks(V2) else ():
         s.call(gateway.retire_provider(provider=provider))

@@ -1,6 +1,7 @@
 """A step run's share of a budget."""
 
 from freezeproof.checks import Stage, check
+from freezeproof_contracts.ids import StepRunId
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_scenarios._labels import label
 from freezeproof_scenarios.model_gateway import given
@@ -13,7 +14,7 @@ def a_share_holds_for_all_of_a_steps_requests(s: Stage) -> None:
     budget, step = given.budget(s), label(s, "step")
     other = given.completion(s, budget, step_run_id=label(s, "other step"))
     enough_for_one = s.call(other).attempts[0].usage.reserved_cost
-    s.call(gateway.set_share(budget_id=budget, step_run_id=step, limit=enough_for_one))
+    s.call(gateway.set_share(budget_id=budget, step_run_id=StepRunId(step), limit=enough_for_one))
 
     first, second = (s.call(given.completion(s, budget, step_run_id=step)) for _ in range(2))
 

@@ -62,7 +62,7 @@ def _set_quota(s: Stage) -> Write:
 
 
 def _set_share(s: Stage) -> Write:
-    named = {"budget_id": given.budget(s), "step_run_id": label(s, "step")}
+    named: dict[str, Any] = {"budget_id": given.budget(s), "step_run_id": label(s, "step")}
     s.call(gateway.set_share(**named, limit="1"))
     return Write(gateway.set_share(**named, limit="2"), lambda: s.call(gateway.share(**named)))
 

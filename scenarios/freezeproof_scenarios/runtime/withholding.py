@@ -3,7 +3,8 @@
 from typing import Any
 
 from freezeproof.checks import Stage, check
-from freezeproof_contracts.domain.records import ObjectVersion
+from freezeproof_contracts.domain.records import Kind, ObjectVersion
+from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.records import (
     AgentRun,
@@ -23,10 +24,12 @@ from freezeproof_scenarios._stores import if_stores_show
 from freezeproof_scenarios.domain import given as facts
 from freezeproof_scenarios.effects.given import tool
 from freezeproof_scenarios.knowledge.given import serving
+from freezeproof_scenarios.model_gateway.given import model
 from freezeproof_scenarios.runtime import given
 from freezeproof_scenarios.runtime.given import (
     delegated_step,
     interrupt_step,
+    model_step,
     retrieve_step,
     subgraph_step,
     tool_step,
@@ -115,6 +118,23 @@ def a_run_neither_uses_nor_shows_what_is_sealed(s: Stage) -> None:
 
     policies.unseal(s, lease.id)
     hidden.expect("once it is unsealed, the text is shown again", _marked(given.records(s, run)[0]))
+
+
+@check("runtime.sealed-source")
+def a_run_draws_on_what_its_sources_draw_on(s: Stage) -> None:
+    lease = facts.document(s, facts.matter(s))
+    (claim,) = facts.admitted(s, lease.matter_id, facts.draft(Kind.CLAIM, "rent", rests_on=[lease.id]))
+    model(s)
+    plan = [model_step("think", sources=[claim.id])]
+    run = given.settled(s, given.started(s, *plan, matter_id=lease.matter_id, input={"text": _MARK}))
+    s = s.clause("follows-derivation")
+    labels = [set(each.sources or ()) for each in s.items(gateway.requests(run_id=run.id))]
+    s.expect("its model request names the document too", labels, equals=[{claim.id, lease.id}])
+
+    policies.seal(s, lease.id)
+
+    s.expect("its text is withheld", _marked(given.records(s, run)), equals=False)
+    s.refused("no such run starts", given.starting(s, lease.matter_id, plan), SUBJECT_WITHHELD)
 
 
 def _erased(s: Stage, subject: str) -> bool:

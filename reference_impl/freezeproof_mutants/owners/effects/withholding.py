@@ -12,8 +12,8 @@ from freezeproof_contracts.problems import UNAVAILABLE, Refusal
 from freezeproof_contracts.security.records import Action
 from freezeproof_contracts.world.tools import Particulars
 from freezeproof_mutants import Original, mutant
-from freezeproof_reference.kit import Context, Unit
-from freezeproof_reference.owners.effects import gates, lineage, transitions, withholding
+from freezeproof_reference.kit import Context, Unit, _lineage
+from freezeproof_reference.owners.effects import gates, transitions, withholding
 from freezeproof_reference.owners.effects.store import ActionRow, ErasureRow, ReceiptRow
 
 
@@ -99,7 +99,7 @@ def erased_parameters_are_archived(original: Original, db: Unit, row: ActionRow)
     original(db, row)
 
 
-@mutant("effects.source-barred/follows-derivation", replaces=lineage.own_sources, violates="nor is one sent")
+@mutant("effects.source-barred/follows-derivation", replaces=_lineage.own_sources, violates="nor is one sent")
 def sources_are_taken_as_given(original: Original, ctx: Context, version_id: VersionId) -> Any:
     """A seal or a purge finds only the actions that name its subject."""
     return []
@@ -107,7 +107,7 @@ def sources_are_taken_as_given(original: Original, ctx: Context, version_id: Ver
 
 @mutant(
     "effects.source-barred/follows-derivation",
-    replaces=lineage.own_sources,
+    replaces=_lineage.own_sources,
     violates="evidence that was added later bars nothing",
 )
 def every_dependency_is_a_source(original: Original, ctx: Context, version_id: VersionId) -> Any:

@@ -105,3 +105,13 @@ def purge_erases_every_open_run(original: Original, ctx: Context, command: Any) 
 def purge_leaves_no_tombstone(original: Original, db: Unit, subjects: Any) -> Any:
     """A purge erases what is there, and is then forgotten."""
     return False
+
+
+@mutant(
+    "runtime.sealed-source/follows-derivation",
+    replaces=erasure.behind,
+    violates="its model request names the document too",
+)
+def named_sources_are_taken_as_given(original: Original, ctx: Context, named: Any) -> Any:
+    """A seal or a purge finds only the runs that name its subject, and not those that name what quotes it."""
+    return list(named)

@@ -15,8 +15,8 @@ from freezeproof_contracts.effects.records import (
 )
 from freezeproof_contracts.problems import BACKLOG_FULL
 from freezeproof_contracts.world.tools import Particulars
-from freezeproof_reference.kit import Context, Handlers, Key, Unit
-from freezeproof_reference.owners.effects import adapters, gates, lineage, rules, sending, transitions, withholding
+from freezeproof_reference.kit import Context, Handlers, Key, Unit, with_all_they_draw_on
+from freezeproof_reference.owners.effects import adapters, gates, rules, sending, transitions, withholding
 from freezeproof_reference.owners.effects.store import (
     ActionRow,
     AttemptRow,
@@ -42,7 +42,7 @@ def register_tool(ctx: Context, command: effects.RegisterTool) -> ToolVersion:
 
 @handles(effects.prepare)
 def prepare(ctx: Context, proposal: ActionProposal) -> PreparedAction:
-    draws_on = lineage.with_all_they_draw_on(ctx, proposal.sources)
+    draws_on = with_all_they_draw_on(ctx, proposal.sources)
     closed = withholding.barred(ctx, draws_on)
     with ctx.write(withholding.INTAKE) as db:
         row = ACTIONS.replayed(db, proposal)

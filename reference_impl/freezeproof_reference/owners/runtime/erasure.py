@@ -1,13 +1,15 @@
 """What each run draws on, and how a purge of one of those erases the run's text."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from freezeproof_contracts.erasure import Erase, Erased
+from freezeproof_contracts.ids import VersionId
 from freezeproof_contracts.runtime import operations as runtime
 from freezeproof_contracts.runtime.records import ENDED, FailureClass, Redaction
 from freezeproof_contracts.security.operations import SUBJECT_WITHHELD
-from freezeproof_reference.kit import Context, Handlers, Unit
+from freezeproof_contracts.versions import V2
+from freezeproof_reference.kit import Context, Handlers, Unit, with_all_they_draw_on
 from freezeproof_reference.owners.runtime import control, redaction
 from freezeproof_reference.owners.runtime.control import Control
 from freezeproof_reference.owners.runtime.store import InterruptRow, PlanRow, RunRow, SourceRow, StepRow, TombstoneRow
@@ -19,6 +21,11 @@ STARTING = "start"
 
 def drawn_on(db: Unit, root_id: str) -> set[str]:
     return set(db.session.scalars(db.select(SourceRow, run_id=root_id).with_only_columns(SourceRow.subject)))
+
+
+def behind(ctx: Context, named: Sequence[VersionId]) -> list[VersionId]:
+    """These, and all that they draw on. It asks the domain. What a run cites or admits, it has traced itself."""
+    return (with_all_they_draw_on(ctx, named) or []) if ctx.speaks(V2) else []
 
 
 def is_buried(db: Unit, subjects: Collection[str]) -> bool:

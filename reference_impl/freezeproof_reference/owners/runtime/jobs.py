@@ -21,6 +21,7 @@ from freezeproof_reference.owners.runtime import (
     erasure,
     formats,
     gates,
+    lineage,
     premises,
     rules,
     tasks,
@@ -91,6 +92,9 @@ def drive_branch(ctx: Context, claim: Claim) -> None:
         stop_incompatible(turn, claim)
         return
     try:
+        named = {*lineage.named_in(turn.plan.steps), *(turn.plan.sources or ())}
+        turn.behind = erasure.behind(turn.ctx, [each for each in turn.sources or () if each in named])
+        turn.drawn_on.update(turn.behind)
         ending = take_turn(turn, claim)
     except Refusal as refusal:
         ending = refusals.setback_for(refusal)

@@ -58,10 +58,15 @@ def start_run(ctx: Context, command: runtime.StartRun) -> AgentRun:
         return reads.as_reply(ctx, replayed.matter_id, replayed) if replayed.outcome else replayed
     domain_version = domain_version_with(ctx, command.matter_id, command.document_version_ids)
     allow = gates.require_allow(ctx, command.matter_id)
-    require_not_barred(ctx, sources_named(command))
+    behind = erasure.behind(ctx, lineage.named_in(command.steps))
+    require_not_barred(ctx, [*sources_named(command), *behind])
     with ctx.write(erasure.STARTING) as db:  # One lock for the tenant, since the backlog is counted under it.
-        earlier = STARTS.replayed(db, command, principal=ctx.principal)
-        return AgentRun.model_validate(earlier or create_run(ctx, db, command, allow, domain_version))
+        if earlier := STARTS.replayed(db, command, principal=ctx.principal):
+            return AgentRun.model_validate(earlier)
+        run = create_run(ctx, db, command, allow, domain_version)
+        if behind:
+            erasure.accept(Control(ctx, db, db.get(RunRow, run.id)), behind)
+        return run
 
 
 def sources_named(command: runtime.StartRun) -> list[VersionId]:
@@ -124,10 +129,12 @@ def replan(ctx: Context, command: runtime.Replan) -> PlanVersion:
     documents = row.document_version_ids if command.document_version_ids is None else command.document_version_ids
     domain_version = domain_version_with(ctx, row.matter_id, documents)
     gates.require_allow(ctx, row.matter_id)
-    require_not_barred(ctx, [*documents, *lineage.named_in(command.steps)])
+    behind = erasure.behind(ctx, lineage.named_in(command.steps))
+    require_not_barred(ctx, [*documents, *behind])
     with ctx.write(row.root_id) as db:
         c = Control(ctx, db, db.get(RunRow, row.id))
-        earlier = REPLANS.replayed(db, command)
+        if not (earlier := REPLANS.replayed(db, command)):
+            erasure.accept(c, behind)
         return PlanVersion.model_validate(earlier or draft_plan(c, command, documents, domain_version))
 
 
@@ -160,14 +167,15 @@ def run_to_plan_for(ctx: Context, plan_id: str) -> RunRow:
 @handles(runtime.edit_plan)
 def edit_plan(ctx: Context, edit: runtime.EditPlan) -> PlanVersion:
     row = run_to_plan_for(ctx, edit.plan_version_id)
-    require_not_barred(ctx, lineage.named_in(edit.steps))
+    behind = erasure.behind(ctx, lineage.named_in(edit.steps))
+    require_not_barred(ctx, behind)
     with ctx.write(row.root_id) as db:
         c, plan = Control(ctx, db, db.get(RunRow, row.id)), db.get(PlanRow, edit.plan_version_id)
         rules.require_draft(plan)
         rules.require_going_on(c.run)
         require_runnable(ctx, db, edit.steps)
         if not PLAN_HASH.matches(plan.plan_hash, edit):
-            erasure.accept(c, lineage.named_in(edit.steps))
+            erasure.accept(c, [*lineage.named_in(edit.steps), *behind])
             plan.steps, plan.plan_hash = edit.steps, ctx.hash(PLAN_HASH, edit)
             plan.planner_attempt += 1
             db.session.flush()

@@ -30,6 +30,8 @@ class Turn:
     keys: list[str] = field(default_factory=list)
     """The undeclared conflict keys that it must take as it begins."""
     reflection: Reflection | None = None
+    behind: list[VersionId] = field(default_factory=list)
+    """What the sources that a caller or a planner named draw on in their turn."""
 
     @property
     def definition(self) -> StepDefinition:
@@ -53,7 +55,8 @@ class Turn:
         """The `sources` to send with the step's text. Inputs of unknown origin may come from any document in scope."""
         if self.sources is None:
             return None
-        return self.sources or (self.plan.document_version_ids if self.inputs else []) or None
+        own = self.sources or (self.plan.document_version_ids if self.inputs else [])
+        return list(dict.fromkeys([*own, *self.behind])) or None
 
     def note(self, **refs: Any) -> None:
         self.refs = self.refs.model_copy(update=refs)

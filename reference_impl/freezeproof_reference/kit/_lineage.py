@@ -1,4 +1,4 @@
-"""What an action's sources draw on. A version's own links never change, so the domain is asked once."""
+"""What versions in the domain draw on. A version's own links never change, so the domain is asked once."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.effects.operations import MAX_SOURCES
 from freezeproof_contracts.ids import VersionId
 from freezeproof_contracts.problems import INVALID_REQUEST, NOT_FOUND, Refusal
-from freezeproof_reference.kit import Context
+from freezeproof_reference.kit.context import Context
 
 
 def with_all_they_draw_on(ctx: Context, sources: Sequence[VersionId] | None) -> list[VersionId] | None:

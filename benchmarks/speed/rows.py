@@ -33,6 +33,7 @@ def _measure(options: Options, sides: Pair[Side], grade: Grade) -> Iterator[Figu
 
     def run(side: Side, turn: int) -> commands.Outcome:
         folder, arguments = options.work / f"{grade}-{side.name}-{turn + 1}", [f"--grade={grade}", f"--seed={SEED}"]
+        arguments += [] if side is sides.release else ["--contract=1.0"]  # The release knows no other.
         outcome = commands.run(folder, rows[turn::2], *arguments, python=side.python)
         if outcome.unpassed:
             raise Spoilt(f"in {folder}, these rows did not pass: {', '.join(outcome.unpassed)}")

@@ -123,9 +123,11 @@ def unanswered_commit_is_taken_as_failed(original: Original, ctx: Context, comma
 @mutant(
     "system.store-crash/all-there", replaces=migrations.migrate, violates="application: every record reads the same"
 )
-def acknowledgements_are_unlogged(original: Original, opened: store.Store, folders: tuple[Path, ...]) -> Any:
+def acknowledgements_are_unlogged(
+    original: Original, opened: store.Store, folders: tuple[Path, ...], **options: Any
+) -> Any:
     """A busy table is made UNLOGGED for speed, so PostgreSQL empties it when it recovers."""
-    revision = original(opened, folders)
+    revision = original(opened, folders, **options)
     if opened.owner == "application" and opened.engine.name == "postgresql":
         with opened.engine.begin() as connection:
             connection.exec_driver_sql("ALTER TABLE application_acknowledgements SET UNLOGGED")

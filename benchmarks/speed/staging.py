@@ -56,6 +56,7 @@ def in_service(
 ) -> Iterator[Served]:
     wish = Wish(backend, Choice(), Grade.QUICK, SEED)
     check = Check(name="speed", requirements=(), body=lambda _: None, workers_run=workers_run, limits=limits or {})
+    packs = [pack.at(pack.versions[0]) for pack in wish.packs]  # The release knows no other.
     subject = Subject(spec=wish.spec, claimed=wish.expected_modules, reply_seconds=120)
     with (
         cpu.counting() as spent,
@@ -64,7 +65,7 @@ def in_service(
         closing(_UnwatchedLauncher(workspace.warden, cluster.postgres)) as launcher,
     ):
         workspace.postgres, workspace.launcher = cluster.postgres, launcher
-        with Trial(Task(check=check.name), check, subject, wish.packs, workspace, wish.grade, SEED).stage() as s:
+        with Trial(Task(check=check.name), check, subject, packs, workspace, wish.grade, SEED).stage() as s:
             yield Served(s, cluster, spent)
 
 

@@ -12,7 +12,7 @@ from freezeproof._checks.check import Check
 from freezeproof._checks.subject import Subject
 from freezeproof._checks.trial import Trial
 from freezeproof._engine.backend_file import Backend
-from freezeproof._engine.catalogue import Choice
+from freezeproof._engine.catalogue import Choice, at_version
 from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import Wish
 from freezeproof._evidence.files import read_history, read_report
@@ -101,9 +101,10 @@ def test_the_references_stores_answer_as_they_did(release, store):
     with open_workspace(Grade.QUICK, postgres=store == "postgres") as workspace:
         for folder in kept:
             wish = Wish(backend, Choice(packs=(folder.name.split("-")[1],)), Grade.QUICK, 1)
+            packs = at_version(wish.packs, "1.0")
             check = Check(name="released", requirements=(), body=print)
             subject = Subject(spec=wish.spec, claimed=wish.expected_modules)
-            with Trial(Task(check=check.name), check, subject, wish.packs, workspace, wish.grade, 1).stage() as s:
+            with Trial(Task(check=check.name), check, subject, packs, workspace, wish.grade, 1).stage() as s:
                 restart_on(s, folder)
                 reads = json.loads((folder / "reads.json").read_text("utf-8"))
                 assert "created_at" in str(reads), f"no read of {folder.name} holds a record"

@@ -9,7 +9,7 @@ from freezeproof._checks.stage import Stage
 from freezeproof._search.likeness import is_distinctive
 from freezeproof_contracts.hashing import Algorithm
 from freezeproof_contracts.operations import AnyOperation, Call
-from freezeproof_contracts.problems import Cause
+from freezeproof_contracts.problems import Cause, Problem
 from freezeproof_contracts.versions import exists_at, includes
 from freezeproof_faults.boundaries import At
 from freezeproof_faults.messages import Exchange
@@ -58,6 +58,8 @@ class Failures:
     """For a write with no `ending`, reads what must end the same in place of its `records`."""
     setback: Callable[[Stage, Write, Sequence[Exchange]], str | None] = lambda s, write, failed: None
     """Given the calls that failed, the name of the other ending at which the records stand, if the contract has one."""
+    too_late: Callable[[Stage, Write, Problem], bool] = lambda s, write, refusal: False
+    """For a write that an outage kept out, whether it is now rightly refused, since work has gone on meanwhile."""
 
 
 @dataclass(frozen=True)

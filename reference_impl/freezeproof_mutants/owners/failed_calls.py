@@ -1,5 +1,6 @@
 """Mistakes that show when one call fails, or when a second fault meets the recovery from a first."""
 
+from functools import partial
 from typing import Any
 
 import httpx
@@ -22,25 +23,29 @@ _SEND = "effects's call to tools.call #1"
 
 @mutant(
     "effects.model/survives-a-failed-call",
-    replaces=ports.exchange,
+    replaces=Context.world_stream,
     violates=f"{_DISPATCH} a lost reply at {_SEND}",
     report="https://pkg.go.dev/net/http#Transport",
 )
 def client_resends_on_a_reused_connection(
-    original: Original, client: httpx.Client, party: str, method: str, url: str, **options: Any
-) -> httpx.Response:
+    original: Original, ctx: Context, party: str, method: str, path: str, headers: Any = None, **options: Any
+) -> Any:
     """As Go's client does for a POST with an `Idempotency-Key`, it sends again when a kept connection drops."""
+    if party != "tools":
+        yield from original(ctx, party, method, path, headers, **options)
+        return
     if party not in _clients:
         _clients[party] = httpx.Client(trust_env=False, limits=httpx.Limits(keepalive_expiry=90))
     events: list[str] = []
+    url = ctx.world_url(party) + path
+    send = partial(ports.exchange, _clients[party], party, method, url, headers=headers, **options)
     try:
-        traced = {"trace": lambda event, _: events.append(event)}
-        response: httpx.Response = original(_clients[party], party, method, url, extensions=traced, **options)
+        response = send(extensions={"trace": lambda event, _: events.append(event)})
     except Unreachable as error:
         if error.timed_out or "connection.connect_tcp.started" in events:
             raise
-        response = original(_clients[party], party, method, url, **options)
-    return response
+        response = send()
+    yield response
 
 
 def _note_the_beginning(original: Original, turn: Turn, claim: Claim) -> Any:
@@ -71,7 +76,7 @@ def failure_during_a_takeover_is_dropped(original: Original, turn: Turn) -> Endi
 @mutant(
     "effects.model/survives-a-second-fault",
     replaces=effects_jobs.reconcile,
-    violates=f"{_DISPATCH} a lost reply at {_SEND}, then a kill after call 1 of the recovery",
+    violates=f"{_DISPATCH} a lost reply at {_SEND}, then a kill after writing call 1 of the recovery",
 )
 def inquiry_is_taken_off_the_queue_first(original: Original, ctx: Context, claim: Claim) -> None:
     """Reconciliation is struck off before it begins, so a crash in the middle of it leaves the action in doubt."""

@@ -48,7 +48,7 @@ def price_is_stored_before_its_key(original: Original, ctx: Context, command: An
 @mutant(
     "evaluation.model/answered-outlives-kill",
     replaces=Store.__init__,
-    violates="what evaluation.record_event has answered outlives a kill",
+    violates="what evaluation.draft_dataset has answered outlives a kill",
 )
 def each_process_gets_a_store_of_its_own(
     original: Original, store: Store, owner: str, folder: Path, *rest: Any

@@ -6,6 +6,7 @@ from freezeproof.checks import Exchange, Failures, Stage, Write, call
 from freezeproof_contracts.evaluation import operations as evaluation
 from freezeproof_contracts.evaluation.runs import Obstacle, RunState
 from freezeproof_contracts.model_gateway import operations as gateway
+from freezeproof_contracts.problems import WRONG_STATE, Problem
 from freezeproof_scenarios.evaluation import given
 from freezeproof_scenarios.evaluation._peers import judged_by, working_judge
 
@@ -37,4 +38,11 @@ def _setback(s: Stage, write: Write, failed: Sequence[Exchange]) -> str | None:
     return "blocked, since the judge is unavailable" if runs[0].state is RunState.BLOCKED and unjudged else None
 
 
-FAILURES = Failures(work={"a run that a judge scores": _judging}, setback=_setback)
+def _too_late(s: Stage, write: Write, refusal: Problem) -> bool:
+    """A run may complete while its abort cannot be authorized."""
+    if write.call.operation is not evaluation.abort_run or refusal.code != WRONG_STATE.code:
+        return False
+    return s.call(evaluation.run(**write.call.payload())).state is RunState.COMPLETED
+
+
+FAILURES = Failures(work={"a run that a judge scores": _judging}, setback=_setback, too_late=_too_late)

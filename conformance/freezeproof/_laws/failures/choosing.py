@@ -7,7 +7,7 @@ from functools import partial
 from itertools import product
 
 from freezeproof._evidence.runs import Grade
-from freezeproof._laws.failures.harms import FirstTries, Harm, KillAfter, Mishap, Once, Outage, Step
+from freezeproof._laws.failures.harms import Counted, FirstTries, Harm, KillAfter, Mishap, Once, Outage, Step
 from freezeproof._search.situations import Write
 from freezeproof_contracts.config import Limits
 
@@ -72,8 +72,10 @@ def _second_faults(steps: Sequence[Step], gravest: Step) -> Iterator[Choice]:
         yield Choice(partial(_then_failures, each, Mishap.KILL), rank, lasts=True)
         if each.target:
             yield Choice(partial(_then_failures, each, Mishap.LOST), lasts=True)
-            yield Choice(partial(_then_a_kill, each, Mishap.KILL, 1, only_calls=True))
-            yield Choice(partial(_then_a_kill, each, Mishap.LOST, 1, only_calls=True), rank)
+            yield Choice(partial(_then_a_kill, each, Mishap.KILL, 1, "call"))
+            yield Choice(partial(_then_a_kill, each, Mishap.LOST, 1, "call"), rank)
+            # The first call may only ask whether the caller is to be shown the answer.
+            yield Choice(partial(_then_a_kill, each, Mishap.LOST, 1, "writing call"), rank)
         if each.target and each.occurrence == 1:
             for mishap, number in product((Mishap.KILL, Mishap.LOST), range(1, _RECOVERY_STEPS + 1)):
                 yield Choice(partial(_then_a_kill, each, mishap, number))
@@ -96,5 +98,5 @@ def _then_failures(step: Step, mishap: Mishap) -> Harm:
     return Once(step, mishap, FirstTries(_RECOVERY_FAILURES, spares_acts=False))
 
 
-def _then_a_kill(step: Step, mishap: Mishap, number: int, *, only_calls: bool = False) -> Harm:
-    return Once(step, mishap, KillAfter(number, only_calls))
+def _then_a_kill(step: Step, mishap: Mishap, number: int, counted: Counted = "step") -> Harm:
+    return Once(step, mishap, KillAfter(number, counted))

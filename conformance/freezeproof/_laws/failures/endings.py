@@ -101,6 +101,9 @@ class Endings:
             if not play.last_refusal and (named := self._failures.setback(s, write, play.saboteur.failed)):
                 s.expect(clause, named, differs_from=None, by=by)
                 return named
+            if play.last_refusal and play.refusals and self._failures.too_late(s, write, play.last_refusal):
+                s.expect(clause, play.last_refusal.status, at_most=499, by=by)
+                return "refused, since it came too late"
             self._learn_accidents()
         s.expect(clause, without(self.accidents, seen), equals=without(self.accidents, self._expected), by=by)
         return UNHARMED if self._is_expected(seen) else "wrongly"

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Literal
 
 from freezeproof_faults.boundaries import At, Boundary
 
@@ -76,23 +77,27 @@ class Once(Harm):
         return f"{self.mishap} at {self.step}" + (f", then {self.then}" if self.then else "")
 
 
+Counted = Literal["call", "writing call", "step"]
+
+
 @dataclass
 class KillAfter(Harm):
-    """Counts the module's commits and its calls that write, or else all its calls."""
+    """Counts the module's calls, or those that write. Its steps are the calls that write, and its commits."""
 
     steps: int
-    only_calls: bool = False
+    counted: Counted = "step"
     _seen: int = 0
 
     def at(self, step: Step, boundary: Boundary) -> Mishap | None:
-        if self.struck or not (step.own and (step.target if self.only_calls else step.writes)):
+        counts = {"call": step.target, "writing call": step.target and step.writes, "step": step.writes}[self.counted]
+        if self.struck or not (step.own and counts):
             return None
         self._seen += 1
         self.struck = int(self._seen == self.steps)
         return Mishap.KILL if self.struck else None
 
     def __str__(self) -> str:
-        return f"a kill after {'call' if self.only_calls else 'step'} {self.steps} of the recovery"
+        return f"a kill after {self.counted} {self.steps} of the recovery"
 
 
 @dataclass

@@ -27,7 +27,10 @@ def active_plan_is_editable(original: Original, plan: PlanRow) -> None:
 
 
 @mutant(
-    "runtime.plan-immutable/cycle-refused", replaces=rules.require_sound_plan, violates="a plan with a cycle is refused"
+    "runtime.plan-immutable/cycle-refused",
+    replaces=rules.require_sound_plan,
+    also={rules.require_reviewable: lambda original, steps: None},
+    violates="a plan with a cycle is refused",
 )
 def cycle_through_inputs_is_missed(original: Original, steps: Any) -> None:
     """Cycles are looked for in `depends_on`, and not through the outputs that steps select."""

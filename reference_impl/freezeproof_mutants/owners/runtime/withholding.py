@@ -46,6 +46,7 @@ def cancel_shows_the_run(original: Original, ctx: Context, matter_id: str, recor
 @mutant(
     "runtime.sealed-source/not-started",
     replaces=service.sources_named,
+    also={erasure.behind: lambda original, ctx, named: []},
     violates="a run with it as a step's source is refused",
 )
 def only_documents_are_checked_for_seals(original: Original, command: Any) -> Any:

@@ -110,7 +110,7 @@ def test_the_sides_take_turns_and_each_gets_its_own_results():
 
 @pytest.mark.needs("postgres")
 def test_a_dispatch_takes_eight_transactions():
-    assert dispatch.cost(Backend.reference(Grade.FREEZE)) == (8, 28)
+    assert dispatch.cost(Backend.reference(Grade.FREEZE)) == (8, 29)
 
 
 def test_seeds_are_numbers_and_ranges():

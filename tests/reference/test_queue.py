@@ -39,7 +39,7 @@ def url(request):
 def chores(url, tmp_path, monkeypatch):
     """Its poller never looks unless it is woken."""
     monkeypatch.setattr(_poller, "POLL", timedelta(hours=1))
-    monkeypatch.setattr(backends, "migrate", lambda store, _: ChoreRow.metadata.create_all(store.engine))
+    monkeypatch.setattr(backends, "migrate", lambda store, _, **options: ChoreRow.metadata.create_all(store.engine))
     tries, does = Counter(), {}
 
     def run(ctx, claim):

@@ -36,7 +36,7 @@ ERRORS = {
     "names-another-row": "must name a clause for each of its rows",
     "misspelt": "has no attribute 'mater_id'",
     "bad-sql-is-hidden-by-a-refusal": "no such table: nowhere",
-    "returns-nothing": "'NoneType' object has no attribute",
+    "returns-nothing": "'NoneType' has no attribute",
     "breaks-a-peer": "ZeroDivisionError",
     "breaks-a-job": "ZeroDivisionError",
     "breaks-a-thread": "ZeroDivisionError",

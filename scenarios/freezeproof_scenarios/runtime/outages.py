@@ -48,7 +48,7 @@ def _capability_then_admission(s: Stage) -> Write:
 
 
 def _runs(s: Stage) -> list[AgentRun]:
-    return [each for each in s.items(runtime.runs()) if "bystander" not in each.input]
+    return [each for each in given.witness(s).items(runtime.runs()) if "bystander" not in each.input]
 
 
 def _acts(s: Stage) -> list[str]:

@@ -16,7 +16,7 @@ _RESEND, _GROUNDS = "application.no-blind-resend", "application.send-names-its-g
     f"{_RESEND}/applied-not-resent",
     f"{_RESEND}/doubt-waits",
     replaces=sending.ask_host,
-    violates="*: the host applies it once",
+    violates="after a lost reply: the host applies it once",
 )
 def every_host_is_taken_to_deduplicate(original: Original, ctx: Context, delivery: DeliveryRow) -> None:
     """A message in doubt is sent again under its key, and the host is not asked."""

@@ -82,7 +82,7 @@ def only_the_revision_is_compared(original: Original, generation: GenerationRow,
     replaces=require_reader,
     violates={
         "knowledge.activation-guards": "it is not switched in for a suspended principal",
-        "knowledge.reads-are-authorized": "retrieval is refused *",
+        "knowledge.reads-are-authorized": "retrieval is refused to a suspended principal",
     },
 )
 def a_token_is_enough_for_knowledge(original: Original, ctx: Context, *what: Any, **more: Any) -> None:

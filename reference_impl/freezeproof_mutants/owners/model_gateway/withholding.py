@@ -15,7 +15,7 @@ from freezeproof_reference.owners.model_gateway.store import RequestRow
     "model-gateway.reads-authorized/suspended",
     "model-gateway.reads-authorized/denied",
     replaces=showing.guarded,
-    violates="complete is refused to a *",
+    violates="complete is refused to a suspended principal",
 )
 def the_asker_may_always_read(original: Original, ctx: Context, request: ModelRequest, just_asked: bool = False) -> Any:
     """Whoever made a request is shown its answer, whatever has become of their rights."""

@@ -1,6 +1,7 @@
 """Answers of security that its contract allows, and that the reference does not give."""
 
 from contextlib import suppress
+from typing import Any
 
 from fastapi import FastAPI
 
@@ -13,10 +14,9 @@ from freezeproof_contracts.world import policy
 from freezeproof_mutants import Original
 from freezeproof_mutants._replacing import replace
 from freezeproof_reference.kit import Context, Unit
-from freezeproof_reference.owners.security import authorizations, egress, outside, retention, rules
+from freezeproof_reference.owners.security import egress, outside, retention, rules, terms
 from freezeproof_reference.owners.security.store import (
     AuditReceiptRow,
-    AuthorizationRow,
     EgressRow,
     EnforcementRow,
     LifecycleRow,
@@ -30,7 +30,7 @@ def apply(app: FastAPI) -> None:
     replace(rules.require_receipt_for, _unknown_receipt_is_not_found)
     replace(retention.try_purge, _error_from_a_store_is_a_refusal)
     replace(retention.new_decision, _decisions_are_numbered_from_ten)
-    replace(authorizations.decide, _no_demand_for_approval_is_false)
+    replace(terms.effect_terms, _no_demand_for_approval_is_false)
 
 
 def _egress_has_one_refusal(original: Original, ctx: Context, use: requests.VerifyEgress) -> object:
@@ -83,11 +83,7 @@ def _decisions_are_numbered_from_ten(
     return decision
 
 
-def _no_demand_for_approval_is_false(
-    original: Original, ctx: Context, db: Unit, command: requests.Authorize, suspended: bool
-) -> AuthorizationRow:
+def _no_demand_for_approval_is_false(original: Original, allowing: Any) -> dict[str, Any]:
     """If no rule demands an approval, `approval_required` is "absent or false"."""
-    decision: AuthorizationRow = original(ctx, db, command, suspended)
-    if ctx.speaks(V2):
-        decision.approval_required = bool(decision.approval_required)
-    return decision
+    found: dict[str, Any] = original(allowing)
+    return {**found, "approval_required": bool(found.get("approval_required"))}

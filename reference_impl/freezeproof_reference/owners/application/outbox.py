@@ -9,6 +9,7 @@ from freezeproof_contracts.application.records import (
     Delivery,
     DeliveryState,
     HostContractState,
+    Invocation,
     Observed,
     Target,
 )
@@ -77,6 +78,11 @@ def queue_result(
 
 @handles(application.deliver)
 def deliver(ctx: Context, command: application.Deliver) -> Delivery:
+    reader = reading.Reader(ctx)
+    if reader.is_checked:  # Security is asked first, so that its silence leaves no delivery behind a refusal.
+        with ctx.read() as db:
+            behind = db.get(InvocationRow, db.get(PublicationRow, command.publication_id).invocation_id)
+        reading.removal(reader, Invocation.model_validate(behind))
     with ctx.write(INTAKE) as db:
         publication = db.get(PublicationRow, command.publication_id)
         row = DELIVERIES.replayed(db, command)
@@ -86,7 +92,7 @@ def deliver(ctx: Context, command: application.Deliver) -> Delivery:
             rules.require_compatible(invocation.agent.definition, command.target.host_contract_version)
             rules.require_served(retiring.state_of(db, command.target.host_contract_version))
             row = queue_result(ctx, db, invocation, publication, command.target, command.idempotency_key)
-    return reading.shown_deliveries(reading.Reader(ctx), [Delivery.model_validate(row)])[0]
+    return reading.shown_deliveries(reader, [Delivery.model_validate(row)])[0]
 
 
 @handles(application.note_invalidation)

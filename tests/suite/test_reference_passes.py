@@ -57,10 +57,9 @@ def test_the_default_run_of_all_nine_modules_passes_whole(tmp_path):
 
 
 @pytest.mark.needs("postgres", "toxiproxy")
-def test_a_wire_fault_of_each_owner_and_a_store_crash_pass_at_freeze_grade(tmp_path):
+def test_a_wire_fault_of_each_owner_passes_at_freeze_grade(tmp_path):
     """The whole catalogue at this grade would not fit in CI's time. `make release-check` runs it."""
     ids = {row.module: id for id, row in ROWS.items() if row.needs == "wire" and row.module != "system"}.values()
-    ids = {*ids, "system.store-crash"}
 
     freezeproof("run", "--grade", "freeze", "--jobs=1", *(f"--only={id}" for id in ids), "--out", tmp_path)
 
@@ -71,6 +70,15 @@ def test_a_wire_fault_of_each_owner_and_a_store_crash_pass_at_freeze_grade(tmp_p
     freezeproof("verify", tmp_path)
 
 
+@pytest.mark.needs("postgres", "toxiproxy")
+def test_one_owner_outlives_a_store_crash_at_freeze_grade(tmp_path):
+    file = backend_file(tmp_path, app=REFERENCE, modules=["domain"], store="postgres", contract_version=LATEST)
+
+    freezeproof("run", "--backend", file, "--grade", "freeze", "--jobs=1", "--only=system.store-crash", cwd=tmp_path)
+
+    assert_passed_with_their_faults(tmp_path / "evidence", ["system.store-crash"], "toxiproxy")
+
+
 def rows_to_try_alone(module):
     """Its own, and a share of those between owners. Over all nine, that is every row at quick grade."""
     shared = [row for row in LATEST_SYSTEM_REQUIREMENTS if row.id != "system.store-crash"]
@@ -78,8 +86,14 @@ def rows_to_try_alone(module):
     return {id for id, row in ROWS.items() if row.module == module} | in_turn | {"system.protocol"}
 
 
-@pytest.mark.parametrize("module", [each.name for each in LATEST_CONTRACTS])
-@pytest.mark.parametrize("version", [V1, LATEST])
+def pytest_generate_tests(metafunc):
+    """Unless it is to be whole, the owners take turns at the two versions."""
+    if "module" in metafunc.fixturenames:
+        pairs = [(each.name, version) for each in LATEST_CONTRACTS for version in (V1, LATEST)]
+        in_turn = [pair for place, pair in enumerate(pairs) if place % 4 in (0, 3)]
+        metafunc.parametrize(("module", "version"), pairs if metafunc.config.getoption("whole") else in_turn)
+
+
 def test_an_owner_alone_gets_the_same_verdicts_with_no_services(tmp_path, module, version, pytestconfig):
     """The file for the first version has no key that asks for it, as those of the first release have none."""
     upgrade = {"from": REFERENCE, "to": REHEARSAL, "back": ROLLBACK}

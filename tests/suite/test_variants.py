@@ -7,7 +7,7 @@ from commands import ROOT, freezeproof, rows_in
 pytestmark = pytest.mark.slow
 VARIANTS = ROOT / "reference_impl/freezeproof_mutants/variants"
 ROWS = {
-    "other-ids": ["system.key-namespaces", "effects.late-reply-from-old-plan"],
+    "other-ids": ["system.one-owner-per-fact", "effects.late-reply-from-old-plan"],
     "extra-fields": ["system.caches-are-disposable", "system.three-decisions"],
     "other-answers": [
         "application.simple-answer",

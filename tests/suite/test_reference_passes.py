@@ -79,6 +79,14 @@ def test_one_owner_outlives_a_store_crash_at_freeze_grade(tmp_path):
     assert_passed_with_their_faults(tmp_path / "evidence", ["system.store-crash"], "toxiproxy")
 
 
+def test_a_law_tries_no_value_that_came_after_the_backends_version(tmp_path):
+    file = backend_file(tmp_path, app=REFERENCE, modules=["knowledge"])
+
+    freezeproof("run", "--backend", file, "--jobs=1", "--only=system.key-namespaces", cwd=tmp_path)
+
+    assert [each["contract_version"] for each in report_in(tmp_path / "evidence")["modules"]] == [V1]
+
+
 def rows_to_try_alone(module):
     """Its own, and a share of those between owners. Over all nine, that is every row at quick grade."""
     shared = [row for row in LATEST_SYSTEM_REQUIREMENTS if row.id != "system.store-crash"]

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, NewType, Union, get_args, get_origin
 from pydantic import AwareDatetime, BaseModel, JsonValue, ValidationError
 from pydantic.fields import FieldInfo
 
+from freezeproof_contracts._later import later_parts
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.versions import LATEST, exists_at, fields_at
 
@@ -109,9 +110,10 @@ def fields_of(shape: type[BaseModel]) -> dict[str, FieldInfo]:
 def changed(call: Call[Any], changes: Mapping[Path, object]) -> Call[Any] | None:
     """The call with other values in some places, or None if the contract does not allow them."""
     try:
-        return _changed(call, changes)
+        other = _changed(call, changes)
     except ValidationError:
         return None
+    return None if VERSION.get() != LATEST and any(later_parts(VERSION.get(), other.request)) else other
 
 
 def limits(call: Call[Any], path: Path, too_much: object) -> Mapping[str, Any]:

@@ -26,7 +26,7 @@ class Source(Shape):
     repository: Name | None = Field(default=None, description="Where it is kept, such as `owner/name` on GitHub.")
     path: Name = Field(description="The file there, or the document's name.")
     commit: Name | None = Field(default=None, description="The commit that was read.")
-    split: Literal["model-labelled", "hand-labelled"] = Field(
+    split: Literal["model-labelled", "human-labelled"] = Field(
         description="Who split it into items, and gave each its status."
     )
 

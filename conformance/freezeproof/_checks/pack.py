@@ -29,6 +29,8 @@ class Pack:
     """Whether the seed may give all the workers of its checks one name. They then compare with `s.worker_name`."""
     core_version: str = CONTRACT_VERSION
     """The version of the core's contracts at which its checks borrow the reference's modules."""
+    not_stores: tuple[str, ...] = ()
+    """For its reference owner, what a backend file gives under that key: files that change without a commit."""
     _latest: "Pack | None" = field(default=None, compare=False, repr=False)
 
     @property

@@ -74,7 +74,7 @@ def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str])
             upgrade_is_rehearsal=bool(file.upgrade and "rehearsal" in str(file.upgrade.new)),
             commit_witness="decoding" if file.store == "postgres" else "files",
             survivors=list(file.survivors),
-            not_stores=list(file.not_stores),
+            not_stores=list(plan.subject.spec.not_stores),
             source_files=source_files,
             launch=wish.backend.launch(),
         ),

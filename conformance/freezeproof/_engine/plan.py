@@ -57,7 +57,8 @@ class Wish:
         """A backend that names no modules is left to serve what it has, unless a pack must be asked for."""
         told = self.backend.file.modules or not all(pack.by_default for pack in self.packs)
         spec = self.surround(self.backend.spec(self.expected_modules if told else None))
-        return replace(spec, asks=self.backend.asks(self.packs))
+        of_packs = () if self.backend.path else (each for pack in self.packs for each in pack.not_stores)
+        return replace(spec, asks=self.backend.asks(self.packs), not_stores=(*spec.not_stores, *of_packs))
 
     def surround(self, spec: ProcessSpec) -> ProcessSpec:
         return replace(spec, time_zone=time_zone(self.seed))

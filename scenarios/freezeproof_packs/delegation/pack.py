@@ -9,4 +9,5 @@ PACK = Pack(
     contracts=(CONTRACT,),
     checks_package="freezeproof_packs.delegation.scenarios",
     services=(Engines, Remotes),
+    not_stores=("delegation/repositories/*", "delegation/worktrees/*"),  # Git and the workers write these.
 )

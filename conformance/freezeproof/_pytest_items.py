@@ -8,8 +8,10 @@ from typing import Any
 import pytest
 
 from freezeproof._engine.backend_file import Backend
+from freezeproof._engine.bindings import empty_report
 from freezeproof._engine.building import build
 from freezeproof._engine.catalogue import Choice
+from freezeproof._engine.earlier import SOURCES_CHANGED
 from freezeproof._engine.execution import execute, probe
 from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import Plan, Wish, make_plan
@@ -17,6 +19,8 @@ from freezeproof._engine.schedule import further_orders
 from freezeproof._errors import UsageError
 from freezeproof._evidence.judging import judge_row
 from freezeproof._evidence.runs import Grade, RunHistory, Verdict
+from freezeproof._evidence.sources import changed_files
+from freezeproof._pytest_evidence import Parcel
 from freezeproof._report.story import lines_of, story_of
 from freezeproof._text import printable
 from freezeproof_contracts.requirements import Requirement
@@ -29,13 +33,20 @@ class Requirements(pytest.Collector):
         self.config.add_cleanup(resources.close)
         try:
             wish = self._wish()
-            build(wish.backend, wish.pack_names)
+            self.sources = build(wish.backend, wish.pack_names)
             workspace = resources.enter_context(open_workspace(wish.grade, postgres=wish.needs_postgres))
             plan = make_plan(wish, probe(workspace, wish.spec, wish.pack_names))
         except UsageError as error:
             raise self.CollectError(printable(str(error))) from None
+        self.unsent = [empty_report(plan, workspace, self.sources)] if self.config.option.freezeproof_out else []
         for row in plan.rows:
             yield RequirementItem.from_parent(self, name=row.id, row=row, plan=plan, workspace=workspace)
+
+    def parcel(self, wish: Wish, histories: list[RunHistory]) -> str:
+        changed = changed_files(self.sources, wish.backend.source_files(wish.pack_names))
+        spoilt = f"{SOURCES_CHANGED}: {changed}" if changed else None
+        outline = self.unsent.pop() if self.unsent else None
+        return Parcel(outline=outline, histories=histories, spoilt=spoilt).model_dump_json(by_alias=True)
 
     def _wish(self) -> Wish:
         option = self.config.option
@@ -67,6 +78,8 @@ class RequirementItem(pytest.Item):
                 runs.append(histories[-1].run)
                 orders += further_orders(order, runs[-1], check)
             results.append(result.model_copy(update={"runs": runs}))
+        if isinstance(self.parent, Requirements) and self.config.option.freezeproof_out:
+            self.freezeproof_parcel = self.parent.parcel(self._plan.wish, histories)
         judgement = judge_row(self._row, results, self._plan.halted or "a check did not run")
         if judgement.verdict is not Verdict.PASS:
             failed = next((each for each in histories if each.run.violation), None)

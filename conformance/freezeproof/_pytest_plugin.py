@@ -16,6 +16,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--freezeproof-grade", choices=["quick", "freeze"], default="quick")
     group.addoption("--freezeproof-seed", type=int, default=1, metavar="N")
     group.addoption("--freezeproof-contract", metavar="VERSION", help="As for `run`.")
+    group.addoption("--freezeproof-out", metavar="DIR", help="Write an evidence folder, as `run` does.")
     for name, metavar in (("module", "NAME"), ("only", "GLOB"), ("pack", "NAME")):
         group.addoption(f"--freezeproof-{name}", action="append", default=[], metavar=metavar, help="As for `run`.")
 
@@ -32,6 +33,22 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "crash_points(file, only='*', promises=True): run once for each crash point of a program file"
     )
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    config = session.config
+    if config.getoption("freezeproof") and config.getoption("freezeproof_out") and not hasattr(config, "workerinput"):
+        from freezeproof._pytest_evidence import Gatherer
+
+        config.pluginmanager.register(Gatherer(config))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if parcel := vars(item).pop("freezeproof_parcel", None):
+        vars(report)["freezeproof"] = parcel
+    return report
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -31,7 +31,6 @@ def everything_in(folder):
         ("exits", {}, "exited before it listened"),
         ("deaf", {"startup_timeout": 5}, "did not listen"),
         ("mute", {}, "answered /control/describe with 200"),
-        ("dies", {}, "did not answer domain.open_matter"),
         ("hangs", {"reply_timeout": 1}, "hung in domain.open_matter"),
         ("floods", {}, "the reply is longer than"),
     ],

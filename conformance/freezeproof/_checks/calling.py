@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self, TypeVar, overload
 
-from freezeproof._backend.deployment import BACKEND
+from freezeproof._backend.deployment import BACKEND, BORROWED
 from freezeproof._backend.node import Node
 from freezeproof._checks.outcomes import Interrupted, Unsupported
 from freezeproof._checks.pending import IN_BACKGROUND, Pending
@@ -24,10 +24,13 @@ from freezeproof_contracts.values import Page, Shape
 from freezeproof_contracts.versions import LATEST, includes
 from freezeproof_faults._http.sender import NoReply, Sender
 from freezeproof_faults.messages import HttpReply, HttpRequest, excerpt
+from freezeproof_faults.waiting import wait_until
 
 _Reply = TypeVar("_Reply", bound=Shape)
 _Result = TypeVar("_Result")
 _MOST_PAGES = 1000
+_DYING_SECONDS = 0.3
+"""For a process that has dropped a call to print its last words."""
 
 
 class Calling:
@@ -185,19 +188,20 @@ class Calling:
             raise Interrupted("the backend is down")
         if not (IN_BACKGROUND.get() or scene.deployment.traps.holds):
             self._let_rest()  # Workers that a hold has let go may be on their way still.
+        scene.tenant = self.tenant
         direct = sender is node.sender  # Otherwise the link records it.
         if direct:
             raw = {"request": f"{request.method} {request.target}", "body": excerpt(request.body)}
             history.record("call", "check", name, module, **raw, caller=f"{self.principal} of {self.tenant}")
         with scene.deployment.link.pause.attending(module):
-            reply = self._answer(node, sender, name, request)
+            reply = self._answer(node, sender, module, name, request)
         if direct:
             history.record("reply", module, f"{reply.status} from {name}", "check", body=excerpt(reply.body))
         scene.replies.append(reply.body)
         scene.ledger_read = None
         return reply
 
-    def _answer(self, node: Node, sender: Sender, name: str, request: HttpRequest) -> HttpReply:
+    def _answer(self, node: Node, sender: Sender, module: str, name: str, request: HttpRequest) -> HttpReply:
         scene = self._scene
         patience = scene.trial.subject.reply_seconds * (4 if IN_BACKGROUND.get() else 1)  # It may be held.
         try:
@@ -206,6 +210,11 @@ class Calling:
             if scene.killed_at or sender is not node.sender:
                 scene.deployment.history.record("note", "check", f"no reply to {name}")
                 raise Interrupted(str(error)) from None
+            if error.dropped and node.name != BORROWED:
+                died = wait_until(lambda: node.died_by_itself, _DYING_SECONDS)
+                seen = "the process died" if died else "the connection was closed with no reply"
+                how = {"kind": "bad_reply", "of": self._clauses}
+                raise scene.misbehaved(module, f"{name} is answered", "a reply", seen, **how) from None
             raise node.unresponsive(f"{'hung in' if error.timed_out else 'did not answer'} {name}: {error}") from None
 
     def _mind_holds(self, call: Call[Any]) -> None:
@@ -232,7 +241,7 @@ class Calling:
         call = control.work(module=module, tenant=self.tenant, max_steps=0)
         request = self.as_(roles=[Role.CONTROL])._request(call)
         for node in [each for each in scene.deployment.nodes.values() if module in each.description.modules]:
-            reply = self._answer(node, node.sender, control.work.id, request)
+            reply = self._answer(node, node.sender, module, control.work.id, request)
             outcome = self._read("control.work answers as the contract says", control.work, reply, node, module)
             answers.append(self.succeeded(call, outcome))
         waits = [each.next_due_seconds for each in answers if each.next_due_seconds is not None]

@@ -1,9 +1,10 @@
 """What one run of a check is about, and what its stages have shown so far."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from freezeproof._backend.deployment import Deployment
 from freezeproof._checks.replies import StateWatch
 from freezeproof._checks.subject import Subject
 from freezeproof._evidence.runs import Clause, FailureSweep, Grade, Reading, Swept, Task, Violation, Window
@@ -11,6 +12,8 @@ from freezeproof_contracts.modules import Contract
 from freezeproof_faults.history import History
 
 ANY_CLAUSE = "*"
+Pause = Callable[[Deployment, str, str], None]
+"""Is given a stage as it stands at a violation, the tenant last at work, and what was violated."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Record:
         self.steps: list[Any] | None = None
         """The steps of a search: given, to replay them; or else set when it fails."""
         self.shrinks = True
+        self.pause: Pause | None = None
         self.states = StateWatch((name, each) for name, c in self.contracts.items() for each in c.lifecycles)
 
     def is_borrowed(self, module: str | None) -> bool:

@@ -50,6 +50,8 @@ class Scene:
     """By tenant, each call to an owner that succeeded, with its reply."""
     names: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """By tenant, the names that `key` has given."""
+    tenant: str = ""
+    """That of the latest call."""
     ledger_read: str | None = None
     """The party whose ledger the check has looked at since its last reply."""
 
@@ -76,7 +78,11 @@ class Scene:
             return Blocked(
                 f"the borrowed owner {by} broke an assumed clause. {clause}: expected {expected}, saw {seen}"
             )
-        return Violated(clause, expected, seen, **how)
+        violated, pause, self.trial.pause = Violated(clause, expected, seen, **how), self.trial.pause, None
+        if pause:
+            self.trial.shrinks, self.trial.goes_on = False, False  # A person may have changed anything.
+            pause(self.deployment, self.tenant, str(violated.violation))
+        return violated
 
     def misbehaved(self, module: str, clause: str, expected: str, seen: str, **how: Any) -> Exception:
         """What to raise when an owner fails a call. It fails this row only if the row is about that owner."""

@@ -17,8 +17,9 @@ def explain(
     id: Annotated[str, typer.Argument(metavar="ID", help="A row, such as domain.crash-before-commit, or a module.")],
     contract: ContractVersion = None,
     every_item: Annotated[bool, typer.Option("--all", help="For a module, show the covered items too.")] = False,
+    brief: Annotated[bool, typer.Option("--brief", help="Do not run a row's checks to show what they do.")] = False,
 ) -> None:
-    """Show one requirement and the checks that prove it, or what a module's contract leaves out of its source."""
+    """Show a row: its clauses, and what its checks do to a backend. Or show what a module's contract leaves out."""
     from freezeproof._engine.catalogue import at_version, installed_packs, require_known
 
     packs = at_version(list(installed_packs().values()), contract)
@@ -28,6 +29,7 @@ def explain(
     else:
         require_known("requirement", [id], [*(row.id for pack in packs for row in pack.requirements), *contracts])
         _row(id, packs)
+        _checks(id, packs, brief)
 
 
 def _module(contract: "Contract", packs: Sequence["Pack"], every_item: bool) -> None:
@@ -71,7 +73,6 @@ def _row(id: str, packs: Sequence["Pack"]) -> None:
         "Needs": f"a {row.needs} fault, recorded in the history" if row.needs else "no fault",
         "Evidence for": "; ".join(f"B14.{number} {SECTIONS[number]}" for number in row.sections),
         "Modules": ", ".join(row.owners),
-        "Checks": "; ".join(check.name.rpartition(":")[2].replace("_", " ") for check in checks) or "none yet",
     }
     say(text(row.id, "bold"), f"(revision {row.revision})")
     for heading, words in parts.items():
@@ -89,3 +90,20 @@ def _row(id: str, packs: Sequence["Pack"]) -> None:
         say(text("It helps to carry these items of the source:", "dim"))
     for name, says in served:
         say(text(f"  {name}:", "dim"), says)
+
+
+def _checks(id: str, packs: Sequence["Pack"], brief: bool) -> None:
+    from freezeproof._cli.terminal import say, text
+    from freezeproof._engine.catalogue import checks_of
+    from freezeproof._engine.showing import examples, is_shown_by_running
+    from freezeproof._report.doings import doings
+
+    pack, checks = next(each for each in packs if any(row.id == id for row in each.requirements)), checks_of(packs, id)
+    say(text(f"{'Checks:':<13}", "dim"), ", ".join(check.name.partition(":")[2] for check in checks) or "none yet")
+    for check, history in examples(pack, id) if not brief and any(map(is_shown_by_running, checks)) else ():
+        run = history.run
+        which = [f"case {run.task.case}, one of {len(check.cases)}"] if run.task.case else []
+        which += ["at one of the crash points that it finds"] if run.task.point else []
+        say("\n" + check.name.partition(":")[2], text(f"({'; '.join(['as it ran on the reference', *which])})", "dim"))
+        for verb, words in doings(history):
+            say(text(f"  {verb:<8}", "yellow" if verb == "injects" else "dim"), words)

@@ -13,7 +13,7 @@ from freezeproof._engine.recording import Recorder
 from freezeproof._engine.running import Finished, Ran, RunEvent, Started
 from freezeproof._evidence.changes import is_regression
 from freezeproof._evidence.files import HTML
-from freezeproof._evidence.judging import judge_row
+from freezeproof._evidence.judging import LEFT_OUT, judge_row
 from freezeproof._evidence.report import Judgement, Report, RequirementResult
 from freezeproof._evidence.runs import Run, RunHistory, Verdict
 from freezeproof._evidence.waivers import standing, waived
@@ -23,7 +23,7 @@ from freezeproof._report.wanted import wanted_operations
 
 
 class Progress:
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: Recorder, *, bar: bool = True) -> None:
         self._recorder = recorder
         self._replay: Callable[[str], str] = str
         self._undecided: dict[str, RequirementResult] = {}
@@ -35,7 +35,7 @@ class Progress:
             rich.progress.TimeElapsedColumn(),
             console=console,
             transient=True,
-            disable=not console.is_terminal,
+            disable=not (bar and console.is_terminal),
         )
         self._task = self._bar.add_task("")
 
@@ -87,6 +87,9 @@ class Progress:
         say(verdict, row.id, *(text(f"({part})", "dim") for part in (faults, known) if part))
         if judgement.verdict is Verdict.BLOCKED:
             say(" ", judgement.reason)
+            for check in row.checks if judgement.reason == LEFT_OUT else ():
+                if check.runs and all(run.verdict is Verdict.PASS for run in check.runs):
+                    say(" ", text(Verdict.PASS), check.name)
         elif judgement.verdict is Verdict.PASS and row.known:
             say("  It passes now, which fails the run. Remove it from [known].")
         elif judgement.verdict is Verdict.FAIL and not row.known:

@@ -5,24 +5,39 @@ from typing import Annotated
 
 import typer
 
-from freezeproof._cli.options import ContractVersion
+from freezeproof._cli.options import BackendOption, ContractVersion
+
+_LINES = {
+    "docs": "API docs: {} (press Authorize, and paste the token)",
+    "backend": "Your backend: {}",
+    "world": "The world: {}",
+    "database": "Its database: {}",
+    "files": "Its files: {}",
+}
 
 
 def serve(
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="On 127.0.0.1. Default: a free one.")] = 0,
     pack: Annotated[list[str] | None, typer.Option(metavar="NAME", help="This pack's owners too. Repeatable.")] = None,
+    backend: BackendOption = None,
     contract: ContractVersion = None,
 ) -> None:
-    """Start the reference and the world on loopback, with interactive API docs. Nothing is kept afterwards.
+    """Start a backend and the outside services on loopback, to try by hand. Nothing is kept afterwards.
 
-    Without --contract it keeps to the first version, and so refuses nothing that a later one forbids.
+    Without --backend it is the reference, with interactive API docs. Without --contract the reference keeps to the
+    first version, and so refuses nothing that a later one forbids.
     """
     from freezeproof._engine import serving
+    from freezeproof._engine.backend_file import Backend
     from freezeproof._engine.catalogue import packs_in_play
 
-    def announce(url: str, world_url: str, token: str) -> None:
-        print(f"API docs: {url}/docs (press Authorize, and paste the token)\nThe world: {world_url}\n")
-        print(f"export FREEZEPROOF_URL={url}\nexport FREEZEPROOF_TOKEN={token}\n\nCtrl-C stops it.", flush=True)
+    def announce(addresses: dict[str, str], token: str) -> None:
+        for name, words in _LINES.items():
+            if name in addresses:
+                print(words.format(addresses[name]))
+        print(f"\nexport FREEZEPROOF_URL={addresses['url']}\nexport FREEZEPROOF_TOKEN={token}")
+        print("\nCtrl-C stops it.", flush=True)
 
+    own = Backend.read(backend) if backend else None
     with suppress(KeyboardInterrupt):
-        serving.serve(packs_in_play(pack or (), ()), contract, port, announce)
+        serving.serve(own, packs_in_play(pack or (), (own and own.file.modules) or ()), contract, port, announce)

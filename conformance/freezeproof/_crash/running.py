@@ -12,7 +12,8 @@ from freezeproof._crash.points import CrashPoint, Manner
 from freezeproof._crash.reporting import empty_report, supports_of
 from freezeproof._crash.verdicts import breaches_of, histories_of, obstacle_of
 from freezeproof._engine.jobs import Jobs, default_jobs, open_workspace
-from freezeproof._engine.running import Finished, Listener, Ran, RunEvent, Started, with_runs
+from freezeproof._engine.running import Finished, Listener, Ran, RunEvent, Started
+from freezeproof._evidence.judging import with_runs
 from freezeproof._evidence.report import Report
 from freezeproof._evidence.runs import Run, RunHistory
 from freezeproof._evidence.sources import changed_files

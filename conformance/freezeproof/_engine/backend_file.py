@@ -99,6 +99,7 @@ class Backend:
 
     def __init__(self, file: BackendFile, folder: Path, path: Path | None = None) -> None:
         self.file, self.folder, self.path = file, folder, path
+        self._edition = ""
 
     @classmethod
     def read(cls, path: Path) -> "Backend":
@@ -131,6 +132,12 @@ class Backend:
         file = self.file.model_copy(update={"contract_version": version}) if version else self.file
         return Backend(file, self.folder, self.path)
 
+    def built_from(self, sources: Mapping[str, str]) -> "Backend":
+        """The same, but never forked from a process that imported other sources."""
+        backend = Backend(self.file, self.folder, self.path)
+        backend._edition = digest_of_json(sources) if self.path else ""
+        return backend
+
     def asks(self, packs: Sequence[Pack]) -> dict[str, str]:
         """By pack, the version to ask for. With no setting, the latest of the reference, and none of a user's."""
         wanted = self.file.contract_version
@@ -141,7 +148,9 @@ class Backend:
     def program(self, start: str | tuple[str, ...]) -> Program:
         file = self.file
         python = str(self.folder / file.python) if file.python and "/" in file.python else file.python
-        return Program(start, self.folder, python or sys.executable, file.startup_timeout, file.kill, file.survivors)
+        return Program(
+            start, self.folder, python or sys.executable, file.startup_timeout, file.kill, file.survivors, self._edition
+        )
 
     def spec(self, modules: tuple[str, ...] | None) -> ProcessSpec:
         file = self.file

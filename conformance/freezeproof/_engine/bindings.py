@@ -93,6 +93,7 @@ def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str])
             packs=list(wish.pack_names),
             modules=list(choice.modules),
             only=list(choice.only),
+            checks=list(choice.checks),
             shards=["/".join(map(str, choice.shard))] if choice.shard else [],
         ),
         modules=[_module(contracts[name], plan.packs, traces.get(name)) for name in tested],

@@ -74,6 +74,7 @@ class Choice:
     modules: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     shard: tuple[int, int] | None = None
+    checks: tuple[str, ...] = ()
 
     def in_play(self, claimed: Sequence[str] = ()) -> tuple[Pack, ...]:
         """A pattern that spells out a module, as `acme-tally.*` does, asks for that module's pack."""
@@ -94,6 +95,18 @@ class Choice:
         asked = {*self.modules, *of_packs} or set(claimed)
         return [name for name in claimed if name in asked]
 
+    def wants(self, check: Check) -> bool:
+        return any(_is_called(check, pattern) for pattern in self.checks or ["*"])
+
+    def _with_a_chosen_check(self, packs: Sequence[Pack], rows: Sequence[Requirement]) -> list[Requirement]:
+        checks = {row.id: checks_of(packs, row.id) for row in rows}
+        every = [check for each in checks.values() for check in each]
+        for pattern in self.checks:
+            if not any(_is_called(check, pattern) for check in every):
+                hint = suggestion(pattern, [check.name.partition(":")[2] for check in every])
+                raise UsageError(f"--check {pattern} matches no check{hint}; `freezeproof explain ROW` names a row's")
+        return [row for row in rows if any(map(self.wants, checks[row.id]))]
+
     def rows(self, packs: Sequence[Pack], claimed: Sequence[str]) -> list[Requirement]:
         """An empty selection is an error, since a run in which nothing ran must not look green."""
         modules = set(self.modules_under_test(claimed))
@@ -103,6 +116,8 @@ class Choice:
                 hint = _came_later(pattern, packs, modules) or suggestion(pattern, [row.id for row in rows])
                 raise UsageError(f"--only {pattern} matches no row of {', '.join(sorted(modules))}{hint}")
         rows = [row for row in rows if any(fnmatchcase(row.id, pattern) for pattern in self.only or ["*"])]
+        if self.checks:
+            rows = self._with_a_chosen_check(packs, rows)
         if self.shard:
             rows = rows[self.shard[0] - 1 :: self.shard[1]]
         if not rows:
@@ -110,6 +125,10 @@ class Choice:
                 "no row is selected" + (": use fewer shards" if self.shard else " that the backend claims")
             )
         return rows
+
+
+def _is_called(check: Check, pattern: str) -> bool:
+    return fnmatchcase(check.name, pattern) or fnmatchcase(check.name.partition(":")[2], pattern)
 
 
 def _came_later(pattern: str, packs: Sequence[Pack], modules: set[str]) -> str:

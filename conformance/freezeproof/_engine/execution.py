@@ -10,6 +10,7 @@ from freezeproof._backend.deployment import BACKEND, Deployment
 from freezeproof._backend.node import ProcessSpec
 from freezeproof._checks.check import Check
 from freezeproof._checks.outcomes import Unsupported, Violated
+from freezeproof._checks.record import Pause
 from freezeproof._checks.subject import Subject
 from freezeproof._checks.trial import Trial
 from freezeproof._engine.catalogue import installed_packs
@@ -40,6 +41,7 @@ class Order:
     shrinks: bool = True
     enough: frozenset[str] = frozenset()
     only_operation: str | None = None
+    pause: Pause | None = None
 
 
 def execute(workspace: Workspace, order: Order) -> RunHistory:
@@ -50,7 +52,7 @@ def execute(workspace: Workspace, order: Order) -> RunHistory:
         packs = packs_at(order.packs, {**subject.versions, packs[0].name: own.core_version})
     trial = Trial(order.task, check, subject, packs, workspace, order.grade, order.seed)
     trial.steps, trial.shrinks, trial.enough = order.steps, order.shrinks, order.enough
-    trial.only_operation = order.only_operation
+    trial.only_operation, trial.pause = order.only_operation, order.pause
     start = time.monotonic()
     ending = _ending(check, trial)
     if trial.violations:

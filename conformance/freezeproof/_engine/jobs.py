@@ -77,6 +77,26 @@ class Jobs:
         self._pool.shutdown(cancel_futures=True)
 
 
+class OwnJob(Jobs):
+    """Does each task in this process, before `submit` returns."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.count = workspace, 1
+
+    def submit(
+        self,
+        function: Callable[Concatenate[Workspace, _Arguments], _Result],
+        *args: _Arguments.args,
+        **kwargs: _Arguments.kwargs,
+    ) -> Future[_Result]:
+        future = Future[_Result]()
+        future.set_result(function(self.workspace, *args, **kwargs))
+        return future
+
+    def close(self) -> None:
+        """Nothing is under way."""
+
+
 def _with_workspace(function: Callable[..., _Result], *args: Any, **kwargs: Any) -> _Result:
     return function(_inherited[0], *args, **kwargs)
 

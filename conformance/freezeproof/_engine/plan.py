@@ -109,7 +109,7 @@ class Plan:
     def checks(self) -> list[Check]:
         """The long ones first, so that no job is left with one at the end."""
         checks = {check.name: check for row in self.rows for check in self.checks_of(row)}
-        return sorted(checks.values(), key=lambda check: not check.searches)
+        return sorted(filter(self.wish.choice.wants, checks.values()), key=lambda check: not check.searches)
 
     def orders(self, checks: Sequence[Check]) -> list[Order]:
         wish, tasks = self.wish, [task for check in checks for task in first_tasks(check)]

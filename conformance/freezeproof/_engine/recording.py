@@ -1,6 +1,7 @@
 """The listener that writes results as they come."""
 
 import time
+from pathlib import Path
 
 from freezeproof._engine.running import Finished, Ran, RunEvent, Started
 from freezeproof._evidence.context import Context
@@ -12,14 +13,15 @@ _REFRESH_SECONDS = 10
 
 
 class Recorder:
-    def __init__(self, folder: Folder, context: Context) -> None:
-        self.folder, self._context = folder, context
+    def __init__(self, folder: Folder, context: Context, keeps: Path | None = None) -> None:
+        """`keeps` is a folder whose histories the run will use again."""
+        self.folder, self._context, self._keeps = folder, context, keeps
         self._refreshed = time.monotonic()
 
     def __call__(self, event: RunEvent) -> None:
         match event:
             case Started(report):
-                self.folder.begin(report)
+                self.folder.begin(report, keeps=self._keeps)
             case Ran(history):
                 self.folder.add(history)
                 if history.run.violation or time.monotonic() - self._refreshed > _REFRESH_SECONDS:

@@ -47,7 +47,10 @@ class Schedule:
         orders: Iterable[Order],
         pick: Picker = lambda waiting, running: 0,
         run: Callable[[Workspace, Order], RunHistory] = execute,
+        done: Callable[[Task], RunHistory | None] | None = None,
     ) -> None:
+        """`done` gives the result of a task that need not run again."""
+        self._done = done
         self._jobs, self._pick, self._run = jobs, pick, run
         self._checks = {check.name: check for check in checks}
         self._waiting = list(orders)
@@ -61,11 +64,18 @@ class Schedule:
         """Of those that have not begun."""
         self._waiting = [order for order in self._waiting if not unwanted(order)]
 
+    def _begin(self, order: Order) -> Future[RunHistory]:
+        if self._done and (history := self._done(order.task)):
+            future = Future[RunHistory]()
+            future.set_result(history)
+            return future
+        return self._jobs.submit(self._run, order)
+
     def __iter__(self) -> Iterator[tuple[Order, RunHistory]]:
         while self._waiting or self._running:
             while self._waiting and len(self._running) < self._jobs.count:
                 order = self._waiting.pop(self._pick(self._waiting, self._running.values()))
-                self._running[self._jobs.submit(self._run, order)] = order
+                self._running[self._begin(order)] = order
             future = wait(self._running, return_when=FIRST_COMPLETED).done.pop()
             order, history = self._running.pop(future), future.result()
             self._waiting[:0] = further_orders(order, history.run, self._checks[order.task.check])

@@ -52,8 +52,14 @@ class Folder:
             finally:
                 partial.unlink(missing_ok=True)
 
-    def begin(self, report: Report) -> None:
+    def begin(self, report: Report, *, keeps: Path | None = None) -> None:
+        """`keeps` is the folder of a run that is taken up again. It stays where it is, with its histories."""
         with _writing(self.home):
+            if keeps:
+                self.path = keeps
+                (keeps / ATTESTATION).unlink(missing_ok=True)
+                self.write(REPORT, report.to_json())
+                return
             if any(map(_is_ours, (self.home / HISTORIES).glob("*.json"))):
                 self.path = self.home / UNFINISHED
                 self.path.mkdir(exist_ok=True)

@@ -1,8 +1,9 @@
-"""From runs to verdicts, and from verdicts to readiness. `run`, `merge` and `verify` all use these pure functions."""
+"""From runs to verdicts, and from verdicts to readiness. `run`, `merge` and `verify` all use these functions."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from freezeproof._evidence.clause_verdicts import judge_clauses
 from freezeproof._evidence.report import CheckResult, ClauseVerdict, Judgement, ModuleResult, Readiness, Report
@@ -10,16 +11,31 @@ from freezeproof._evidence.runs import Grade, Run, Task, Verdict, Window
 from freezeproof_contracts.requirements import FaultKind, Requirement
 from freezeproof_faults._boundaries.boundary import Point
 
+LEFT_OUT = "--check left out some of its checks"
+
 
 def judged(report: Report) -> Report:
     """The report with every verdict and readiness worked out afresh from its runs."""
-    unrun = report.halted or "the run ended before this check had finished"
+    unrun = report.halted or (LEFT_OUT if report.selection.checks else "the run ended before this check had finished")
     unseen = [each for run in report.runs for each in run.unseen_commits]
     rows = [row.model_copy(update=dict(judge_row(row, row.checks, unrun, unseen))) for row in report.requirements]
     if report.program:  # Its crash points have a table of their own.
         rows = [row.model_copy(update={"notes": []}) for row in rows]
     report = report.model_copy(update={"requirements": rows})
     return report.model_copy(update={"modules": [_judge_module(module, report) for module in report.modules]})
+
+
+def with_runs(report: Report, runs: Iterable[Run]) -> Report:
+    by_check: dict[str, list[Run]] = {}
+    for each in sorted(
+        runs, key=lambda run: (run.task.case or "", run.task.point or "", run.task.cold, run.task.again)
+    ):
+        by_check.setdefault(each.task.check, []).append(each)
+    rows = [
+        row.model_copy(update={"checks": [c.model_copy(update={"runs": by_check.get(c.name, [])}) for c in row.checks]})
+        for row in report.requirements
+    ]
+    return judged(report.model_copy(update={"requirements": rows, "finished_at": datetime.now(UTC)}))
 
 
 def judge_row(row: Requirement, checks: Sequence[CheckResult], unrun: str, unseen: Sequence[str] = ()) -> Judgement:

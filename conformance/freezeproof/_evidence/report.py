@@ -176,6 +176,7 @@ class Selection(Shape):
     packs: list[str] = Field(description="The packs in play.")
     modules: list[str] = Field(default=[], description="From --module.")
     only: list[str] = Field(default=[], description="From --only.")
+    checks: list[str] = Field(default=[], description="From --check. A row with any other check cannot pass.")
     shards: list[str] = Field(default=[], description="From --shard, as K/N.")
 
 

@@ -22,9 +22,11 @@ _HOP_BY_HOP = {
 class NoReply(Exception):
     """The connection was refused or cut, or the time ran out."""
 
-    def __init__(self, reason: str, *, timed_out: bool = False) -> None:
+    def __init__(self, reason: str, *, timed_out: bool = False, dropped: bool = False) -> None:
         super().__init__(reason)
         self.timed_out = timed_out
+        self.dropped = dropped
+        """The server took the request, and then closed the connection."""
 
 
 class Sender:
@@ -43,7 +45,7 @@ class Sender:
         except TimeoutError:
             raise NoReply(f"no whole reply within {timeout:g} s", timed_out=True) from None
         except OSError as error:
-            raise NoReply(f"the connection failed: {error}") from None
+            raise NoReply(f"the connection failed: {error}", dropped=isinstance(error, ConnectionResetError)) from None
         kept = {name: value for name, value in parts.headers.items() if name not in _HOP_BY_HOP}
         return HttpReply(int(parts.start), bytes(parts.body), kept.pop("content-type", ""), kept)
 

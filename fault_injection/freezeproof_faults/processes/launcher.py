@@ -30,6 +30,8 @@ class Program:
     """For a command that starts the backend somewhere else, and may then exit: the command that kills it."""
     survivors: tuple[str, ...] = ()
     """The names of the processes that a kill is meant to leave."""
+    edition: str = ""
+    """Changes with its sources. What an app imported under another edition is not used again."""
 
     @property
     def warm(self) -> bool:
@@ -50,6 +52,8 @@ class Launcher:
                 return Kept([program.python, "-u", _ZYGOTE, program.start], self.warden, env, program.folder)
             with self._lock:
                 key = (program.start, program.folder, program.python, env.get("TZ"))
+                if key in self._zygotes and self._zygotes[key].edition != program.edition:
+                    self._zygotes.pop(key).close()
                 if key not in self._zygotes:
                     self._zygotes[key] = _Zygote(program, self.warden, env.get("TZ"))
                 return self._zygotes[key].fork(env)
@@ -65,7 +69,7 @@ class _Zygote:
     def __init__(self, program: Program, warden: Warden, time_zone: str | None) -> None:
         """A process reads its time zone once, and an app may do so as it is imported."""
         require_visible()
-        self._warden = warden
+        self._warden, self.edition = warden, program.edition
         self._servers: set[int] = set()
         self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._channel.settimeout(program.startup_seconds)

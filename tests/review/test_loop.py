@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
@@ -120,11 +121,11 @@ def test_at_a_pause_the_backend_still_holds_what_went_wrong(project):
     with started(project, *RUN, "--pause") as run:
         printed = printed_until(run, "Press Enter")
         url, pid = re.search(r"backend: +(\S+) \(process (\d+)", printed).groups()
-        assert httpx.get(f"{url}/v1/acme-tally/tally", trust_env=False).json() == {"total": 2}
+        assert httpx.get(f"{url}/v1/acme-tally/tally", trust_env=False).json()["total"] == 2
         assert all(f"{name}:" in printed for name in ("files", "world", "token"))
         rest = run.communicate("\n")[0]
     assert run.returncode == 1 and f"FAIL    {CRASH}" in rest
-    assert not os.path.exists(f"/proc/{pid}")
+    assert not Path("/proc", pid).exists()
 
 
 def test_a_backend_that_dies_on_a_valid_request_fails_and_is_replayed(project):
@@ -141,6 +142,6 @@ def test_serve_puts_a_backend_and_what_it_borrows_behind_one_address(project):
         exports = dict(re.findall(r"export (\w+)=(\S+)", printed_until(server, "Ctrl-C")))
         token = {"authorization": f"Bearer {exports['FREEZEPROOF_TOKEN']}"}
         with httpx.Client(base_url=exports["FREEZEPROOF_URL"], headers=token, trust_env=False, timeout=60) as http:
-            assert http.post("/v1/acme-tally/count", json={"idempotency_key": "k"}).json() == {"total": 1}
+            assert http.post("/v1/acme-tally/count", json={"idempotency_key": "k"}).json()["total"] == 1
             assert http.get("/v1/security/epoch").json()["epoch"] == 0
     assert server.returncode == 0

@@ -1,6 +1,6 @@
 """The engine: processes, stores, boundaries, faults and history. It knows no contract, route, token or owner.
 
-Beside it stands what a pack may use, which does know the contracts: `service`, `messages`, `boundaries` and `world`.
+Beside it stand `service`, `messages`, `boundaries` and `world`, which do know the contracts.
 """
 
 from pathlib import Path as _Path

@@ -1,7 +1,4 @@
-"""Seeded faults, applied to the reference from outside. A mutant is one mistake that an engineer could make.
-
-The names exported here are for packs. All else is private.
-"""
+"""Seeded faults, applied to the reference from outside. A mutant is one mistake that an engineer could make."""
 
 from freezeproof_mutants._mutant import Mutant, Original, mutant, mutants_in
 

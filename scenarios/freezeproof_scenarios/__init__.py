@@ -1,7 +1,4 @@
-"""The checks of the architecture's own owners, registered as any pack is.
-
-A pack may use an owner's `given`. All else is private.
-"""
+"""The checks of the architecture's own owners, registered as any pack is. Each owner's `given` sets up its records."""
 
 import pkgutil
 from importlib import import_module

@@ -47,8 +47,8 @@ def check(
     from freezeproof._engine.catalogue import installed_packs
 
     examination = Examination(pack_named(pack), installed_packs().values())
-    lifecycles, traces, seen = examination.lifecycles(), list(examination.traces()), []
-    for each in chain(lifecycles, traces, examination.models(max_states)):
+    lifecycles, others, seen = examination.lifecycles(), [*examination.traces(), *examination.imports()], []
+    for each in chain(lifecycles, others, examination.models(max_states)):
         seen.append(each)
         word, style = (
             ("FLAWED", "bold red") if each.flaws else ("PARTLY", "yellow") if each.gaps else ("whole ", "green")
@@ -68,7 +68,7 @@ def check(
         for transition in transitions if verbose else ():
             say(f"         {transition.source} {arrow(transition)}")
     flaws, partly = sum(len(each.flaws) for each in seen), sum(bool(each.gaps) for each in seen)
-    models = len(seen) - len(lifecycles) - len(traces)
+    models = len(seen) - len(lifecycles) - len(others)
     say(f"Lifecycles: {len(lifecycles)}. Models: {models}. Flaws: {flaws}. Explored only in part: {partly}.")
     if not (lifecycles or models):
         say("The pack has no lifecycle and no model, so nothing was checked.")

@@ -7,6 +7,7 @@ from freezeproof._contracts.exploring import examine_model
 from freezeproof._contracts.flaws import Examined, Flaw
 from freezeproof._contracts.lifecycle_flaws import examine_lifecycle
 from freezeproof._contracts.step_flaws import Graph, Judge, key_of
+from freezeproof._contracts.surface import package_of, private_imports
 from freezeproof._engine.traces import Carriers, broken_links, read_trace
 from freezeproof._errors import UsageError
 from freezeproof._report.coverage import counted
@@ -39,6 +40,12 @@ class Examination:
         for each in traced:
             flaws = [Flaw("broken link", link) for link in broken_links(each, carriers)]
             yield Examined(f"{each.name}: trace", counted((read_trace(each) or (None, ()))[1]), flaws)
+
+    def imports(self) -> list[Examined]:
+        """Only if there is something to say. The core's checks are part of the harness."""
+        package = package_of(self._pack.checks_package)
+        flaws = [] if self._pack.by_default else [Flaw("private import", each) for each in private_imports(package)]
+        return [Examined(package, "its imports", flaws)] if flaws else []
 
     def untaken(self) -> dict[str, list[Transition]]:
         """By lifecycle, the transitions that none of the models explored so far takes as a step of its own."""

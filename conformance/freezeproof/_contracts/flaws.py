@@ -1,4 +1,4 @@
-"""What `contracts check` says of a lifecycle, a model or a trace."""
+"""What `contracts check` says of a lifecycle, a model, a trace or a pack's imports."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -20,6 +20,7 @@ Kind = Literal[
     "refusal changes state",
     "unreachable pair",
     "broken link",
+    "private import",
 ]
 
 

@@ -7,10 +7,10 @@ from alembic.migration import MigrationContext
 
 from freezeproof_reference._owners import OWNERS
 from freezeproof_reference.kit.migrations import NewerStore, migrate, version_table
+from freezeproof_reference.kit.rehearsing import HistoryConflicts
 from freezeproof_reference.kit.store import Store, Unit
 from freezeproof_reference.owners.domain.owner import OWNER as DOMAIN
 from freezeproof_reference.owners.domain.store import MatterRow, ReceiptRow
-from freezeproof_reference.rehearsal.staged import HistoryConflicts
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 

@@ -9,11 +9,11 @@ from alembic import op
 
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import migrations
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn, HistoryConflicts
 from freezeproof_reference.kit.store import Store
 from freezeproof_reference.rehearsal import schemas
 from freezeproof_reference.rehearsal.origin import Origin
 from freezeproof_reference.rehearsal.schemas import EnvelopedColumn, RenamedColumn
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn, HistoryConflicts
 from freezeproof_reference.rehearsal.unique import Unique
 
 _SCANS = "system.upgrade-scans-first"

@@ -106,6 +106,8 @@ class Owner:
     """Runs once its store and `process` are open, before any call is answered."""
     check_config: Callable[[Config], object] | None = None
     """Called before anything is opened. It raises `BadSettings` to stop the start-up."""
+    rehearsal: Path | None = None
+    """A folder of revisions that follow `migrations`, for the second build of the upgrade rows alone."""
     by_default: bool = True
     """Whether it is served when the configuration names no modules. A pack's owner is not."""
 

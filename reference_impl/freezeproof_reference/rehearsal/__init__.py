@@ -13,14 +13,17 @@ from freezeproof_reference._owners import installed_owners
 from freezeproof_reference.kit import _engines
 from freezeproof_reference.kit.backend import migration_folders
 from freezeproof_reference.kit.migrations import revisions
+from freezeproof_reference.kit.rehearsing import STAGED
 from freezeproof_reference.kit.settings import Build
 from freezeproof_reference.rehearsal import origin, unique
 from freezeproof_reference.rehearsal.schemas import LAYOUT, adopt_new_schemas
-from freezeproof_reference.rehearsal.staged import STAGED
 
 __all__ = ["create_app", "create_rollback"]
 
-_FOLDERS = {name: Path(__file__).with_name(name.replace("-", "_")) for name in installed_owners()}
+_FOLDERS = {
+    name: owner.rehearsal or Path(__file__).with_name(name.replace("-", "_"))
+    for name, owner in installed_owners().items()
+}
 _MIGRATIONS = {name: path for name, path in _FOLDERS.items() if path.is_dir()}
 _BUILD = Build(
     f"{Build().name}+rehearsal",

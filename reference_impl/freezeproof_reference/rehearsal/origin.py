@@ -13,7 +13,7 @@ from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.values import Shape
 from freezeproof_reference.kit import Context, _engines
 from freezeproof_reference.kit.backend import Backend
-from freezeproof_reference.rehearsal.staged import HistoryConflicts
+from freezeproof_reference.kit.rehearsing import HistoryConflicts
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from freezeproof_contracts.problems import INVALID_REQUEST
 from freezeproof_reference.kit import BadSettings, Host
-from freezeproof_reference.rehearsal.staged import HistoryConflicts
+from freezeproof_reference.kit.rehearsing import HistoryConflicts
 
 _SHOWN = 10
 

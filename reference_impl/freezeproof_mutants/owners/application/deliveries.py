@@ -13,13 +13,13 @@ from freezeproof_contracts.domain.records import Validity
 from freezeproof_mutants import Original, mutant
 from freezeproof_mutants.owners._undoing import withdraw_products
 from freezeproof_reference.kit import Claim, Context, Unit
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 from freezeproof_reference.owners.application import outbox, sending
 from freezeproof_reference.owners.application.store import (
     DeliveryRow,
     InvocationRow,
     RequestRow,
 )
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 
 @mutant(

@@ -15,6 +15,7 @@ from freezeproof_contracts.ids import ActionId
 from freezeproof_contracts.problems import Refusal
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Claim, Context, Unit
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 from freezeproof_reference.owners.capability import (
     children,
     endings,
@@ -24,7 +25,6 @@ from freezeproof_reference.owners.capability import (
 from freezeproof_reference.owners.capability.children import Progress
 from freezeproof_reference.owners.capability.judging import Fault
 from freezeproof_reference.owners.capability.store import ChildRow, InvocationRow, VersionRow
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 
 @mutant(

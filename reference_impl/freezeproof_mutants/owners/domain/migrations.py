@@ -12,9 +12,9 @@ from freezeproof_contracts.domain.operations import (
 from freezeproof_contracts.problems import KEY_CONFLICT
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Unit
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 from freezeproof_reference.owners.domain import service
 from freezeproof_reference.owners.domain.store import ReceiptRow
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 
 @mutant(

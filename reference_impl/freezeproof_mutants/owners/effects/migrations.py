@@ -3,7 +3,7 @@
 from alembic import op
 
 from freezeproof_mutants import Original, mutant
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 
 
 def _migrate(original: Original, staged: AlgorithmColumn, statement: str) -> None:

@@ -14,9 +14,9 @@ from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Claim, Context, Unit, require_transition
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 from freezeproof_reference.owners.evaluation import jobs, judge, rules, service, summaries
 from freezeproof_reference.owners.evaluation.store import CaseRow, DatasetRow, RunRow, TrialRow
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 
 @mutant(

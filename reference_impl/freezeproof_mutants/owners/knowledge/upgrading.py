@@ -6,8 +6,8 @@ from alembic import op
 from freezeproof_contracts.hashing import Algorithm
 from freezeproof_contracts.knowledge.records import SPEC_HASH
 from freezeproof_mutants import Original, mutant
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 from freezeproof_reference.owners.knowledge.store import GenerationRow, ItemRow
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 _GENERATIONS = GenerationRow.__tablename__
 

@@ -15,6 +15,7 @@ from freezeproof_contracts.model_gateway.records import (
 )
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context, Unit
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 from freezeproof_reference.owners.model_gateway import (
     accounts,
     attempts,
@@ -33,7 +34,6 @@ from freezeproof_reference.owners.model_gateway.store import (
     UsageRow,
     money,
 )
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 _remembered: dict[str, Any] = {}
 """What a faulty process keeps in memory."""

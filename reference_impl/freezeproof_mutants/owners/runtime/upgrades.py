@@ -8,9 +8,9 @@ from alembic import op
 from freezeproof_contracts.runtime.graphs import NodeFate
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context, Unit
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 from freezeproof_reference.owners.runtime import formats
 from freezeproof_reference.owners.runtime.store import RunRow
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 
 @mutant(

@@ -4,10 +4,10 @@ import sqlalchemy as sa
 from alembic import op
 
 from freezeproof_mutants import Original, mutant
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 from freezeproof_reference.owners.security.store import (
     AuthorizationRow,
 )
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 
 def _migrating(original: Original, staged: AlgorithmColumn, statement: str) -> None:

@@ -1,7 +1,7 @@
 """Record the algorithm of each request's task hash, and put each delivery's payload in an envelope."""
 
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 from freezeproof_reference.rehearsal import schemas
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 revision = "application_3_rehearsal"
 down_revision = "application_3"

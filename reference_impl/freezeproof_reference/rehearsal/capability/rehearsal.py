@@ -1,6 +1,6 @@
 """Record the algorithm of each invocation's input hash."""
 
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 
 revision = "capability_3_rehearsal"
 down_revision = "capability_3"

@@ -1,7 +1,7 @@
 """Record the algorithm of each receipt's input hash, and rename a column of the outbox."""
 
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 from freezeproof_reference.rehearsal import schemas
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 revision = "domain_3_rehearsal"
 down_revision = "domain_3"

@@ -1,6 +1,6 @@
 """Record the algorithm of each action's hash."""
 
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 
 revision = "effects_3_rehearsal"
 down_revision = "effects_3"

@@ -1,6 +1,6 @@
 """Record the algorithm of each run's configuration hash."""
 
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 
 revision = "evaluation_3_rehearsal"
 down_revision = "evaluation_3"

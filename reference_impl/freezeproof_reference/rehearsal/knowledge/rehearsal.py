@@ -1,6 +1,6 @@
 """Record the algorithm of each generation's spec hash."""
 
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 
 revision = "knowledge_3_rehearsal"
 down_revision = "knowledge_3"

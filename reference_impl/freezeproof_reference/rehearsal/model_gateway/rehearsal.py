@@ -1,6 +1,6 @@
 """Record the algorithm of each request's hash."""
 
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 
 revision = "model_gateway_3_rehearsal"
 down_revision = "model_gateway_3"

@@ -1,7 +1,7 @@
 """Record the algorithm of each plan's hash, and write checkpoints in an envelope."""
 
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 from freezeproof_reference.rehearsal import schemas
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
 
 revision = "runtime_3_rehearsal"
 down_revision = "runtime_3"

@@ -1,6 +1,6 @@
 """Record the algorithm of each authorization's input hash."""
 
-from freezeproof_reference.rehearsal.staged import AlgorithmColumn
+from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 
 revision = "security_3_rehearsal"
 down_revision = "security_3"

@@ -6,6 +6,7 @@ ALTERNATES := $(dir $(wildcard reference_impl/alternates/*/Makefile))
 TYPESCRIPT := reference_impl/alternates/domain-typescript/backend.toml
 VARIANTS := $(wildcard reference_impl/freezeproof_mutants/variants/*.toml)
 ADAPTERS := $(filter-out $(TYPESCRIPT),$(wildcard reference_impl/alternates/*/*.toml))
+newest = $(shell $(BIN)/python -c 'from freezeproof_packs.$(1).pack import PACK; print(PACK.version)')
 needs_go = command -v go >/dev/null || { echo "$(1) is missing: install Go to have it built, or put it on PATH." >&2; exit 1; }
 export PYTHON
 export PATH := $(CURDIR)/.tools:$(PATH)
@@ -34,7 +35,7 @@ lint: .venv/installed
 
 contracts: .venv/installed
 	$(BIN)/freezeproof contracts export $(PUBLISHED)
-	$(foreach pack,$(PACKS),$(BIN)/freezeproof contracts export $(lastword $(sort $(wildcard $(pack)/published/*))) --pack $(notdir $(pack)) &&) true
+	$(foreach pack,$(PACKS),$(BIN)/freezeproof contracts export $(pack)/published/$(call newest,$(notdir $(pack))) --pack $(notdir $(pack)) &&) true
 	$(BIN)/python tools/module_pages.py
 	$(BIN)/python tools/evidence_schemas.py
 

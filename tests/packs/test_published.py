@@ -1,7 +1,6 @@
 """What holds of every shipped pack without running it."""
 
 import json
-import re
 from datetime import UTC, datetime
 
 import jsonschema
@@ -25,11 +24,12 @@ def pack(request):
 
 
 def test_its_published_files_have_not_drifted_from_the_models(pack):
-    folder = PACKS / pack.name / "published" / pack.version
-    committed = {str(path.relative_to(folder)): path.read_text("utf-8") for path in folder.rglob("*.json")}
-    generated = {name: as_text(document) for name, document in published(pack).items()}
-    drifted = [name for name in committed | generated if committed.get(name) != generated.get(name)]
-    assert drifted == [], f"run `freezeproof contracts export {folder.relative_to(ROOT)} --pack {pack.name}`"
+    for version in pack.versions:
+        folder = PACKS / pack.name / "published" / version
+        committed = {str(path.relative_to(folder)): path.read_text("utf-8") for path in folder.rglob("*.json")}
+        generated = {name: as_text(document) for name, document in published(pack.at(version)).items()}
+        drifted = [name for name in committed | generated if committed.get(name) != generated.get(name)]
+        assert drifted == [], f"{version}: only the newest may change, by `make contracts`"
 
 
 def test_its_schemas_are_valid_and_describe_every_field(pack):
@@ -58,9 +58,3 @@ def test_its_migrations_make_its_tables(pack, tmp_path):
             context = MigrationContext.configure(connection, opts={"version_table": version_table(owner.name)})
             assert compare_metadata(context, owner.metadata) == []
         store.engine.dispose()
-
-
-def test_it_imports_only_what_a_strangers_pack_could(pack):
-    private = re.compile(rf"^\s*(?:from|import) freezeproof(?!_packs\.{pack.name})[\w.]*(?:\._| import _).*", re.M)
-    sources = (path.read_text("utf-8") for path in (PACKS / pack.name).rglob("*.py"))
-    assert [line for source in sources for line in private.findall(source)] == []

@@ -103,7 +103,7 @@ class _Unharmed:
     def __init__(self, workspace: Workspace, start: Order) -> None:
         played = play(workspace, start)
         if played.blocked or played.breaches:
-            raise Spoilt(played.blocked or f"an unharmed run broke {', '.join(played.breaches)}")
+            raise Spoilt(played.blocked or f"a normal run broke {', '.join(played.breaches)}")
         self.span, self._workspace, self._usual = (
             played.done_at,
             workspace,

@@ -44,7 +44,7 @@ class Gatherer:
         self._rows: set[str] = set()
         self._runs: dict[str, list[Run]] = {}
         self._spoilt: str | None = None
-        self._closing_words = "no row ran, so no evidence was written"
+        self._closing_words = "no requirement ran, so no evidence was written"
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """The test on which a worker died is reported with no parcel, and its row stays BLOCKED."""
@@ -86,7 +86,7 @@ class Gatherer:
         self._closing_words = f"evidence in {self._folder.path / HTML}" + (f" ({halted})" if halted else "")
         if report.exit_status and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-            self._closing_words += ". Its rows, judged together, do not all pass"
+            self._closing_words += ". Its requirements, judged together, do not all pass"
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         terminalreporter.write_line(printable(f"freezeproof: {self._closing_words}"))

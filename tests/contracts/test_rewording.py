@@ -127,7 +127,7 @@ def test_a_rewording_fails_only_for_a_frozen_module_in_a_status_file_that_is_nam
     assert "1 reworded" in said and "FROZEN" not in said
 
     shutil.copy(RELEASED / "freeze.toml", tmp_path)
-    assert f"touches: {id}, a row of audit (FROZEN: audit)" in freezeproof(*command, cwd=tmp_path)
+    assert f"touches: {id}, a requirement of audit (FROZEN: audit)" in freezeproof(*command, cwd=tmp_path)
     assert "Frozen modules touched: audit" in freezeproof(*command, "--status", "freeze.toml", cwd=tmp_path, status=1)
     assert "FROZEN" not in freezeproof("contracts", "diff", AUDIT, AUDIT, "--status", "freeze.toml", cwd=tmp_path)
 

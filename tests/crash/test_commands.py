@@ -155,10 +155,10 @@ def test_listing_tries_nothing_and_writes_nothing(tmp_path):
             3,
             ["set-up failed", "status 5", "no such table"],
         ),
-        ([], {"command": ["sh", "-c", "echo bad flag; exit 9"]}, 1, ["unharmed run", "status 9", "bad flag"]),
-        ([], {"promises": [{"name": "one", "effects": "pay", "equals": 1}]}, 1, ["unharmed run", "broke one"]),
-        ([], {"command": ["true"]}, 3, ["met no boundary"]),
-        (["erratic"], {}, 3, ["unharmed runs disagree"]),
+        ([], {"command": ["sh", "-c", "echo bad flag; exit 9"]}, 1, ["normal run", "status 9", "bad flag"]),
+        ([], {"promises": [{"name": "one", "effects": "pay", "equals": 1}]}, 1, ["normal run", "broke one"]),
+        ([], {"command": ["true"]}, 3, ["has no crash point"]),
+        (["erratic"], {}, 3, ["normal runs disagree"]),
     ],
 )
 def test_trouble_before_any_fault_is_reported_as_that(tmp_path, faults, keys, status, words):
@@ -177,4 +177,4 @@ def test_a_command_that_never_finishes_is_shown_and_inherits_no_database(tmp_pat
 
     printed = crash(till(tmp_path, "hangs", recover_seconds=1), status=1)
 
-    assert "an unharmed run did not finish" in printed and "waiting for ever None None" in printed
+    assert "a normal run did not finish" in printed and "waiting for ever None None" in printed

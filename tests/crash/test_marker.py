@@ -51,4 +51,4 @@ def test_a_program_with_no_crash_point_is_an_error_and_no_skip(tmp_path):
     found, printed = results(tmp_path)
 
     assert found == {"test_own[unharmed]": "ERROR", "test_the_files[unharmed]": "ERROR", "test_plain": "PASSED"}
-    assert "BLOCKED: the program met no boundary" in printed
+    assert "BLOCKED: the program has no crash point" in printed

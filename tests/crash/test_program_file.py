@@ -35,7 +35,7 @@ SQL = {"name": "p", "sql": "SELECT true"}
         ({"promises": [{"name": "finishes", "command": ["true"]}]}, "promises.0.name: there is already"),
         (
             {"promises": [{"name": "p", "command": ["true"], "supports": ["no.row"]}]},
-            "promises.0.supports: the catalogue",
+            "promises.0.supports: there is no",
         ),
         ({"sources": ["*.go"]}, "sources: '*.go' matches no file"),
     ],

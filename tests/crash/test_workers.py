@@ -88,7 +88,7 @@ def test_another_value_with_nothing_to_judge_it_by_is_blocked(tmp_path):
 
     printed = crash(file, "--only=kill after commit to accounts", status=3)
 
-    assert "accounts.balance holds 200, where in an unharmed run it holds 100" in printed
+    assert "accounts.balance holds 200, where in a normal run it holds 100" in printed
 
 
 def test_a_change_is_named_by_the_transactions_own_snapshot_and_a_failed_commit_is_no_step(tmp_path):
@@ -119,7 +119,8 @@ def test_a_commit_that_cannot_be_held_blocks_every_promise(tmp_path):
     crash(worker(tmp_path, "procedure"), "--only=kill before call*", status=3)
 
     assert all(
-        "a commit to payments was not offered" in row["reason"] for row in rows_in(tmp_path / "evidence").values()
+        "a commit to payments was seen only afterwards" in row["reason"]
+        for row in rows_in(tmp_path / "evidence").values()
     )
 
 

@@ -94,6 +94,6 @@ def test_unseen_commits_and_a_pretended_upgrade_are_blocked(tmp_path):
 
     reasons = {id: row["reason"] for id, row in rows_in(tmp_path / "evidence").items()}
     assert "the file domain.sqlite3" in reasons["domain.crash-before-commit"]
-    assert "was not offered as a boundary" in reasons["domain.crash-before-commit"]
+    assert "was seen only afterwards" in reasons["domain.crash-before-commit"]
     assert "no commit of domain was visible" in reasons["domain.concurrent-admissions"]
     assert "both describe themselves" in reasons["domain.upgrade"]

@@ -24,23 +24,23 @@ def judge(*runs, cases=()):
 
 def test_kills_at_every_boundary_with_one_in_the_window_pass():
     judgement = judge(RECORDING, kill(BEFORE), kill(AFTER, "outside"))
-    assert (judgement.verdict, judgement.notes) == ("PASS", ["Boundaries: 2 found, 2 killed."])
+    assert (judgement.verdict, judgement.notes) == ("PASS", ["Crash points: 2 found, 2 killed."])
 
 
 def test_a_window_that_one_commit_closes_passes_and_says_so():
     judgement = judge(RECORDING, kill(BEFORE, "early"), kill(AFTER, "late"))
     assert judgement.verdict == "PASS"
-    assert "The window is closed" in judgement.notes[-1]
+    assert "No crash can split the two facts" in judgement.notes[-1]
 
 
 ASSUMED = {"clauses": [Clause(text="it holds", assumed=True)]}
 SHORT_OF_A_PASS = [
     ("it did not run", []),
     ("it did not run", [RECORDING, kill(BEFORE)]),
-    ("window was not reached", [RECORDING, kill(BEFORE, "outside"), kill(AFTER, "outside")]),
-    ("window was not reached", [RECORDING, kill(BEFORE, "late"), kill(AFTER, "late")]),
+    ("no kill landed", [RECORDING, kill(BEFORE, "outside"), kill(AFTER, "outside")]),
+    ("no kill landed", [RECORDING, kill(BEFORE, "late"), kill(AFTER, "late")]),
     ("asserted nothing", [RECORDING, kill(BEFORE), kill(AFTER, clauses=[])]),
-    ("no clause was asserted of the backend", [RECORDING, kill(BEFORE, **ASSUMED), kill(AFTER, **ASSUMED)]),
+    ("no check asserted anything about the backend", [RECORDING, kill(BEFORE, **ASSUMED), kill(AFTER, **ASSUMED)]),
     ("needs a kill fault", [RECORDING, kill(BEFORE, faults=[]), kill(AFTER, faults=[Fault(kind="wire", where="x")])]),
     ("it hung", [RECORDING, kill(BEFORE), kill(AFTER, verdict="BLOCKED", reason="it hung")]),
 ]
@@ -55,7 +55,7 @@ def test_anything_less_is_blocked(reason, runs):
 
 def test_a_case_that_did_not_run_and_a_row_with_no_check_are_blocked():
     assert judge(RECORDING, kill(BEFORE), kill(AFTER), cases=["another"]).verdict == "BLOCKED"
-    assert judge_row(ROW, [], "").reason == "no check proves this row yet"
+    assert judge_row(ROW, [], "").reason == "no check proves this requirement yet"
 
 
 def test_one_failure_outweighs_all_else():

@@ -48,6 +48,6 @@ def create_app():
     freezeproof("run", "--backend", file, "--jobs=1", *(f"--only={id}" for id in ids), status=3, cwd=tmp_path)
 
     killed, other = (rows_in(tmp_path / "evidence")[id] for id in ids)
-    assert "a commit to diary was not offered" in killed["reason"] and other["verdict"] == "PASS"
+    assert "a commit to diary was seen only afterwards" in killed["reason"] and other["verdict"] == "PASS"
     assert "audited by PostgreSQL" in (tmp_path / "evidence/summary.md").read_text()
     freezeproof("verify", tmp_path / "evidence")

@@ -49,7 +49,7 @@ def judge(runs):
 
 def test_a_sweep_passes_whatever_the_ids_and_the_order():
     judgement = judge([FIRST, SECOND, *KILLS])
-    assert (judgement.verdict, judgement.notes) == ("PASS", ["Boundaries: 2 found, 2 killed."])
+    assert (judgement.verdict, judgement.notes) == ("PASS", ["Crash points: 2 found, 2 killed."])
 
 
 @pytest.mark.parametrize(
@@ -133,6 +133,6 @@ def test_only_the_reference_itself_is_in_plain_sight(tmp_path):
 def test_a_shared_run_is_not_counted_as_a_kill_and_must_have_been_made():
     first = FIRST.model_copy(update={"chosen": [], "shared": {BEFORE: AFTER}})
     judgement = judge([first, SECOND, KILLS[1]])
-    assert (judgement.verdict, judgement.notes[0]) == ("PASS", "Boundaries: 2 found, 1 killed.")
-    assert judgement.notes[1].startswith("1 more were not killed, and share the run of a later boundary.")
+    assert (judgement.verdict, judgement.notes[0]) == ("PASS", "Crash points: 2 found, 1 killed.")
+    assert judgement.notes[1].startswith("1 more were not tried: they leave the same state as a later one.")
     assert judge([first, SECOND, KILLS[0]]).reason == "it did not run"

@@ -62,10 +62,10 @@ def test_the_digest_of_sources_follows_their_names_and_contents(tmp_path):
     [
         (["--backend", "absent.toml"], "absent.toml: No such file"),
         (["--module", "domian"], "no module named domian (did you mean domain?)"),
-        (["--only", "domain.*", "--only", "nothing.*"], "--only nothing.* matches no row"),
+        (["--only", "domain.*", "--only", "nothing.*"], "--only nothing.* matches no requirement"),
         (["--pack", "absent"], "no pack named absent"),
         (["--shard", "3/2"], "give K/N"),
-        (["--only", "domain.upgrade", "--shard", "2/2"], "no row is selected"),
+        (["--only", "domain.upgrade", "--shard", "2/2"], "no requirement is selected"),
     ],
 )
 def test_wrong_usage_exits_with_2_and_writes_nothing(tmp_path, arguments, cause):

@@ -88,7 +88,7 @@ def assert_one_fault(findings, topic, seen, remedy):
         (ailing("second commit"), "commits", "the file store was not seen", "`not_stores`"),
         (ailing("late notice"), "commits", "announced only after", "Wait for both answers"),
         (ailing("other owner"), "commits", "under the name my-service", 'Give "effects" as the `owner`'),
-        (ailing("lacks register-tool"), "commits", "no write of effects succeeded", "Mend that call"),
+        (ailing("lacks register-tool"), "commits", "no write of effects succeeded", "Fix that call"),
         on_postgres(ailing("writes in a procedure"), "commits", "to tools was not seen", "inside a procedure"),
         on_postgres(ailing("none", modules=["effects", "domain"]), "commits", "under the name", "`application_name`"),
     ],
@@ -165,7 +165,7 @@ def test_a_server_out_of_sight_needs_a_kill_command(findings, elsewhere):
 def test_a_fault_exits_with_1_and_the_output_is_inert_and_redacted(tmp_path):
     output = freezeproof("doctor", "--backend", backend_file(tmp_path, **ailing("exits")), cwd=tmp_path, status=1)
 
-    assert all(part in output for part in ("cannot use \\x1b[31m[redacted]", "to mend:", "sources", "1 fault found"))
+    assert all(part in output for part in ("cannot use \\x1b[31m[redacted]", "to fix:", "sources", "1 fault found"))
     assert [path.name for path in tmp_path.iterdir()] == ["backend.toml"]
 
 

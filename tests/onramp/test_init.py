@@ -22,7 +22,7 @@ def test_the_first_run_fails_nothing_and_says_what_to_implement(tmp_path):
 
     reasons = {row["reason"] for row in rows_in(folder / "evidence").values()}
     assert reasons == {"unsupported: the backend does not offer runtime.start_run"}
-    assert output.partition("rows that stop at it")[2].split()[:2] == ["runtime.start_run", "2"]
+    assert output.partition("requirements waiting for it")[2].split()[:2] == ["runtime.start_run", "2"]
     assert "| runtime.start&#95;run | 2 |" in (folder / "evidence/summary.md").read_text()
 
 

@@ -49,8 +49,11 @@ def install(monkeypatch):
         (lambda: CONTRACT, "it is not a freezeproof.checks.Pack"),
         (lambda: replace(ACME, name="other"), "it calls itself other"),
         (lambda: replace(ACME, contracts=(DOMAIN,)), "the module domain more than once"),
-        (lambda: replace(ACME, shared_requirements=(row("domain.extra"),)), "the row domain.extra must begin with"),
-        (lambda: replace(ACME, shared_requirements=(row("domain.model", "acme-a"),)), "the row domain.model more"),
+        (lambda: replace(ACME, shared_requirements=(row("domain.extra"),)), "domain.extra must begin with"),
+        (
+            lambda: replace(ACME, shared_requirements=(row("domain.model", "acme-a"),)),
+            "the requirement domain.model more",
+        ),
         (lambda: replace(ACME, contracts=(CONTRACT, replace(CONTRACT, version="7.0"))), "must have one version"),
         (lambda: replace(ACME, services=(type("Ours", (Service,), {"name": "tools"}),)), "the service tools more"),
     ],

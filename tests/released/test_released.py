@@ -69,7 +69,7 @@ def test_the_status_file_and_the_backend_file_still_gate(release):
 
     assert "PASS audit" in printed
     assert "this is the evidence that was signed" in printed
-    assert ("the entry is too old to bind them" in printed) is (release.name == "0.1.0")
+    assert ("the entry is too old to record them" in printed) is (release.name == "0.1.0")
     assert "audit was frozen on this evidence" in freezeproof(
         "verify", "evidence-ready", "--status=freeze.toml", cwd=release
     )

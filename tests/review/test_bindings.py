@@ -28,7 +28,7 @@ def test_the_gate_says_what_it_judged_what_it_compared_and_what_it_could_not(pro
         "checks of pack acme",
         "sources (1 file)",
         "built and started",
-        "2 rows and 2 clauses",
+        "2 requirements and 2 clauses",
     ):
         assert each in compared
     assert "not compared: whether what ran was made from these sources" in bound

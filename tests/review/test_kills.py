@@ -61,7 +61,7 @@ def test_a_backend_that_saves_only_when_asked_to_stop_is_never_asked(project):
 
     row = run(project, 3, kill=["sh", "-c", "kill $(cat pid)"])
 
-    assert row["verdict"] == "BLOCKED" and "no kill fell where it has counted" in row["reason"]
+    assert row["verdict"] == "BLOCKED" and "no kill landed at a moment when it has counted" in row["reason"]
     assert any("the `kill` command exited with status 1" in note for note in row["notes"])
     assert any("No such process" in step["data"].get("output", "") for step in steps(project))
 
@@ -90,7 +90,7 @@ def helpers_of(project):
 def test_a_detached_helper_dies_with_the_server(project, with_helper):
     row = run(project, 3, command=with_helper)
 
-    assert row["verdict"] == "BLOCKED" and "no kill fell where it has counted" in row["reason"]
+    assert row["verdict"] == "BLOCKED" and "no kill landed at a moment when it has counted" in row["reason"]
     assert helpers_of(project) == []
 
 
@@ -122,7 +122,7 @@ def test_a_commit_that_is_not_announced_blocks_the_kill_rows_alone(project):
 
     row = run(project, 3)
 
-    assert row["verdict"] == "BLOCKED" and "a commit to the file keys was not offered" in row["reason"]
+    assert row["verdict"] == "BLOCKED" and "a commit to the file keys was seen only afterwards" in row["reason"]
     assert rows_in(project.folder / "out")["acme-tally.distinct-keys"]["verdict"] == "PASS"
     project("verify", "out")
 

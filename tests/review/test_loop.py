@@ -51,7 +51,7 @@ def test_only_what_failed_is_run_again_at_its_grade_and_seed(project):
     project.run("out", "--failed")
 
     assert (verdicts(project.folder / "out"), report_in(project.folder / "out")["seed"]) == ({CRASH: "PASS"}, 7)
-    assert "no row failed" in project.run("out", "--failed", status=2)
+    assert "no requirement failed" in project.run("out", "--failed", status=2)
     assert "holds no earlier run" in project.run("nowhere", "--failed", status=2)
 
 
@@ -77,7 +77,7 @@ def test_a_run_stops_at_its_first_failure_and_is_resumed_only_if_nothing_has_cha
     assert "server/main.py" in project.run("out", "--resume", status=2)
     project.break_backend()
     assert "seed: 1 → 2" in project.run("out", "--resume", "--seed", 2, status=2)
-    assert "other rows are selected" in project.run("out", "--resume", "--only", CRASH, status=2)
+    assert "other requirements are selected" in project.run("out", "--resume", "--only", CRASH, status=2)
     project.run("out", "--resume", status=1)
 
     assert verdicts(out) == {CRASH: "FAIL", DISTINCT: "PASS"}

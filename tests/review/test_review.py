@@ -58,7 +58,7 @@ def test_the_whole_review(project):
 def test_shards_are_partial_until_they_are_merged(project):
     for shard in (1, 2):
         project.run(f"shard-{shard}", "--grade", "freeze", "--shard", f"{shard}/2")
-    assert "1 of its 2 rows were not selected" in project("gate", "shard-1", status=1)
+    assert "1 of its 2 requirements were not selected" in project("gate", "shard-1", status=1)
 
     project("merge", "shard-1", "shard-2", "--out", "merged")
 

@@ -151,15 +151,15 @@ def test_a_waiver_excuses_only_what_it_names(project):
 
     printed = project("gate", "bad", status=1)
 
-    assert "readable excuses nothing: it does not cover all that the row lacks" in printed
-    assert "distinct-keys excuses nothing: the row passes" in printed
+    assert "readable excuses nothing: it does not cover all that the requirement lacks" in printed
+    assert "distinct-keys excuses nothing: the requirement passes" in printed
 
 
 def test_a_waived_row_must_still_be_run(project):
     project.waive(CRASH)
     project.run("without", "--grade", "freeze", "--only", "acme-tally.distinct-keys")
 
-    assert "1 of its 2 rows were not selected" in project("gate", "without", status=1)
+    assert "1 of its 2 requirements were not selected" in project("gate", "without", status=1)
 
 
 def test_a_wrong_waiver_stops_a_run_only_if_its_file_was_asked_for(project):

@@ -61,7 +61,7 @@ def pass_every_run(report):
 
 FORGERIES = {
     "its runs come to FAIL": lambda report: report["requirements"][0].update(verdict="PASS"),
-    "its rows do not": lambda report: report["modules"][0].update(readiness="READY"),
+    "its requirements do not": lambda report: report["modules"][0].update(readiness="READY"),
     "not Toxiproxy's": lambda report: report["bindings"]["services"].pop("toxiproxy"),
     "disagree about": pass_every_run,
     "does not mention": lambda report: report["requirements"].pop(0),
@@ -79,7 +79,7 @@ def test_fitting_the_digests_does_not_help(project, cause):
 def test_nor_does_it_for_a_page_that_was_edited(project, page):
     project.edit(f"bad/{page}", "FAIL", "PASS")
     forge(project.folder / "bad", lambda report: None)
-    assert f"{page} is not what the report comes to" in project("verify", "bad", status=1)
+    assert f"{page} does not match report.json" in project("verify", "bad", status=1)
 
 
 def test_a_failed_row_cannot_be_struck_from_its_modules_list(project):
@@ -87,7 +87,7 @@ def test_a_failed_row_cannot_be_struck_from_its_modules_list(project):
         report["modules"][0].update(readiness="READY", obstacles=[], requirements=["acme-tally.distinct-keys"])
 
     forge(project.folder / "bad", strike)
-    assert "does not list the rows" in project("gate", "bad", status=1)
+    assert "does not list the requirements" in project("gate", "bad", status=1)
 
 
 def test_blocked_is_never_passed_nor_green(tested):

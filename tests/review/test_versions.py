@@ -60,7 +60,7 @@ def test_a_backend_stays_frozen_at_its_version_until_it_describes_the_next(grown
     (module,) = report_in(grown.folder / "first")["modules"]
     assert (module["contract_version"], module["readiness"], len(module["requirements"])) == ("1.0", "READY", 2)
     assert [each["status"] for each in module["trace"]["items"]] == ["covered", "changed", "omitted"]
-    assert "1 of 3 items of its source covered, 1 changed and 1 omitted" in printed
+    assert "1 of 3 items of its design document covered, 1 changed and 1 omitted" in printed
     page = (grown.folder / "first/report.html").read_text()
     assert "never &lt;i&gt;stale" in page and "It needs a mail server" in page and "<b>tally" not in page
     assert "changes or omits: 2 of acme-tally 1.0" in (grown.folder / "first/summary.md").read_text()
@@ -76,13 +76,13 @@ def test_a_backend_stays_frozen_at_its_version_until_it_describes_the_next(grown
 
 
 def test_explain_shows_the_trace_and_a_broken_link_is_a_flaw(grown):
-    assert "2 of 3 items of its source covered" in grown("explain", "acme-tally")
+    assert "2 of 3 items of its design document covered" in grown("explain", "acme-tally")
     assert "lacks acme-tally.fresh/at-once; that came with 2.0" in grown("explain", "acme-tally", "--contract", "1.0")
     assert "acme-tally 1/once: A key counts once" in grown("explain", "acme-tally.crash")
 
     grown.edit("acme_pack/trace.toml", "Tally.total", "Tally.totals")
     assert "broken link: 1/total names Tally.totals" in grown("contracts", "check", "--pack", "acme", status=1)
-    assert "1 of 3 items of its source covered" in grown("explain", "acme-tally")
+    assert "1 of 3 items of its design document covered" in grown("explain", "acme-tally")
 
     grown.edit("acme_pack/trace.toml", 'reason = "It needs a mail server"', "")
     assert "2/mail is omitted, and needs a reason" in grown("explain", "acme-tally", status=2)

@@ -217,7 +217,7 @@ class Deployment:
             calls = sum(each.party == service for each in self.link.ledger)
             yield
             if calls != sum(each.party == service for each in self.link.ledger):
-                raise Blocked(f"the backend reached {service} by the world's URL; it must use `services` in its config")
+                raise Blocked(f"the backend reached {service} by `world_url`; it must use `services` in its config")
             self.history.fault(FaultKind.WIRE, service, f"connections to {service} refused", listeners[0].driver)
 
     def record_output(self) -> None:

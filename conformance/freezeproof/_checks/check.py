@@ -53,7 +53,7 @@ def check(
     a check of an older row from backends that speak an earlier version of the contract.
     """
     if not requirements:
-        raise TypeError('name the rows that the check proves: @check("<module>.<row>")')
+        raise TypeError('name the requirements that the check proves: @check("<module>.<requirement>")')
     if unknown := set(limits or {}) - set(Limits.model_fields):
         raise TypeError(f"no limit named {', '.join(sorted(unknown))}; there are {', '.join(Limits.model_fields)}")
     values = dict(cases) if isinstance(cases, Mapping) else {case: case for case in cases}

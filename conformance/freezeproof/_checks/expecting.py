@@ -100,7 +100,7 @@ class Expecting(Calling):
     def require(self, condition: str, holds: object) -> None:
         """Establish the row's situation. If it did not come about, the check is BLOCKED: nothing was violated."""
         if not holds:
-            raise Blocked(f"the situation did not come about: {condition}")
+            raise Blocked(f"the check could not set up its situation: {condition}")
         self._scene.deployment.history.record("note", "check", f"established: {condition}")
 
     def window(self, text: str, inside: bool) -> bool:

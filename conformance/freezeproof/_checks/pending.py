@@ -138,4 +138,4 @@ def not_reached(scene: Scene, where: str, committers: frozenset[str]) -> Blocked
             f"no commit of {', '.join(unseen)} was visible. Call FREEZEPROOF_COMMIT_HOOK_URL around each commit, or "
             'keep the data in FREEZEPROOF_DATABASE_URL with store = "postgres"'
         )
-    return Blocked(f"the window was not reached: the backend never came to `{where}`")
+    return Blocked(f"the backend never came to the crash point `{where}`")

@@ -76,7 +76,8 @@ class Scene:
         self.deployment.history.record("clause", "check", f"violated: {clause}", **details)
         if self.trial.is_borrowed(by):
             return Blocked(
-                f"the borrowed owner {by} broke an assumed clause. {clause}: expected {expected}, saw {seen}"
+                f"the reference's {by} module broke a rule that this check relies on. "
+                f"{clause}: expected {expected}, saw {seen}"
             )
         violated, pause, self.trial.pause = Violated(clause, expected, seen, **how), self.trial.pause, None
         if pause:
@@ -88,4 +89,6 @@ class Scene:
         """What to raise when an owner fails a call. It fails this row only if the row is about that owner."""
         if module in self.trial.owners:
             return self.violated(clause, expected, seen, module, **how)
-        return Blocked(f"the row could not be set up, because of {module}. {clause}: expected {expected}, saw {seen}")
+        return Blocked(
+            f"the requirement could not be set up, because of {module}. {clause}: expected {expected}, saw {seen}"
+        )

@@ -195,7 +195,7 @@ class Stage(Expecting, Working):
     def crash_point(self) -> Point:
         """The boundary at which `crash` or `kill_at` has just killed."""
         if self._scene.point is None:
-            raise RuntimeError("no kill has been aimed at a boundary")
+            raise RuntimeError("no kill has been aimed at a crash point")
         return self._scene.point
 
     def kill_at(
@@ -213,7 +213,7 @@ class Stage(Expecting, Working):
             started = self.start(lambda: self._do(action))
             if not Held(self._scene, hold).was_reached():
                 started.finish()
-                raise Blocked(f"the window was not reached: `{where}` was recorded, but did not come again")
+                raise Blocked(f"the crash point `{where}` was in the recording, but did not come again")
             self.kill(where, spare_children=spare_children)
             self._scene.point = hold.points[-1]
 
@@ -236,9 +236,9 @@ class Stage(Expecting, Working):
             if self.grade is Grade.FREEZE and at is EVERYWHERE and alone and not scene.trial.task.again:
                 shared = shared_runs(crossed, trap.heard, names, owners, scene.deployment.in_plain_sight)
             self.note(
-                f"Left out of the sweep: {len(trap.names) - len(names)} boundaries at which the stores and the world "
-                "are as at a neighbour. They are reads between owners, and sides of writes between owners that "
-                "adjoin a commit."
+                f"Skipped {len(trap.names) - len(names)} crash points that leave the same state as "
+                "the one before or after. They are reads between modules, and calls between modules that come right "
+                "next to a commit."
             )
         if not names or not all(scene.deployment.traps.committers[owner] for owner in committers):
             raise not_reached(scene, at.words, committers)
@@ -287,7 +287,7 @@ class Stage(Expecting, Working):
     def upgrade(self) -> None:
         """Stop the `from` build, on which the stage of an upgrade row begins, and open its stores with `to`."""
         upgrade = self._scene.trial.subject.upgrade
-        assert upgrade, "only a row that needs an upgrade has one"
+        assert upgrade, "only a requirement that needs an upgrade has one"
         try:
             self._scene.deployment.upgrade(upgrade.new)
         except Unresponsive:
@@ -298,7 +298,7 @@ class Stage(Expecting, Working):
     def roll_back(self, *, must_start: str | None = None) -> None:
         """After `upgrade`, stop that build and go back to the first. `must_start` is as for `restart`."""
         upgrade = self._scene.trial.subject.upgrade
-        assert upgrade, "only a row that needs an upgrade has one"
+        assert upgrade, "only a requirement that needs an upgrade has one"
         with self._starting(must_start):
             self._scene.deployment.roll_back(upgrade.back)
 

@@ -32,7 +32,10 @@ from freezeproof._errors import BadEvidence, UsageError
 
 app = typer.Typer(
     help="Prove whether an AI-agent backend keeps its promises when processes die and replies vanish.\n\n"
-    "Exit status: 0 all well; 1 a failure; 2 wrong usage or configuration; 3 no failure, but something BLOCKED.",
+    "To crash-test any program, begin with `freezeproof init --program`. To test a backend against the contracts, "
+    "begin with `freezeproof init --module effects`.\n\n"
+    "Exit status: 0 if all passed; 1 if something failed; 2 for a wrong command or file; 3 if nothing failed, but "
+    "something could not be judged (BLOCKED).",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -11,7 +11,7 @@ def list_(
     module: Modules = None,
     only: Only = None,
     pack: Packs = None,
-    records: Annotated[bool, typer.Option("--records", help="List the records instead.")] = False,
+    records: Annotated[bool, typer.Option("--records", help="List the record types instead.")] = False,
     contract: ContractVersion = None,
 ) -> None:
     """List the requirements."""
@@ -29,6 +29,6 @@ def list_(
     else:
         rows = choice.rows(packs, list(contracts))
         cells = [[row.id, " ".join(map(str, row.sections)), row.needs or "", row.situation] for row in rows]
-        table(["id", "B14", "needs", "situation"], cells)
+        table(["id", "sections", "fault", "situation"], cells)
     if choice == Choice() and (others := [name for name, each in installed_packs().items() if not each.by_default]):
         say(text(f"More are shown by --pack NAME: {', '.join(others)}", "dim"))

@@ -36,7 +36,11 @@ def show_changes(changes: Mapping[Change, Touched], frozen: set[str]) -> None:
             say("    new:", _joined(new, "{{+{}+}}", "green"))
         touched = changes[change]
         modules = ", ".join(sorted(touched.modules))
-        rows = f"{change.row}, a row of {modules}" if change.row else f"all {len(touched.rows)} rows of {modules}"
+        rows = (
+            f"{change.row}, a requirement of {modules}"
+            if change.row
+            else f"all {len(touched.rows)} requirements of {modules}"
+        )
         held = sorted(touched.modules & frozen)
         say(f"    touches: {rows}", *([text(f"(FROZEN: {', '.join(held)})", "bold red")] if held else []))
 
@@ -50,7 +54,7 @@ def show_touched(changes: Mapping[Change, Touched], frozen: set[str]) -> set[str
     """Returns the frozen modules that are touched."""
     rows = sorted({row for each in changes.values() for row in each.rows})
     if rows:
-        say(f"Rows touched: {len(rows)}")
+        say(f"Requirements touched: {len(rows)}")
     for _, named in groupby(rows, key=lambda row: row.rpartition(".")[0]):
         say("   ", ", ".join(named))
     touched = frozen & {module for each in changes.values() for module in each.modules}

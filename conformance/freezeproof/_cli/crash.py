@@ -10,23 +10,28 @@ from freezeproof._cli.options import Out, Since
 
 def crash(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The program file. `init --program` writes one.")],
-    list_: Annotated[bool, typer.Option("--list", help="Show the crash points, and try none.")] = False,
+    list_: Annotated[bool, typer.Option("--list", help="List the crash points without trying them.")] = False,
     only: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="Only the crash points or promises that match. Repeatable.")
     ] = None,
     grade: Annotated[
-        Literal["quick", "freeze"], typer.Option(help="Freeze grade adds Toxiproxy, errors, second kills and stalls.")
+        Literal["quick", "freeze"],
+        typer.Option(help="Freeze also cuts connections, injects errors, kills twice and pauses workers."),
     ] = "quick",
     seed: Annotated[
-        int, typer.Option(metavar="N", min=0, max=2**53 - 1, help="Steers the delay before a restart.")
+        int, typer.Option(metavar="N", min=0, max=2**53 - 1, help="Seed for the random delay before a restart.")
     ] = 1,
     jobs: Annotated[
-        int | None, typer.Option(metavar="N", min=1, max=64, help="Runs at once. Default: one for each core.")
+        int | None, typer.Option(metavar="N", min=1, max=64, help="Parallel runs. Default: one for each core.")
     ] = None,
     out: Out = Path("evidence"),
     since: Since = None,
 ) -> None:
-    """Kill a program at each of its commits and calls, and see whether it keeps its promises."""
+    """Crash-test any program, unchanged.
+
+    It records the commits and HTTP calls of a normal run. Then it runs the program again, killing it just before or
+    after each one (a crash point), restarts it, and checks the promises in its file.
+    """
     from freezeproof._cli.crash_progress import CrashProgress, show_points
     from freezeproof._crash import running
     from freezeproof._crash.file import Program

@@ -25,7 +25,7 @@ class CrashProgress:
         self._promises = self._width = 0
         self._at_point: list[Run] = []
         self._failures: dict[object, RunHistory] = {}
-        say(f"Recording {wish.program.file.name} unharmed, at {wish.grade} grade with seed {wish.seed}")
+        say(f"Recording a normal run of {wish.program.file.name}, at {wish.grade} grade with seed {wish.seed}")
 
     def __call__(self, event: RunEvent) -> None:
         match event:
@@ -54,7 +54,7 @@ class CrashProgress:
         if self._failures:
             first = next(iter(self._failures.values())).run.task.point
             told = line_of([each.run for each in self._failures.values() if each.run.task.point == first]).run
-            say("\nThe first failure:" if first else "\nAn unharmed run already fails, so no crash point was tried:")
+            say("\nThe first failure:" if first else "\nAn normal run already fails, so no crash point was tried:")
             row = next(row for row in report.requirements if row.checks[0].name == told.task.check)
             show_failure(self._failures[told.task], row)
         say()
@@ -67,7 +67,7 @@ class CrashProgress:
                 reasons.add(row.reason)
             for each in report.program.supports:
                 if each.promise == row.id:
-                    say("       ", text(f"bears on {each.row}: {each.must_hold}", "dim"))
+                    say("       ", text(f"relates to {each.row}: {each.must_hold}", "dim"))
         _show_left_out(report.program.left_out, self._wish)
         if report.program.repeatable:
             say(f"Not tested: {repeats_not_judged(report.program.repeatable)}")

@@ -13,10 +13,15 @@ _STYLES = {"ok": "green", "note": "yellow", "FAULT": "bold red"}
 def doctor(
     backend: BackendOption = None,
     grade: Annotated[
-        Literal["quick", "freeze"], typer.Option(help="At freeze grade, what only that grade needs is a fault too.")
+        Literal["quick", "freeze"],
+        typer.Option(help="With freeze, also require what that grade needs, such as Toxiproxy."),
     ] = "quick",
 ) -> None:
-    """Check the machine and a backend, and say how to mend each fault."""
+    """Check the set-up, and say how to fix it.
+
+    It looks for the programs that a run needs. Then it starts, kills and restarts the backend, to see that it can be
+    tested.
+    """
     from freezeproof._cli.terminal import say, text
     from freezeproof._engine.backend_file import Backend
     from freezeproof._evidence.runs import Grade
@@ -31,7 +36,7 @@ def doctor(
         if more:
             say(text(textwrap.indent(more, " " * 21), "dim"))
         if finding.remedy:
-            say(text(f"{'':<6} {'to mend:':<11}", "bold"), finding.remedy)
+            say(text(f"{'':<6} {'to fix:':<11}", "bold"), finding.remedy)
         faults += finding.level == "FAULT"
     say(f"\n{faults or 'No'} {'fault' if faults == 1 else 'faults'} found.")
     raise typer.Exit(1 if faults else 0)

@@ -12,10 +12,13 @@ def verify(
     folder: EvidenceFolder,
     status: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Also fail unless a module there was frozen on this very folder."),
+        typer.Option(metavar="FILE", help="Also require that this file records an approval of this exact evidence."),
     ] = None,
 ) -> None:
-    """Recompute an evidence folder's digests, verdicts and readiness."""
+    """Check that evidence has not been edited.
+
+    It works out the hashes, verdicts and readiness again from the recorded steps.
+    """
     from freezeproof._cli.terminal import say, tally, text
     from freezeproof._evidence.files import evidence_digest
     from freezeproof._review.status import read_status
@@ -39,7 +42,10 @@ def merge(
     status: StatusFile = None,
     since: Since = None,
 ) -> None:
-    """Join shards that tested the same thing. It exits as one whole run would have."""
+    """Join the evidence of several --shard runs.
+
+    They must have tested the same code in the same way. The exit status is that of one whole run.
+    """
     from freezeproof._cli.context import context_of
     from freezeproof._cli.progress import summarise
     from freezeproof._cli.terminal import say
@@ -56,7 +62,10 @@ def compare(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="The earlier evidence.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The later evidence.")],
 ) -> None:
-    """Show what changed between two runs. It exits with 1 if anything newly fails, no longer passes, or was not run."""
+    """Show what changed between two runs.
+
+    It exits with 1 if a requirement newly fails, no longer passes, or was not run the second time.
+    """
     from freezeproof._cli.terminal import say, table
     from freezeproof._evidence.changes import changes, is_regression
     from freezeproof._evidence.files import read_report
@@ -81,7 +90,11 @@ def report(
     backend: TestedFile = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write.")] = Path("review.html"),
 ) -> None:
-    """Write the page of an evidence folder again, with today's waivers and sign-offs. The folder is not changed."""
+    """Write a report that includes approvals.
+
+    It is the HTML report of an evidence folder, with the approvals and waivers that the status file has now. The folder
+    is not changed.
+    """
     from freezeproof._cli.terminal import say
     from freezeproof._review.reporting import write_page
     from freezeproof._review.status import status_path

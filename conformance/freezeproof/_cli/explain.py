@@ -14,12 +14,18 @@ if TYPE_CHECKING:
 
 
 def explain(
-    id: Annotated[str, typer.Argument(metavar="ID", help="A row, such as domain.crash-before-commit, or a module.")],
+    id: Annotated[
+        str, typer.Argument(metavar="ID", help="A module, or a requirement such as effects.replay-same-action.")
+    ],
     contract: ContractVersion = None,
     every_item: Annotated[bool, typer.Option("--all", help="For a module, show the covered items too.")] = False,
-    brief: Annotated[bool, typer.Option("--brief", help="Do not run a row's checks to show what they do.")] = False,
+    brief: Annotated[bool, typer.Option("--brief", help="Do not run the checks to show what they do.")] = False,
 ) -> None:
-    """Show a row: its clauses, and what its checks do to a backend. Or show what a module's contract leaves out."""
+    """Explain a requirement or a module.
+
+    For a requirement, it shows each statement that must hold, and what the checks do to a backend. For a module, it
+    shows what the contract leaves out of the design on which it is based.
+    """
     from freezeproof._engine.catalogue import at_version, installed_packs, require_known
 
     packs = at_version(list(installed_packs().values()), contract)
@@ -41,7 +47,7 @@ def _module(contract: "Contract", packs: Sequence["Pack"], every_item: bool) -> 
     say(contract.purpose)
     trace = outlines([contract], packs).get(contract.name)
     if trace is None:
-        say("It has no trace, so nothing says what it leaves out of its source.")
+        say("It has no trace.toml, so nothing says how much of its design document it covers.")
         return
     say(text("Source:", "dim"), coverage.cited(trace.source))
     say(f"{coverage.counted(trace.items)}. {coverage.how_far_to_trust(trace.source, trace.items)}")
@@ -53,7 +59,7 @@ def _items(items: Iterable["Item"]) -> None:
 
     for item in items:
         say(text(f"{item.status:<8}", "yellow" if item.reason else "green"), text(f"{item.id}:", "dim"), item.says)
-        for heading, words in (("because", item.reason), ("carried by", ", ".join(item.carriers))):
+        for heading, words in (("because", item.reason), ("covered by", ", ".join(item.carriers))):
             if words:
                 say(text(f"         {heading}:", "dim"), words)
 
@@ -87,7 +93,7 @@ def _row(id: str, packs: Sequence["Pack"]) -> None:
         if any(each.partition("/")[0] == id for each in item.clauses)
     ]
     if served:
-        say(text("It helps to carry these items of the source:", "dim"))
+        say(text("It covers these items of the design document:", "dim"))
     for name, says in served:
         say(text(f"  {name}:", "dim"), says)
 

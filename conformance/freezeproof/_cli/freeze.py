@@ -15,15 +15,11 @@ def freeze(
     reviewer: Annotated[str, typer.Option(metavar="NAME", help="Who has reviewed the evidence.")],
     answer: Annotated[
         str | None,
-        typer.Option(
-            metavar="TEXT", help="To question nine: is any service, lock or state machine unnecessary? Yes objects."
-        ),
+        typer.Option(metavar="TEXT", help="Is any service, lock or state machine unnecessary? A Yes is an objection."),
     ] = None,
     question: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="N=TEXT", help="Your answer to another of the report's questions. No objects. Repeatable."
-        ),
+        typer.Option(metavar="N=TEXT", help="Answer question N of the report. A No is an objection. Repeatable."),
     ] = None,
     objection: Annotated[str | None, typer.Option("--object", metavar="TEXT", help="Object, for this reason.")] = None,
     reviewers: Annotated[
@@ -33,7 +29,11 @@ def freeze(
     backend: TestedFile = None,
     status: Annotated[Path, typer.Option(metavar="FILE", help="The status file.")] = Path("freeze.toml"),
 ) -> None:
-    """Record a reviewer's approval of a READY module, or an objection. It exits with 1 while an objection stands."""
+    """Approve a module's design, or object to it.
+
+    The module must be READY: all its requirements passed at freeze grade. With enough approvals it becomes FROZEN in
+    the status file, and `gate` holds later code to it. It exits with 1 while an objection stands.
+    """
     from freezeproof._cli.terminal import say, text
     from freezeproof._engine.catalogue import installed_contracts, require_known
     from freezeproof._review.answers import yes_or_no
@@ -60,7 +60,9 @@ def freeze(
         say(f"This evidence has {len(signed.approvers)} of the {signed.needed} approvals that would freeze {module}.")
         return
     how = " with waivers" if signed.ruling.waivers else ""
-    say(f"{module} is FROZEN{how} in {status}. That authorizes no implementation, and proves no quality or readiness.")
+    say(
+        f"{module} is FROZEN{how} in {status}. This approves the design only, not its quality or its use in production."
+    )
 
 
 def _answers(given: list[str]) -> dict[int, str]:

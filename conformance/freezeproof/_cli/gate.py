@@ -18,7 +18,11 @@ def gate(
         list[str] | None, typer.Option(metavar="MODULE", help="Fail unless this module is FROZEN. Repeatable.")
     ] = None,
 ) -> None:
-    """Fail unless the evidence supports every FROZEN module or, with no status file, every tested one."""
+    """Pass or fail a CI job on the evidence.
+
+    Every module that the status file marks FROZEN must still be proven by the evidence. With no status file, every
+    tested module must be READY: all its requirements passed at freeze grade.
+    """
     from freezeproof._cli.terminal import say, text
     from freezeproof._engine.catalogue import installed_contracts, require_known
     from freezeproof._review import gating

@@ -16,10 +16,14 @@ def mutants(
     jobs: JobCount = None,
     out: Out = Path("mutant-evidence"),
     earlier: Annotated[
-        Path | None, typer.Option(help="An earlier mutants.json. The runs that caught each mutant then go first.")
+        Path | None, typer.Option(help="An earlier mutants.json, to try first what caught each mutant then.")
     ] = None,
 ) -> None:
-    """Show that the suite catches seeded faults. --only matches a mutant's name, or a row that it must fail."""
+    """Show that the checks catch planted bugs.
+
+    A mutant is the reference implementation with one bug planted in it. --only matches the name of a mutant, or the id
+    of a requirement that it must fail.
+    """
     from freezeproof._cli.terminal import say, text
     from freezeproof._engine.jobs import default_jobs
     from freezeproof._engine.mutation import choose_mutants, earlier_catches, run_mutants

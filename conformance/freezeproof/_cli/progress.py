@@ -52,7 +52,7 @@ class Progress:
                 self._undecided = {row.id: row for row in report.requirements}
                 self._replay = partial(replay_command, self._recorder.at_home(report))
                 say(
-                    f"Testing {report.backend.name}: {len(self._undecided)} rows,",
+                    f"Testing {report.backend.name}: {len(self._undecided)} requirements,",
                     f"{report.grade} grade, seed {report.seed}",
                 )
                 self._bar.update(self._task, total=len(self._undecided))
@@ -112,7 +112,7 @@ def summarise(report: Report, out: Path) -> None:
         _say_what_was_judged(report)
     if wanted := wanted_operations(report):
         say()
-        table(["implement next", "rows that stop at it"], wanted)
+        table(["implement next", "requirements waiting for it"], wanted)
         say("A check stops at the first operation that it lacks, so the next run may ask for more.")
     for each in report.not_tested:
         say(f"Not tested: {each.id}, since {each.reason}.")
@@ -120,9 +120,9 @@ def summarise(report: Report, out: Path) -> None:
         say("Waiver:", waiver)
     if changes := report.changes:
         worse = sum(map(is_regression, changes.rows))
-        say(f"Since {changes.since:%Y-%m-%d %H:%M}: {len(changes.rows)} rows changed, {worse} for the worse.")
+        say(f"Since {changes.since:%Y-%m-%d %H:%M}: {len(changes.rows)} requirements changed, {worse} for the worse.")
     if report.halted:
-        say(text("Checks were left unrun:", "yellow"), report.halted)
+        say(text("Some checks did not run:", "yellow"), report.halted)
     if report.backend.is_reference:
         say("This was the reference. Its passing shows that the contracts can be met, and nothing about your backend.")
     say(f"{tally(report)}.", *evidence_in(out))

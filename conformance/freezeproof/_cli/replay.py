@@ -10,7 +10,7 @@ from freezeproof._cli.options import EvidenceFolder
 
 def replay(
     folder: EvidenceFolder,
-    id: Annotated[str, typer.Argument(metavar="ID", help="A row that failed there.")],
+    id: Annotated[str, typer.Argument(metavar="ID", help="The requirement that failed.")],
     backend: Annotated[
         Path | None,
         typer.Option(
@@ -18,7 +18,10 @@ def replay(
         ),
     ] = None,
 ) -> None:
-    """Run a failure's recorded steps and faults again: fixed (0), still failing (1) or not reproduced (3)."""
+    """Repeat the exact steps of a recorded failure.
+
+    Exit status: 0 if it is fixed; 1 if it still fails; 3 if it did not fail although nothing has changed.
+    """
     from freezeproof._cli.terminal import say, show_failure, text
     from freezeproof._engine.catalogue import installed_requirements
     from freezeproof._review import replaying

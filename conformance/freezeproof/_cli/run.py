@@ -26,37 +26,37 @@ def run(
     only: Only = None,
     check: Annotated[
         list[str] | None,
-        typer.Option(metavar="GLOB", help="Only checks that match, by ROW:NAME or by NAME. Repeatable."),
+        typer.Option(metavar="GLOB", help="Only checks that match, as REQUIREMENT:NAME or NAME. Repeatable."),
     ] = None,
     pack: Packs = None,
     grade: Annotated[
         Literal["quick", "freeze"] | None,
-        typer.Option(help="Freeze grade uses PostgreSQL, Toxiproxy and long searches. Default: quick."),
+        typer.Option(help="How thorough. Freeze tries every crash point, and needs Toxiproxy. Default: quick."),
     ] = None,
     seed: Annotated[
-        int | None, typer.Option(metavar="N", min=0, max=2**53 - 1, help="Steers the searches and samples. Default: 1.")
+        int | None, typer.Option(metavar="N", min=0, max=2**53 - 1, help="Seed for random choices. Default: 1.")
     ] = None,
     jobs: JobCount = None,
-    shard: Annotated[str | None, typer.Option(metavar="K/N", help="Only every Nth row, from the Kth.")] = None,
+    shard: Annotated[str | None, typer.Option(metavar="K/N", help="Run part K of N. `merge` joins the parts.")] = None,
     out: Out = Path("evidence"),
     status: StatusFile = None,
     since: Since = None,
     contract: ContractVersion = None,
-    failed: Annotated[
-        bool, typer.Option("--failed", help="Only the rows that failed or were blocked in the last run.")
-    ] = False,
+    failed: Annotated[bool, typer.Option("--failed", help="Only what failed or was blocked in the last run.")] = False,
     exit_first: Annotated[bool, typer.Option("--exit-first", "-x", help="Stop at the first failure.")] = False,
     pause: Annotated[
-        bool, typer.Option("--pause", help="Wait at the first failure, with everything still up, for a debugger.")
+        bool, typer.Option("--pause", help="Wait at the first failure, with everything running, to attach a debugger.")
     ] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Build and run again whenever a source is saved.")] = False,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with a run that was cut short, if nothing has changed.")
+        bool, typer.Option("--resume", help="Continue an interrupted run, if nothing has changed.")
     ] = False,
 ) -> None:
-    """Test a backend, and write the evidence.
+    """Test a backend against the contracts.
 
-    With --failed or --resume, the grade and the seed are by default those of the last run.
+    Each requirement gets PASS, FAIL, or BLOCKED if it could not be judged. The results and every recorded step go into
+    an evidence folder; open its report.html. With --failed or --resume, the grade and the seed are by default those of
+    the last run.
     """
     from freezeproof._cli import pausing
     from freezeproof._cli.context import context_of
@@ -76,7 +76,7 @@ def run(
     if resume and (failed or watch):
         raise UsageError("--resume goes on with the same run, so it cannot be given with --failed or --watch")
     if failed and (only or shard):
-        raise UsageError("--failed chooses the rows itself, so it cannot be given with --only or --shard")
+        raise UsageError("--failed chooses the requirements itself, so it cannot be given with --only or --shard")
     earlier = Earlier.last_in(out, "--failed" if failed else "--resume") if failed or resume else None
     level = Grade(grade or (earlier.report.grade if earlier else "quick"))
     seed = seed if seed is not None else earlier.report.seed if earlier else 1

@@ -10,7 +10,7 @@ from freezeproof._cli.options import BackendOption, ContractVersion
 _LINES = {
     "docs": "API docs: {} (press Authorize, and paste the token)",
     "backend": "Your backend: {}",
-    "world": "The world: {}",
+    "world": "The fake services: {}",
     "database": "Its database: {}",
     "files": "Its files: {}",
 }
@@ -18,14 +18,15 @@ _LINES = {
 
 def serve(
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="On 127.0.0.1. Default: a free one.")] = 0,
-    pack: Annotated[list[str] | None, typer.Option(metavar="NAME", help="This pack's owners too. Repeatable.")] = None,
+    pack: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Serve this pack too. Repeatable.")] = None,
     backend: BackendOption = None,
     contract: ContractVersion = None,
 ) -> None:
-    """Start a backend and the outside services on loopback, to try by hand. Nothing is kept afterwards.
+    """Start a backend, to try it by hand.
 
-    Without --backend it is the reference, with interactive API docs. Without --contract the reference keeps to the
-    first version, and so refuses nothing that a later one forbids.
+    The fake services start with it, on 127.0.0.1, and nothing is kept afterwards. Without --backend it is the
+    reference, with interactive API docs. Without --contract the reference follows version 1.0, so it accepts some calls
+    that 2.0 forbids.
     """
     from freezeproof._engine import serving
     from freezeproof._engine.backend_file import Backend

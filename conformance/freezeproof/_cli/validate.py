@@ -13,7 +13,10 @@ def validate(
     ],
     record: Annotated[str, typer.Option(metavar="NAME", help="Such as AdmissionReceipt; see `list --records`.")],
 ) -> None:
-    """Check records against their schema, and against the rules that a schema cannot hold."""
+    """Check JSON records against a contract.
+
+    It applies the schema, and also the rules that a schema cannot express, such as a hash that must match.
+    """
     from freezeproof._contracts import validating
     from freezeproof._text import printable
 

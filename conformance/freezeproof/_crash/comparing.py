@@ -67,7 +67,7 @@ def compare_values(
         now = seen.tables[name].columns if name in seen.tables and table.name not in restless else {}
         for column, usual in table.columns.items():
             if now.get(column, usual) != usual and (name, column) not in unsteady and not _BOOKKEEPING.search(column):
-                return f"{name}.{column} holds {now[column][:80]}, where in an unharmed run it holds {usual[:80]}"
+                return f"{name}.{column} holds {now[column][:80]}, where in a normal run it holds {usual[:80]}"
     return None
 
 

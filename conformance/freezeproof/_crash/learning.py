@@ -92,10 +92,10 @@ def learn(recordings: Sequence[Played], idle_seconds: float, services: Mapping[s
         advice = "The answer of `watch` must hold no times or random ids" if unsteady[-1].watched else _ADVICE
         if unsteady[-1].noun == "call":
             advice = "The program must make the same calls each time, with any heartbeat at a steady pace"
-        doubt = f"unharmed runs disagree on their steps, such as `{unsteady[-1]}`. {advice}"
+        doubt = f"normal runs disagree on their steps, such as `{unsteady[-1]}`. {advice}"
         return replace(usual, doubt=doubt, longer_look_may_help=True)
     if breach := next(filter(None, (usual.compare_calls(each.effects) for each in others)), None):
-        doubt = f"unharmed runs end differently: {breach.expected}, and then {breach.seen}"
+        doubt = f"normal runs end differently: {breach.expected}, and then {breach.seen}"
         return replace(usual, doubt=f"{doubt}. The program, and any mock of yours, must not remember an earlier run")
     if kind := next((kind for each in recordings for kind in _work_in_disguise(each, background)), None):
         doubt = f"a `{kind}` did real work, and looks just like those that go on when there is none. {_ADVICE}"

@@ -20,7 +20,7 @@ MOST_STEPS = 500
 _SETUP_SECONDS = 600
 _IDLE_SECONDS, _IDLE_SECONDS_WITH_WATCH, _LONG_IDLE_SECONDS = 3, 1.5, 25
 _NO_BOUNDARY = (
-    "the program met no boundary: it made no call to a service and no commit{}, so there is nowhere to aim a kill. "
+    "the program has no crash point: it made no call to a service and no commit{}, so there is nowhere to aim a kill. "
     "Give it {{postgres}} or {{services.NAME}} under [env]"
 )
 
@@ -139,5 +139,5 @@ def make_plan(wish: Wish, start: Order | str, play_all: Callable[[Sequence[Order
 
 def _what_ails(unharmed: Played) -> str:
     if breach := unharmed.breaches.get(FINISHES):
-        return f"an unharmed run did not finish: {breach.seen}"
-    return f"an unharmed run broke {', '.join(unharmed.breaches)}"
+        return f"a normal run did not finish: {breach.seen}"
+    return f"a normal run broke {', '.join(unharmed.breaches)}"

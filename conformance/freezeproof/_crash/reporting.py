@@ -36,7 +36,7 @@ def supports_of(program: Program) -> list[Support]:
             rows = installed_requirements()
             if id not in rows:
                 hint = suggestion(id, list(rows)) or "; `freezeproof list` shows them"
-                raise UsageError(f"{program.path}: promises.{place}.supports: the catalogue has no row {id}{hint}")
+                raise UsageError(f"{program.path}: promises.{place}.supports: there is no requirement {id}{hint}")
             promise_id = f"{program.file.name}.{promise.name}"
             found.append(
                 Support(row=id, situation=rows[id].situation, must_hold=rows[id].must_hold, promise=promise_id)
@@ -88,7 +88,7 @@ def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str],
                 id=plan.row_id(name),
                 revision=1,
                 needs=FaultKind.KILL if kills else None,
-                situation="The program is harmed at each crash point in turn, and started again if it dies",
+                situation="A fault is injected at each crash point in turn, and started again if it dies",
                 must_hold=name_of(clause_of(file, name), plan.unharmed),
                 module=file.name,
                 verdict=Verdict.BLOCKED,

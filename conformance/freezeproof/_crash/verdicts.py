@@ -20,8 +20,8 @@ def clause_of(file: ProgramFile, name: str) -> str:
         return "The program finishes"
     if name == SAME_EFFECTS:
         if _judges_rows(file):
-            return "Each table holds what it does in an unharmed run"
-        return "Each service applied what it did in an unharmed run"
+            return "Each table holds what it does in a normal run"
+        return "Each service applied what it did in a normal run"
     promise = next(each for each in file.promises if each.name == name)
     if promise.command:
         return f"`{' '.join(promise.command)}` exits with 0"
@@ -68,7 +68,7 @@ def histories_of(plan: Plan, played: Played, further: Sequence[object]) -> list[
         clause, breach = clause_of(file, name), breaches.get(name)
         ending: dict[str, Any] = {"verdict": Verdict.PASS, "clauses": [Clause(text=clause)]}
         if breach and not played.blocked and (is_unharmed or not obstacle):
-            where = played.point if played.point.aims else "in an unharmed run"
+            where = played.point if played.point.aims else "in a normal run"
             ending = {
                 "verdict": Verdict.FAIL,
                 "outcome": breach.outcome,
@@ -105,7 +105,7 @@ def _remarks(plan: Plan, played: Played) -> Iterator[str]:
     if file.promises or _judges_rows(file):
         return
     if rows := plan.usual.compare_sizes(played.effects):
-        yield f"{played.point}: {rows.seen}, where in an unharmed run {rows.expected}. No promise judges that."
+        yield f"{played.point}: {rows.seen}, where in a normal run {rows.expected}. No promise judges that."
     elif values := plan.usual.compare_values(played.effects):
         yield f"{played.point}: {values}. No promise judges that."
 

@@ -104,7 +104,9 @@ class Choice:
         for pattern in self.checks:
             if not any(_is_called(check, pattern) for check in every):
                 hint = suggestion(pattern, [check.name.partition(":")[2] for check in every])
-                raise UsageError(f"--check {pattern} matches no check{hint}; `freezeproof explain ROW` names a row's")
+                raise UsageError(
+                    f"--check {pattern} matches no check{hint}; `freezeproof explain ROW` names a requirement's"
+                )
         return [row for row in rows if any(map(self.wants, checks[row.id]))]
 
     def rows(self, packs: Sequence[Pack], claimed: Sequence[str]) -> list[Requirement]:
@@ -114,7 +116,7 @@ class Choice:
         for pattern in self.only:
             if not any(fnmatchcase(row.id, pattern) for row in rows):
                 hint = _came_later(pattern, packs, modules) or suggestion(pattern, [row.id for row in rows])
-                raise UsageError(f"--only {pattern} matches no row of {', '.join(sorted(modules))}{hint}")
+                raise UsageError(f"--only {pattern} matches no requirement of {', '.join(sorted(modules))}{hint}")
         rows = [row for row in rows if any(fnmatchcase(row.id, pattern) for pattern in self.only or ["*"])]
         if self.checks:
             rows = self._with_a_chosen_check(packs, rows)
@@ -122,7 +124,7 @@ class Choice:
             rows = rows[self.shard[0] - 1 :: self.shard[1]]
         if not rows:
             raise UsageError(
-                "no row is selected" + (": use fewer shards" if self.shard else " that the backend claims")
+                "no requirement is selected" + (": use fewer shards" if self.shard else " that the backend claims")
             )
         return rows
 

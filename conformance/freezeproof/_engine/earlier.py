@@ -36,7 +36,7 @@ class Earlier:
         tried = (row for row in self.report.requirements if any(check.runs for check in row.checks))
         if rows := tuple(row.id for row in tried if row.verdict is not Verdict.PASS and not row.known):
             return rows
-        raise UsageError(f"--failed: no row failed or was blocked in {self.folder}")
+        raise UsageError(f"--failed: no requirement failed or was blocked in {self.folder}")
 
     def require_resumable(self, now: Report) -> None:
         then = self.report
@@ -44,7 +44,7 @@ class Earlier:
             raise UsageError(f"--resume: the run in {self.folder} finished, so there is nothing to go on with")
         reasons = [
             *binding_changes(then, now),
-            *(["other rows are selected"] if then.selection != now.selection else []),
+            *(["other requirements are selected"] if then.selection != now.selection else []),
             *([SOURCES_CHANGED] if (then.halted or "").startswith(SOURCES_CHANGED) else []),
             *(
                 []

@@ -12,7 +12,7 @@ def load_packs() -> list[Pack]:
     packs = [_load(point) for point in entry_points(group="freezeproof.packs")]
     require_distinct("the name", (pack.name for pack in packs))
     require_distinct("the module", (name for pack in packs for name in pack.modules))
-    require_distinct("the row", (row.id for pack in packs for row in pack.requirements))
+    require_distinct("the requirement", (row.id for pack in packs for row in pack.requirements))
     return packs
 
 
@@ -41,9 +41,9 @@ def _faults(pack: Pack, point: EntryPoint) -> Iterator[str]:
     reachable = {row.id for row in pack.rows_of(*pack.modules)}
     for row in pack.requirements:
         if row.id not in reachable:
-            yield f"the row {row.id} must begin with, or involve, one of its modules ({', '.join(pack.modules)})"
+            yield f"{row.id} must begin with, or involve, one of its modules ({', '.join(pack.modules)})"
 
 
 def _unusable(point: EntryPoint, why: str) -> UsageError:
     source = point.dist.name if point.dist else point.module
-    return UsageError(f"the pack {point.name} ({point.value}) cannot be used: {why}. Mend it, or uninstall {source}")
+    return UsageError(f"the pack {point.name} ({point.value}) cannot be used: {why}. Fix it, or uninstall {source}")

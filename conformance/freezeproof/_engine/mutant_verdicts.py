@@ -55,7 +55,7 @@ def judge(mutant: MutantEntry, checks: Mapping[str, Collection[str]], runs: Sequ
         elif found:
             reasons[row] = objections[0] or f"`{found[0][1].clause}` was violated, but the mutant names `{named}`"
         else:
-            reasons[row] = _why_none(own) if names else "no check proves this row"
+            reasons[row] = _why_none(own) if names else "no check proves this requirement"
     return MutantResult(
         **dict(mutant),
         caught=set(catches) == set(mutant.must_fail),

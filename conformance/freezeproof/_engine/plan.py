@@ -158,5 +158,5 @@ def _claimed(wish: Wish, description: Description | None) -> tuple[str, ...]:
     claimed = tuple(name for name in wish.expected_modules if name in description.modules)
     if not claimed:
         hint = " Name their pack with --pack." if set(description.modules) & set(installed_contracts()) else ""
-        raise UsageError(f"the backend describes only the modules {description.modules}, and none is in play.{hint}")
+        raise UsageError(f"the backend describes only the modules {description.modules}, and none is selected.{hint}")
     return claimed

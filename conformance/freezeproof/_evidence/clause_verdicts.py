@@ -27,7 +27,7 @@ def _judge(id: str, checks: Sequence[CheckResult], gaps: Mapping[str, str]) -> t
         return ClauseVerdict.BLOCKED, gap
     if held := [each for run in runs for each in run.clauses if id in each.of]:
         if all(each.assumed for each in held):
-            return ClauseVerdict.ASSUMED, "only a borrowed owner enforced it"
+            return ClauseVerdict.ASSUMED, "only a module borrowed from the reference enforced it"
         return ClauseVerdict.PASS, None
     if why := next((run.not_applicable[id] for run in runs if id in run.not_applicable), None):
         return ClauseVerdict.NOT_APPLICABLE, why

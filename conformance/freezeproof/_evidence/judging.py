@@ -51,11 +51,11 @@ def judge_row(row: Requirement, checks: Sequence[CheckResult], unrun: str, unsee
         doubts.append(unseen_commits(missed))
     gaps = [*doubts, *unfinished.values()]
     if not checks:
-        gaps.append("no check proves this row yet")
+        gaps.append("no check proves this requirement yet")
     if not any(not clause.assumed for run in runs for clause in run.clauses):
-        gaps.append("no clause was asserted of the backend under test")
+        gaps.append("no check asserted anything about the backend under test")
     if row.needs and not any(fault.kind is row.needs for fault in faults):
-        doubts.append(f"the row needs a {row.needs} fault, and the history shows none")
+        doubts.append(f"the requirement needs a {row.needs} fault, and the history shows none")
     by_check = {check.name: doubts[0] for check in checks if doubts} | {t.check: gap for t, gap in unfinished.items()}
     clauses = judge_clauses(row.clauses, checks, by_check)
     if failed := next((run for run in runs if run.verdict is Verdict.FAIL), None):
@@ -68,8 +68,9 @@ def judge_row(row: Requirement, checks: Sequence[CheckResult], unrun: str, unsee
 def unseen_commits(places: Sequence[str]) -> str:
     listed = ", ".join(places[:10]) + (f" and {len(places) - 10} more" if len(places) > 10 else "")
     return (
-        f"a commit to {listed} was not offered as a boundary, so no kill could be aimed at it. On PostgreSQL, do not "
-        "commit inside a procedure or past the URL that is given; with the commit hook, announce each commit"
+        f"a commit to {listed} was seen only afterwards, so no kill could be aimed at it. On PostgreSQL, do not "
+        "commit inside a procedure or on a connection that bypasses the given URL; with the commit hook, "
+        "announce each commit"
     )
 
 
@@ -92,13 +93,13 @@ def _gap(first: Task, runs: list[Run], unrun: str) -> str | None:
     if not needed <= {run.task for run in runs}:
         return unrun
     if hole := _hole_in_sweep(runs):
-        return f"the sweep is not complete: {hole}"
+        return f"some crash points may be missing: {hole}"
     trials = [run for run in runs if run.found is None]
     if not trials or not all(run.clauses or run.violation or run.not_applicable for run in trials):
         return f"{first.title} asserted nothing"
     windows = [run.window for run in trials if run.window]
     if windows and not any(window.side == "inside" for window in windows) and not _closing_commit(trials):
-        return f"the window was not reached: no kill fell where {windows[0].text}"
+        return f"no kill landed at a moment when {windows[0].text}"
     return None
 
 
@@ -106,7 +107,7 @@ def _hole_in_sweep(runs: list[Run]) -> str | None:
     recordings = [set(run.found) for run in runs if run.found is not None]
     if unsteady := sorted(name for found in recordings for name in found ^ recordings[0]):
         return (
-            f"two recordings disagree on {len(unsteady)} of the boundaries, such as `{unsteady[0]}`. "
+            f"two recordings disagree on {len(unsteady)} of the crash points, such as `{unsteady[0]}`. "
             "With its workers paused, the backend must take the same steps each time"
         )
     earlier: dict[object, tuple[str, Task]] = {}
@@ -117,7 +118,7 @@ def _hole_in_sweep(runs: list[Run]) -> str | None:
                 if seen != outline:
                     return (
                         f"the records of {owner} changed with no commit seen, between "
-                        f"`{task.point or 'the unbroken run'}` and `{run.task.point or 'the unbroken run'}`. "
+                        f"`{task.point or 'the normal run'}` and `{run.task.point or 'the normal run'}`. "
                         "Every commit must pass FREEZEPROOF_COMMIT_HOOK_URL or FREEZEPROOF_DATABASE_URL"
                     )
     return None
@@ -144,14 +145,14 @@ def _notes(runs: list[Run]) -> Iterator[str]:
     for recording in (run for run in runs if run.found is not None and not run.task.again):
         killed = {run.task.point for run in runs if run.task.point and run.faults}
         case = f" ({recording.task.case})" if recording.task.case else ""
-        yield f"Boundaries{case}: {len(recording.found or ())} found, {len(killed)} killed."
+        yield f"Crash points{case}: {len(recording.found or ())} found, {len(killed)} killed."
         if sharing := sum(point in killed for point in recording.shared.values()):
             yield (
-                f"{sharing} more were not killed, and share the run of a later boundary. Only the reference ran "
-                "between the two, and it made no commit and no call to the world."
+                f"{sharing} more were not tried: they leave the same state as a later one. Only the reference ran "
+                "between the two, and it made no commit and no call to a fake service."
             )
     if not any(run.window and run.window.side == "inside" for run in runs) and (commit := _closing_commit(runs)):
-        yield f"The window is closed: both facts are written by {commit}, and kills on both sides of it passed."
+        yield f"No crash can split the two facts: {commit} writes both, and kills before and after it passed."
 
 
 def _judge_module(module: ModuleResult, report: Report) -> ModuleResult:
@@ -169,7 +170,7 @@ def obstacles_of(module: ModuleResult, report: Report, excused: Collection[str] 
         f"{row.id} is listed under [known]" for row in rows.values() if row.known and row.verdict is Verdict.PASS
     ]
     if unselected := set(module.requirements) - set(rows) - {each.id for each in report.not_tested}:
-        obstacles.append(f"{len(unselected)} of its {len(module.requirements)} rows were not selected")
+        obstacles.append(f"{len(unselected)} of its {len(module.requirements)} requirements were not selected")
     return obstacles + obstacles_of_the_run(report)
 
 

@@ -44,7 +44,7 @@ def _run(trial: Trial, situations: Situations) -> None:
                     _LateWrite(trial, s, operation, situation, same_tenant=False).overtaken(course)
                 trial.tried[operation.id] = None
         if not trial.tried:
-            s.clause(_CLAUSE).not_applicable("no write leaves work for its owner")
+            s.clause(_CLAUSE).not_applicable("no write leaves background work")
         if elsewhere:
             s.note(f"No write of the same tenant got ahead of a late {', '.join(elsewhere)}, so another's was sent.")
 

@@ -91,11 +91,11 @@ class _Arena:
         if not tally["pairs"]:
             raise Blocked(f"no write of {self.module} could be raced: {'; '.join(self.trial.left_out.values())}")
         if not tally[_RIVALS]:
-            s.clause(_RIVALS).not_applicable("no write has a rival with which its outcome can be compared")
+            s.clause(_RIVALS).not_applicable("no write has a competing write with which its outcome can be compared")
         s.note(
             f"Races of {self.module}: {tally['pairs']} pairs in {'two processes' if self.replica else 'one process'}, "
             f"{tally['together']} times released together and {tally['held']} times held "
-            + ("at a boundary or before a statement." if shows_statements(s) else "at a boundary.")
+            + ("at a crash point or before a statement." if shows_statements(s) else "at a boundary.")
             + ("" if shows_statements(s) else " The commit hook shows no statements, so none was held.")
             + (f" {tally['missed']} more steps did not come again." if tally["missed"] else "")
             + (" Quick grade holds a write only up to its first commit." if s.grade is Grade.QUICK else "")

@@ -65,7 +65,7 @@ class _Values:
         for spec in self._hashes:
             s.expect(f"{name} is hashed as it was sent", {spec.name: _shows_hash(echo, spec)}, equals={spec.name: True})
         if place.path[0] in self._echoes.write.normalised:
-            self._trial.left_out[f"{self._name} {place.path[0]}"] = "the contract lets the owner normalise it"
+            self._trial.left_out[f"{self._name} {place.path[0]}"] = "the contract lets the module normalise it"
             return
         if awkward.mark and isinstance(awkward.value, str) and is_keyed(echo.call):
             self._try_twins(place, awkward, echo)

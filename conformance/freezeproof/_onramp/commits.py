@@ -63,7 +63,7 @@ def examine_commits(plan: Plan, workspace: Workspace) -> Iterator[Finding]:
             yield note("commits", f"not tried, since the checks of {module} first need {obstacle.operation}")
         else:
             remedy = (
-                "Mend that call; `freezeproof run` shows its steps. If the backend cannot reach the URLs that it is "
+                "Fix that call; `freezeproof run` shows its steps. If the backend cannot reach the URLs that it is "
                 f"given, set `advertised_host`, now {plan.subject.spec.advertised_host}, to its name for this "
                 "machine's loopback."
             )

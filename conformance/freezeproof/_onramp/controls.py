@@ -100,7 +100,9 @@ def examine_controls(process: SteppedProcess, described: Description, claimed: l
     else:
         yield ok("work", "its workers are paused" if described.workers_pausable else "its workers run by themselves")
     if not described.clock:
-        yield note("clock", "it has none, so waits are real, and a row that needs more than 30 s to pass is BLOCKED")
+        yield note(
+            "clock", "it has none, so waits are real, and a requirement that needs more than 30 s to pass is BLOCKED"
+        )
     elif seen := _amiss(process, "clock", control.clock(offset_seconds=0)):
         yield fault("clock", seen, 'Have POST /control/clock answer {"offset_seconds": N}, or describe `clock: false`.')
     else:

@@ -44,7 +44,7 @@ def examine_backend(wish: Wish, workspace: Workspace) -> Iterator[Finding]:
             described, claimed = yield from _examine_process(SteppedProcess(wish, workspace, resources))
     except Fatal as fatal:
         yield fatal.finding
-        yield note("the rest", "not tried until that is mended")
+        yield note("the rest", "not tried until that is fixed")
         return
     yield from examine_commits(make_plan(replace(wish, choice=Choice(modules=tuple(claimed))), described), workspace)
 

@@ -53,7 +53,7 @@ class SteppedProcess:
                 else "The first word of `command` must be a program on PATH, or a path from the backend file's folder."
             )
             raise Fatal("start", str(blocked), remedy) from None
-        self._await_port("start", f"Mend what its output shows, and keep it in the foreground. {_ELSEWHERE}")
+        self._await_port("start", f"Fix what its output shows, and keep it in the foreground. {_ELSEWHERE}")
         return ok("start", "it listens on 127.0.0.1:$FREEZEPROOF_PORT")
 
     def kill(self) -> Finding:

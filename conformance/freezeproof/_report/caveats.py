@@ -21,7 +21,10 @@ def _of_a_program(report: Report, program: ProgramUnderTest) -> list[str]:
         *((True, f"Left out: {each}.") for each in program.left_out),
         (program.repeatable, repeats_not_judged(program.repeatable)),
         (report.grade is Grade.QUICK, "Toxiproxy, errors, second kills and stalls, which need freeze grade."),
-        (report.grade is Grade.FREEZE and not program.is_worker, "Stalls, which are for a worker: a file with `done`."),
+        (
+            report.grade is Grade.FREEZE and not program.is_worker,
+            "Pausing the program beside a second copy. That is only for a worker: a file with `done`.",
+        ),
         (not report.backend.sources_digest, "Which code this was. The file names no sources, so none were hashed."),
     ]
     return [
@@ -52,10 +55,13 @@ def _of_a_backend(report: Report) -> list[str]:
     conditional = [
         (
             beyond,
-            f"The items of its source that a contract changes or omits: {', '.join(beyond)}. Each module lists them.",
+            f"The parts of the design that a contract changes or omits: {', '.join(beyond)}. Each module lists them.",
         ),
-        (lawless, f"The laws, on {', '.join(lawless)}. None was tried there; they come with a module's sweep."),
-        (left_out, f"{left_out} operations or fields that a law left out. Its row lists each, with the reason."),
+        (lawless, f"The rules for every operation (laws), on {', '.join(lawless)}. Its pack has no sweep to try them."),
+        (
+            left_out,
+            f"{left_out} operations or fields that a law left out. Its requirement lists each, with the reason.",
+        ),
         (
             not report.complete or report.halted,
             f"The run did not finish its checks: {report.halted or 'it was cut short'}.",
@@ -69,14 +75,14 @@ def _of_a_backend(report: Report) -> list[str]:
             f"The borrowed modules ({', '.join(backend.borrowed)}). The reference served them, they get no verdicts, "
             f"and {assumed} assertions that they enforced are only assumed.",
         ),
-        (unselected, f"{len(unselected)} rows of these modules, which were not selected."),
+        (unselected, f"{len(unselected)} requirements of these modules, which were not selected."),
         (
             report.grade is Grade.QUICK,
-            "Toxiproxy, long searches, full sweeps and cold restarts, which need freeze grade.",
+            "Cuts by Toxiproxy, long searches, every crash point, and cold restarts. They need freeze grade.",
         ),
         (
             backend.upgrade_is_rehearsal and any(row.needs is FaultKind.UPGRADE for row in report.requirements),
-            "An upgrade between real releases. The upgrade rows are a rehearsal, against a second build made for it.",
+            "An upgrade between real releases. The upgrade checks use a second build that was made for them.",
         ),
         (
             backend.commit_witness == "files",
@@ -99,14 +105,14 @@ def _of_a_backend(report: Report) -> list[str]:
         *([_other_surroundings(report.surroundings)] if report.surroundings else []),
         *(f"{each.id}, since {each.reason}." for each in report.not_tested),
         _POWER_LOSS,
-        "Real tools, models and hosts, answer quality, and load. The world's services are stand-ins that keep ledgers.",
+        "Real tools, models and hosts, answer quality, and load. The outside services are fakes that record calls.",
     ]
 
 
 def _other_surroundings(chosen: Surroundings) -> str:
     zone = f"the time zone {chosen.time_zone}" if chosen.time_zone else "the time zone that its file sets"
     names = "the same name" if chosen.workers_share_a_name else "different names"
-    return f"The surroundings of other seeds. The backend ran in {zone}, and rival workers were given {names}."
+    return f"The conditions of other seeds. The backend ran in {zone}, and competing workers were given {names}."
 
 
 def commit_witness(report: Report) -> str:

@@ -9,7 +9,7 @@ from freezeproof_contracts.tracing import Coverage, Item, Source
 def counted(items: Sequence[Item]) -> str:
     counts = Counter(each.status for each in items)
     others = f"{counts[Coverage.CHANGED]} changed and {counts[Coverage.OMITTED]} omitted"
-    return f"{counts[Coverage.COVERED]} of {len(items)} items of its source covered, {others}"
+    return f"{counts[Coverage.COVERED]} of {len(items)} items of its design document covered, {others}"
 
 
 def left_out(items: Sequence[Item]) -> list[Item]:

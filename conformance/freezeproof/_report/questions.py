@@ -23,7 +23,7 @@ _QUESTIONS: tuple[tuple[str, _Test], ...] = (
     ("Is every state transition either allowed or refused, with nothing left open?", _in(3, 4)),
     ("Do the idempotency namespaces stay apart?", _speaks_of(r"(?<!conflict )\bkeys?\b|\bidentity\b")),
     (
-        "Are the owner's transactions and compare-and-sets enough under contention?",
+        "Are the module's transactions and compare-and-sets enough under contention?",
         lambda row: row.needs is FaultKind.RACE or 5 in row.sections,
     ),
     ("Does every crash window have something durable to recover from?", lambda row: row.needs is FaultKind.KILL),

@@ -29,10 +29,16 @@ def summary(report: Report) -> str:
     if report.waivers:
         lines += ["", "## Waivers", "", *(f"- {_text(str(each), 500)}" for each in report.waivers)]
     if wanted := wanted_operations(report):
-        lines += ["", "## What to implement next", "", "| operation | rows that stop at it |", "| --- | ---: |"]
+        lines += ["", "## What to implement next", "", "| operation | requirements waiting for it |", "| --- | ---: |"]
         lines += [f"| {_text(operation)} | {rows} |" for operation, rows in wanted]
     if unproved := [row for row in report.requirements if row.verdict is not Verdict.PASS]:
-        lines += ["", "## Rows that did not pass", "", "| row | verdict | reason |", "| --- | --- | --- |"]
+        lines += [
+            "",
+            "## Requirements that did not pass",
+            "",
+            "| requirement | verdict | reason |",
+            "| --- | --- | --- |",
+        ]
         for row in unproved:
             known = f" (known: {_text(row.known)})" if row.known else ""
             lines.append(f"| {_text(row.id)} | {row.verdict}{known} | {_text(row.reason or '')} |")
@@ -58,8 +64,8 @@ def _crash_test(report: Report, program: ProgramUnderTest) -> list[str]:
     lines += [f"| {_text(each.point)} | {each.verdict} | {_text(each.outcome)} |" for each in lines_of(report)]
     if program.supports:
         verdicts = {row.id: row.verdict for row in report.requirements}
-        lines += ["", "## Catalogue rows that these promises bear on", "", "This makes no module READY.", ""]
-        lines += ["| row | must hold | promise | its verdict |", "| --- | --- | --- | --- |"]
+        lines += ["", "## Requirements that these promises relate to", "", "This makes no module READY.", ""]
+        lines += ["| requirement | must hold | promise | its verdict |", "| --- | --- | --- | --- |"]
         for each in program.supports:
             cells = (each.row, each.must_hold, each.promise, verdicts.get(each.promise, "not run"))
             lines.append(f"| {' | '.join(map(_text, cells))} |")

@@ -42,7 +42,9 @@ def hold_to_the_freeze(
         _check_checks(ruling, entry.checks, checks)
     kinds = {"the clauses that were proven": entry.proven, "the checks": entry.checks, "the launch": entry.launch}
     if unbound := [kind for kind, bound in kinds.items() if bound is None]:
-        ruling.not_compared.append(f"{', '.join(unbound)}, as frozen: the entry is too old to bind them; freeze again")
+        ruling.not_compared.append(
+            f"{', '.join(unbound)}, as frozen: the entry is too old to record them; freeze again"
+        )
 
 
 def _check_sign_offs(ruling: Ruling, entry: ModuleStatus) -> None:
@@ -78,7 +80,7 @@ def _check_proven(ruling: Ruling, proven: Mapping[str, list[str]], report: Repor
         for clause in (f"{id}/{name}" for name in proven[id]):
             if verdicts.get(clause) in (None, ClauseVerdict.ASSUMED, ClauseVerdict.NOT_APPLICABLE):
                 lost.append(f"{clause} ({verdicts.get(clause, 'absent')})")
-    what = f"the {len(proven)} rows and {sum(map(len, proven.values()))} clauses that were proven"
+    what = f"the {len(proven)} requirements and {sum(map(len, proven.values()))} clauses that were proven"
     ruling.compare(what, lost and f"these were proven when it was frozen, and are not now: {', '.join(sorted(lost))}")
 
 

@@ -104,8 +104,8 @@ def _apply_waivers(ruling: Ruling, module: ModuleResult, report: Report, waivers
             )
         elif each not in ruling.waivers:
             row = next((row for row in report.requirements if row.id == each.covers.partition("/")[0]), None)
-            why = "the row was not run" if row is None else "it does not cover all that the row lacks"
-            why = "the row passes" if row and row.verdict is Verdict.PASS else why
+            why = "the requirement was not run" if row is None else "it does not cover all that the requirement lacks"
+            why = "the requirement passes" if row and row.verdict is Verdict.PASS else why
             ruling.notes.append(f"the waiver of {each.covers} excuses nothing: {why}")
 
 

@@ -142,7 +142,7 @@ def _waiver(place: int, entry: dict[str, Any]) -> Waiver:
         raise ValueError(f"{named}: {'; '.join(faults)}. A waiver has covers, owner, reason and expires") from None
     rows, (id, slash, _) = installed_requirements(), waiver.covers.partition("/")
     if id not in rows:
-        raise ValueError(f"{named}: no installed row is named {id}{suggestion(id, list(rows))}")
+        raise ValueError(f"{named}: no installed requirement is named {id}{suggestion(id, list(rows))}")
     if slash:
         clauses = [each.id for each in with_all_clauses(rows[id], checks_of([*installed_packs().values()], id)).clauses]
         if waiver.covers not in clauses:

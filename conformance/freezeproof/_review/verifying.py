@@ -1,6 +1,7 @@
 """Shows that a folder is consistent with itself. It says nothing of who made it."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ from freezeproof._evidence.files import (
     reading,
 )
 from freezeproof._evidence.judging import judged
-from freezeproof._evidence.report import ModuleResult, Report
+from freezeproof._evidence.report import ClauseResult, ModuleResult, Report
 from freezeproof._evidence.runs import Grade, Run, Verdict
 from freezeproof._report.html import html
 from freezeproof._report.junit import junit
@@ -100,17 +101,22 @@ def _check_history(folder: Path, run: Run) -> None:
 def _check_verdicts(report: Report) -> None:
     again, runs = judged(report), {run.task: run for run in report.runs}
     if len({row.id for row in report.requirements}) < len(report.requirements) or not report.requirements:
-        raise BadEvidence("the report lists no row, or one row twice")
+        raise BadEvidence("the report lists no requirement, or one requirement twice")
     for row, recomputed in zip(report.requirements, again.requirements, strict=True):
         if any(run != runs[run.task] or run.task.check != check.name for check in row.checks for run in check.runs):
             raise BadEvidence(f"{row.id} has runs that are not its checks' own")
         if (row.verdict, row.faults) != (recomputed.verdict, recomputed.faults):
             raise BadEvidence(f"the report says that {row.id} is {row.verdict}; its runs come to {recomputed.verdict}")
-        if row.clauses != recomputed.clauses:
+        if _without_reasons(row.clauses) != _without_reasons(recomputed.clauses):
             raise BadEvidence(f"the report gives the clauses of {row.id} verdicts that its runs do not")
     for module, reckoned in zip(report.modules, again.modules, strict=True):
         if module.readiness is not reckoned.readiness:
-            raise BadEvidence(f"the report says that {module.name} is {module.readiness}; its rows do not")
+            raise BadEvidence(f"the report says that {module.name} is {module.readiness}; its requirements do not")
+
+
+def _without_reasons(clauses: Sequence[ClauseResult]) -> list[ClauseResult]:
+    """A later release may word a reason otherwise. Under the same one, `_check_pages` compares the reasons too."""
+    return [each.model_copy(update={"reason": None}) for each in clauses]
 
 
 def _check_grade(report: Report) -> None:
@@ -134,14 +140,14 @@ def _check_pages(folder: Path, report: Report) -> None:
     }
     for name, page in pages.items():
         if _TIMELINE.sub(b"", inside(folder, name).read_bytes()) != _TIMELINE.sub(b"", page.encode()):
-            raise BadEvidence(f"{folder / name} is not what the report comes to")
+            raise BadEvidence(f"{folder / name} does not match report.json")
 
 
 def _check_catalogue(module: ModuleResult, report: Report) -> None:
     """With the same contract at hand, a row cannot be dropped from a module's list, nor its fault waived."""
     rows = {row.id: row for row in rows_needed_by(module.name, _installed_at(module.name, module.contract_version))}
     if set(module.requirements) != set(rows):
-        raise BadEvidence(f"the report does not list the rows that the contract of {module.name} has")
+        raise BadEvidence(f"the report does not list the requirements that the contract of {module.name} has")
     for result in report.requirements:
         if result.id in rows and result.needs is not rows[result.id].needs:
             raise BadEvidence(f"the report misstates the fault that {result.id} needs")

@@ -59,7 +59,7 @@ def _run(trial: Trial, situations: Mapping[AnyOperation, Situation]) -> None:
             why = "every write starts work, which workers that cannot be paused begin at once"
             s.clause("answered-outlives-kill", "all-or-nothing").not_applicable(why)
         found = sum(len(each.points) for each in sweeps)
-        s.note(f"Boundaries of {len(sweeps)} writing operations: {found} found, {len(points)} killed.")
+        s.note(f"Crash points of {len(sweeps)} writing operations: {found} found, {len(points)} killed.")
 
 
 def _one_of_each_kind(

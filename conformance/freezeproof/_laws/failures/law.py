@@ -58,11 +58,15 @@ def _run(trial: Trial, situations: Situations) -> None:
             _report(trial, works)
         tried, found = sum(len(each.tried) for each in works), sum(len(each.choices) for each in works)
         s.require("a call that was recorded came again, and was failed", tried or not found)
-        why = "nothing that was tried bears on it" if found else "no write was seen to call a peer or the world"
+        why = (
+            "none of the failures that were tried tests it"
+            if found
+            else "no write was seen to call another module or a fake service"
+        )
         s.clause(*CLAUSES).not_applicable(why)
         s.note(f"Failures of the calls of {situations.module}: {found} found, {tried} tried.")
         if found and situations.failures is None:
-            s.note("No ending was judged: the sweep has no `failures` to say which endings the contract names.")
+            s.note("The outcomes were not judged, since the check has no `failures` to say which the contract allows.")
         if found and not trial.has_clock:
             s.note("With no clock, nothing that takes many retries was tried, such as a long outage.")
         if fresh := sum(len(each.on_new_connections) for each in works):
@@ -106,7 +110,7 @@ def _report(trial: Trial, works: list[_Work]) -> None:
         if each.tried:
             trial.tried[each.work] = None
         if missed := len(each.not_tried) + len(each.not_reached):
-            trial.left_out[each.work] = f"{missed} of its {missed + len(each.tried)} harms, which report.json lists"
+            trial.left_out[each.work] = f"{missed} of its {missed + len(each.tried)} faults, which report.json lists"
 
 
 def _allow_many_attempts(s: Stage) -> None:

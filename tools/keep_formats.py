@@ -11,6 +11,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from keep_names import listing
+
 from freezeproof._backend.deployment import BACKEND
 from freezeproof._checks.subject import Subject
 from freezeproof._checks.trial import Trial
@@ -153,3 +155,4 @@ if __name__ == "__main__":
                 keep_stores(release, Path(temporary), opened, each)
         keep_review(release, Path(temporary))
         keep_contracts(release, Path(temporary))
+    (release.parent / "names" / f"{release.name}.txt").write_text(listing(release.parents[2]), "utf-8")

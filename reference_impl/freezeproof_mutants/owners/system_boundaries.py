@@ -18,6 +18,7 @@ from freezeproof_contracts.runtime.records import FailureClass
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.records import Action, Outcome
 from freezeproof_mutants import Original, mutant
+from freezeproof_mutants._moved import moved_within
 from freezeproof_reference.kit.context import Context
 from freezeproof_reference.kit.store import Unit
 from freezeproof_reference.owners.application import gates as application_gates
@@ -257,3 +258,6 @@ def a_full_queue_sheds_its_oldest(original: Original, ctx: Context, command: Any
                 oldest = db.all(InvocationRow, InvocationRow.state.in_(UNFINISHED))[0]
             application.cancel(ctx, InvocationRef(invocation_id=oldest.id))
         raise
+
+
+__getattr__ = moved_within(__name__, "freezeproof_mutants.owners.system_undoing")

@@ -5,6 +5,7 @@ from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.operations import VERSION_CONFLICT
 from freezeproof_contracts.domain.records import AdmissionReceipt, Kind
 from freezeproof_contracts.problems import Problem
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios.domain import given
 from freezeproof_scenarios.domain.given import draft, write
 
@@ -122,3 +123,6 @@ def a_stalled_admission_holds_up_no_other_matter(s: Stage) -> None:
         receipt = completes.succeeded(admit, started.result())
         completes.expect("each matter has a version of its own", receipt.resulting_domain_version, equals=1)
         completes.expect("and only its own receipt", s.items(domain.receipts(matter_id=matter)), equals=[receipt])
+
+
+__getattr__ = moved(__name__, history_survives_an_upgrade="upgrade")

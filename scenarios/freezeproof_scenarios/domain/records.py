@@ -5,6 +5,7 @@ from freezeproof_contracts.domain import operations as domain
 from freezeproof_contracts.domain.operations import ADMISSION_HASH
 from freezeproof_contracts.domain.records import Dependency, DependencyType, Judgement, Kind, Validity
 from freezeproof_contracts.ids import PlanVersionId, RunId, StepRunId
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios.domain import given
 from freezeproof_scenarios.domain.given import draft
 
@@ -129,3 +130,10 @@ def links_are_declared_and_dated(s: Stage) -> None:
             for source, (receipt, type) in made.items()
         },
     )
+
+
+__getattr__ = moved(
+    __name__,
+    invalidation_reaches_every_dependent_and_no_other="invalidations",
+    revalidation_is_a_new_admission="invalidations",
+)

@@ -20,6 +20,7 @@ from freezeproof_contracts.security.records import Action
 from freezeproof_contracts.world.tools import Status
 from freezeproof_faults.world.tools import Tools
 from freezeproof_faults.world.vault import Vault
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.effects import expect, given
 from freezeproof_scenarios.effects.given import INQUIRY, SEND
@@ -263,3 +264,11 @@ def a_late_reply_is_still_an_effect(s: Stage, meanwhile: str) -> None:
     recorded.expect("a receipt that was already there stands", earlier, one_of=[None, found.receipt])
     expect.only_attempt(recorded, "the attempt has its answer", found, business_status=Status.EXECUTED)
     expect.executed_once(s, successor.action)
+
+
+__getattr__ = moved(
+    __name__,
+    a_person_settles_what_the_remote_cannot="people",
+    a_remote_that_may_not_be_asked_is_left_to_a_person="people",
+    doubts_do_not_pile_up_without_bound="people",
+)

@@ -120,3 +120,8 @@ def waits_at(s: Stage, found: ActionReport, gate: Gate) -> None:
         return
     expect_fields(s, "the action is blocked, and names the gate", action, state=ActionState.BLOCKED, blocked_by=gate)
     s.expect("`blocked_code` is a refusal of that gate", action.blocked_code, one_of=[c.code for c in _CAUSES[gate]])
+
+
+def blocked(s: Stage, found: ActionReport, gate: Gate, code: str) -> None:
+    wanted = {"state": ActionState.BLOCKED, "blocked_by": gate, "blocked_code": code}
+    expect_fields(s, "the action is blocked, and names the gate and the cause", found.action, **wanted)

@@ -12,6 +12,7 @@ from freezeproof_faults.world.audit import AuditStore
 from freezeproof_faults.world.policy import PolicySource
 from freezeproof_faults.world.tools import Tools
 from freezeproof_faults.world.vault import Vault
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.effects import expect, given
 from freezeproof_scenarios.effects.given import PARAMETERS, SEND
@@ -323,3 +324,11 @@ def a_cancel_overtakes_a_dispatch(s: Stage, when: str) -> None:
     else:
         found = expect.nothing_sent(unsent, action, recorded=recorded)
         recorded.expect("it ends cancelled", found.action.state, equals=ActionState.CANCELLED)
+
+
+__getattr__ = moved(
+    __name__,
+    a_lapsed_lease_sends_no_old_secret="gates.nothing_is_sent_under_a_lapsed_lease",
+    a_denial_stands="gates.a_denial_sends_nothing",
+    a_refused_connection_is_retried_through_the_gates="retries",
+)

@@ -23,6 +23,7 @@ from freezeproof_contracts.security.records import Rule
 from freezeproof_contracts.world.tools import Status
 from freezeproof_faults.world.audit import AuditStore
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.effects import expect, given
 from freezeproof_scenarios.effects.given import OTHER_MEANINGS, PARAMETERS, SEND
@@ -310,3 +311,6 @@ def receipts_and_doubts_survive_an_upgrade(s: Stage) -> None:
     )
     reconciles.expect("a person can still settle one", reconciles.call(finding).action.effect, equals=Effect.EXECUTED)
     s.expect("nothing was sent twice", [given.sent(s, each) for each in everything], equals=[1] * 4)
+
+
+__getattr__ = moved(__name__, the_hash_follows_meaning_and_nothing_else="hashes")

@@ -18,6 +18,7 @@ from freezeproof_contracts.evaluation.records import Variable, Verdict
 from freezeproof_contracts.evaluation.runs import EvalRun, Gate, JudgeConfig, Metric, RunState, Subject
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.problems import BACKLOG_FULL, IMMUTABLE, KEY_CONFLICT, NOT_FOUND, WRONG_STATE
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios._named_fields import fields_of
 from freezeproof_scenarios.evaluation import given
 from freezeproof_scenarios.evaluation._events import event, profile
@@ -276,3 +277,8 @@ def history_keeps_its_commit_config_dataset_and_redaction(s: Stage) -> None:
     s.expect("an unfinished run completes", given.finished(s, unfinished).actual_samples, equals=3)
     later = s.call(given.assessing(s, given.run(s, version), baseline=baseline))
     s.clause("history-kept").expect("a new run is comparable with an old baseline", later.verdict, equals=Verdict.PASS)
+
+
+__getattr__ = moved(
+    __name__, a_ruling_lost_in_a_kill_is_not_asked_for_anew="datasets.a_ruling_lost_in_a_kill_counts_once"
+)

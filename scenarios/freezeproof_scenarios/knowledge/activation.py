@@ -10,6 +10,7 @@ from freezeproof_contracts.knowledge.records import (
     ServingPointer,
 )
 from freezeproof_contracts.problems import KEY_CONFLICT, Problem
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.knowledge import given
 from freezeproof_scenarios.knowledge.clauses import expect_serves, pointer_of
@@ -107,3 +108,10 @@ def of_two_activations_one_wins(s: Stage, case: str) -> None:
     wins.expect("the loser is still staged", given.state_of(s, loser), equals=GenerationState.STAGED)
     s.call(given.activation(s, loser))
     expect_serves(s, loser, corpus.documents)
+
+
+__getattr__ = moved(
+    __name__,
+    a_new_spec_is_built_beside_the_serving_generation="reindexing",
+    each_profile_has_its_own_pointer="reindexing",
+)

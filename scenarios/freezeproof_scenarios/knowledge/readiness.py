@@ -7,6 +7,7 @@ from freezeproof_contracts.knowledge.records import Readiness, Reason, Retrieval
 from freezeproof_contracts.problems import KEY_CONFLICT
 from freezeproof_contracts.security.records import Action
 from freezeproof_faults.world.index import Index
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.knowledge import given
 from freezeproof_scenarios.knowledge.clauses import (
@@ -231,3 +232,6 @@ def keywords_stand_in_only_where_the_graph_is_not_required(s: Stage) -> None:
         reasons(unbuilt.missing),
         equals=dict.fromkeys(corpus.ids, Reason.VIEW_NOT_BUILT),
     )
+
+
+__getattr__ = moved(__name__, retrieval_is_authorized_afresh="access", what_may_not_be_recalled_is_left_out="access")

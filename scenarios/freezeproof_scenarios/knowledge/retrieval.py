@@ -18,6 +18,7 @@ from freezeproof_contracts.problems import KEY_CONFLICT, NOT_FOUND
 from freezeproof_contracts.world import index
 from freezeproof_contracts.world.index import WriteBatch
 from freezeproof_faults.world.index import Index
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.knowledge import given
 from freezeproof_scenarios.knowledge.clauses import (
@@ -206,3 +207,6 @@ def retrieval_detects_a_corrupt_index(s: Stage, damage: Damage) -> None:
 @check("knowledge.index-corruption", cases=_DAMAGE)
 def readiness_detects_a_corrupt_index(s: Stage, damage: Damage) -> None:
     expect_detected_and_rebuilt(s, damage, by_retrieval=False)
+
+
+__getattr__ = moved(__name__, each_candidate_has_its_own_heading="reindexing")

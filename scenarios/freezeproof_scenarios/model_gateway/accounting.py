@@ -8,6 +8,7 @@ from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.records import Exclusion, Failure, Price
 from freezeproof_contracts.problems import KEY_CONFLICT
 from freezeproof_faults.world.models import Models
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios._named_fields import expect_fields
 from freezeproof_scenarios.model_gateway import given
 from freezeproof_scenarios.model_gateway.given import amount, chat
@@ -139,3 +140,13 @@ def a_paid_fallback_needs_budget(s: Stage) -> None:
         limited = s.call(given.completion(s, budget_limit=f"{short_of_two:.12f}"))
     tried = [each.provider for each in limited.attempts]
     stop.expect("nor is it called while an earlier attempt holds the money", tried, equals=["dear", "free"])
+
+
+__getattr__ = moved(
+    __name__,
+    an_omitted_count_is_unknown="usage",
+    a_zero_is_not_unknown="usage",
+    an_answer_that_cannot_be_read_has_an_unknown_cost="usage",
+    costs_keep_the_price_of_their_day="usage",
+    a_bill_that_differs_is_disputed_and_then_settled="usage",
+)

@@ -8,6 +8,7 @@ from freezeproof_contracts.security.records import Action, Outcome, Rule
 from freezeproof_contracts.world import vault
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.vault import Vault
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios.model_gateway import given
 from freezeproof_scenarios.model_gateway.given import chat
 from freezeproof_scenarios.model_gateway.outcomes import choices, exclusions, expect_retry_stopped_by
@@ -139,3 +140,12 @@ def a_vault_that_is_down_means_no_call(s: Stage) -> None:
     states = [each.state for each in s.items(gateway.qualifications(provider="beta"))]
     s.expect("no model qualifies meanwhile", states, equals=["unknown"])
     s.expect("once it is back, a call succeeds", s.call(given.completion(s)).state, equals="succeeded")
+
+
+__getattr__ = moved(
+    __name__,
+    a_model_is_not_qualified_unmeasured="qualifying",
+    a_new_version_starts_with_nothing="qualifying",
+    a_version_that_changes_unannounced_is_not_trusted="qualifying",
+    evidence_is_for_one_version="qualifying",
+)

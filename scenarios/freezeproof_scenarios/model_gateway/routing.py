@@ -12,6 +12,7 @@ from freezeproof_contracts.security.records import Destination
 from freezeproof_contracts.world.models import model_name
 from freezeproof_faults.world.models import Counts, Models
 from freezeproof_faults.world.vault import Vault
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.model_gateway import given
 from freezeproof_scenarios.model_gateway.given import amount, chat
@@ -214,3 +215,14 @@ def a_weaker_fallback_is_not_called(s: Stage) -> None:
         s.expect("and says why", exclusions(request, "beta"), equals={Exclusion.BELOW_QUALITY_FLOOR})
         content = s.call(given.completion(s, quality_floor=79)).result
     s.expect("it does serve a floor that it meets", content and content.provider, equals="beta")
+
+
+__getattr__ = moved(
+    __name__,
+    attempts_match_the_calls="retrying",
+    a_repeat_that_overlaps_its_original_sends_nothing="retrying",
+    a_request_past_the_backlog_makes_no_call="retrying",
+    retries_are_bounded_and_add_up="retrying",
+    a_providers_wait_is_respected="retrying",
+    a_rejection_or_a_deadline_ends_the_retries="retrying",
+)

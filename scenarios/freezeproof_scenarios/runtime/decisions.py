@@ -13,6 +13,7 @@ from freezeproof_contracts.runtime.records import AgentRun, DecisionKind, Failur
 from freezeproof_contracts.runtime.steps import Acceptance
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.providers import Providers
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios.capability.given import drafting, drafting_model
 from freezeproof_scenarios.domain.given import admission, draft, matter
 from freezeproof_scenarios.effects.given import INQUIRY, SEND, approve, tool
@@ -253,3 +254,9 @@ def only_the_matching_receipt_completes_a_step(s: Stage) -> None:
             whole.expect(f"with {claim}, the run does not complete", run.state, differs_from=RunState.COMPLETED)
             whole.expect(f"with {claim}, it names no admission", named, equals=[])
         s.expect("a claim admits nothing", s.call(domain.matter(matter_id=matter_id)), equals=before)
+
+
+__getattr__ = moved(
+    __name__,
+    three_setbacks_get_three_answers="decisions.a_broken_assumption_is_replanned_and_an_unknown_effect_reconciled",
+)

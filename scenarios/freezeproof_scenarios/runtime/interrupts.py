@@ -11,6 +11,7 @@ from freezeproof_contracts.runtime.steps import Acceptance, InterruptTask, StepD
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.operations import NOT_AUTHORIZED
 from freezeproof_contracts.security.records import Action, Outcome, Rule
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios.domain.given import decision, facts
 from freezeproof_scenarios.effects.given import tool
 from freezeproof_scenarios.runtime import given
@@ -143,3 +144,6 @@ def an_answer_in_another_layout_is_refused(s: Stage) -> None:
     if given.settled(s, run).outcome is None:
         s.call(resume)
         given.outcome(s, run)
+
+
+__getattr__ = moved(__name__, runs_outlive_their_build="upgrades")

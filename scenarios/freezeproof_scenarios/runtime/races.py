@@ -7,6 +7,7 @@ from freezeproof_contracts.runtime.records import BranchState, Premise, RunState
 from freezeproof_contracts.runtime.steps import Selector
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios.capability.given import drafting, drafting_model
 from freezeproof_scenarios.domain.given import matter
 from freezeproof_scenarios.effects.given import INQUIRY, SEND, tool
@@ -172,3 +173,8 @@ def a_cancel_reaches_inside_a_capability(s: Stage) -> None:
     )
     reported = [each.action_id for each in outcome.effects if each.executed]
     s.clause("reported").expect("its effect is reported", reported, equals=[each.call.action_id for each in applied])
+
+
+__getattr__ = moved(
+    __name__, a_stalled_controller_is_fenced_off="takeovers", steps_that_share_a_key_take_turns="conflicts"
+)

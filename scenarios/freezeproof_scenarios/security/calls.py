@@ -1,5 +1,6 @@
 """Valid calls to security, not yet sent. A check changes what it is about with `.but`."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -143,3 +144,11 @@ def expect_moment(s: Stage, clause: str, seen: datetime | None, since: datetime,
     """That a time is `plus` seconds after some moment between `since` and now."""
     later = timedelta(seconds=plus)
     s.expect(clause, seen, at_least=since + later - _CLOCK_SLACK, at_most=s.now() + later + _CLOCK_SLACK)
+
+
+def fields(record: Shape, names: Sequence[str]) -> dict[str, Any]:
+    return fields_of(record, *names)
+
+
+def expect_fields(s: Stage, clause: str, record: Shape, **wanted: object) -> None:
+    s.expect(clause, fields(record, list(wanted)), equals=wanted)

@@ -15,6 +15,7 @@ from freezeproof_contracts.security.operations import (
 )
 from freezeproof_contracts.security.records import HIGH_RISK, Action, Outcome, Rule
 from freezeproof_faults.world.policy import PolicySource
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios._named_fields import expect_fields, fields_of
 from freezeproof_scenarios.security import calls, given
 from freezeproof_scenarios.security.calls import FAR, NEAR, expect_moment
@@ -164,3 +165,6 @@ def the_policy_source_has_the_last_word(s: Stage) -> None:
     s.expect("may send data nowhere", s.call(calls.decide_egress(s)).allowed, equals=[])
     s.refused("and gets no lease", calls.lease(s), NOT_AUTHORIZED)
     s.expect("others go on", s.as_("intern").call(calls.authorize(s, Action.ADMIT)).outcome, equals=Outcome.ALLOW)
+
+
+__getattr__ = moved(__name__, decisions_survive_an_upgrade="upgrades")

@@ -15,6 +15,7 @@ from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_faults.boundaries import At
 from freezeproof_faults.world.index import Index
 from freezeproof_faults.world.tools import Tools
+from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios.application.given import RECEIVE, Journey
 from freezeproof_scenarios.capability import given as capabilities
 from freezeproof_scenarios.effects import given as actions
@@ -194,3 +195,6 @@ def _expect_what_stands(journey: Journey, *, products: int, delivered: bool = Fa
 def _endings(delivered: bool, acted: bool) -> list[str]:
     """A run whose last step has acted may have got to its end before the cancellation got to it."""
     return ["completed"] if delivered else ["cancelled", "completed"] if acted else ["cancelled"]
+
+
+__getattr__ = moved(__name__, undoing_passes_every_gate_afresh="compensation")

@@ -1,1 +1,5 @@
 """Mistakes in the domain."""
+
+from freezeproof_mutants._moved import moved_within
+
+__getattr__ = moved_within(__name__, __name__)

@@ -16,6 +16,7 @@ from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.world import index
 from freezeproof_contracts.world.index import Chunk, Holding, WriteReceipt
 from freezeproof_mutants import Original, mutant
+from freezeproof_mutants._moved import moved_within
 from freezeproof_reference.kit import Claim, Context, Unit
 from freezeproof_reference.kit.store import new_id
 from freezeproof_reference.owners.knowledge import chunking, generations, jobs, rules
@@ -243,3 +244,6 @@ def a_rebuild_skips_unchanged_documents(original: Original, ctx: Context, item: 
     with ctx.read() as db:
         earlier = db.find(ItemRow, state=ItemState.DONE, **same)
     return earlier.receipt if earlier else original(ctx, item, chunks)
+
+
+__getattr__ = moved_within(__name__, "freezeproof_mutants.owners.knowledge")

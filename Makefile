@@ -4,9 +4,10 @@ PUBLISHED = contracts/freezeproof_contracts/published/$(shell $(BIN)/python -c '
 PACKS := $(patsubst %/pack.py,%,$(wildcard scenarios/freezeproof_packs/*/pack.py))
 ALTERNATES := $(dir $(wildcard reference_impl/alternates/*/Makefile))
 TYPESCRIPT := reference_impl/alternates/domain-typescript/backend.toml
-VARIANTS := $(wildcard reference_impl/freezeproof_mutants/variants/*.toml)
+VARIANTS := $(wildcard reference_impl/freezeproof_mutants/variants/*.toml scenarios/freezeproof_packs/*/variants/*.toml)
 ADAPTERS := $(filter-out $(TYPESCRIPT),$(wildcard reference_impl/alternates/*/*.toml))
 newest = $(shell $(BIN)/python -c 'from freezeproof_packs.$(1).pack import PACK; print(PACK.version)')
+passed = @mkdir -p $(@D) && $(if $(findstring -dirty,$(RELEASE)),true,touch $@)
 needs_go = command -v go >/dev/null || { echo "$(1) is missing: install Go to have it built, or put it on PATH." >&2; exit 1; }
 export PYTHON
 export PATH := $(CURDIR)/.tools:$(PATH)
@@ -61,18 +62,31 @@ catches: .venv/installed
 	$(BIN)/freezeproof mutants --earlier tests/suite/catches.json --out mutant-evidence
 	$(BIN)/python tools/keep_catches.py mutant-evidence/mutants.json > tests/suite/catches.json
 
-# What is too long for CI.
-release-check: .venv/installed toxiproxy alternates
-	$(BIN)/pytest -n 3 --whole tests/suite/test_reference_passes.py -k alone
-	@mkdir -p release-evidence
-	$(BIN)/freezeproof run --grade freeze --out release-evidence/reference
-	$(BIN)/freezeproof gate release-evidence/reference
-	$(BIN)/freezeproof run --contract 1.0 --out release-evidence/reference-1.0
-	$(BIN)/freezeproof run --grade freeze $(addprefix --pack ,$(notdir $(PACKS))) --out release-evidence/packs
-	$(BIN)/freezeproof gate release-evidence/packs
-	$(BIN)/freezeproof run --grade freeze --backend $(TYPESCRIPT) --out release-evidence/typescript
-	$(BIN)/freezeproof gate release-evidence/typescript
-	$(foreach file,$(VARIANTS) $(ADAPTERS),$(BIN)/freezeproof run --backend $(file) --out release-evidence/$(subst /,-,$(file)) &&) true
+# What is too long for CI, in parts. A part that has passed at this commit is not run again, so `make -k` can be resumed.
+RELEASE := release-evidence/$(shell git describe --always --dirty 2>/dev/null)
+READY := reference packs typescript
+OTHERS := $(basename $(VARIANTS) $(ADAPTERS))
+packs_options := $(addprefix --pack ,$(notdir $(PACKS)))
+typescript_options := --backend $(TYPESCRIPT)
+
+release-check: $(addprefix $(RELEASE)/,$(addsuffix .passed,$(READY) version-1.0 tests $(OTHERS)))
+
+$(READY:%=$(RELEASE)/%.passed): $(RELEASE)/%.passed: | .venv/installed toxiproxy alternates
+	$(BIN)/freezeproof run --grade freeze $($*_options) --out $(basename $@)
+	$(BIN)/freezeproof gate $(basename $@)
+	$(passed)
+
+$(RELEASE)/version-1.0.passed: | .venv/installed
+	$(BIN)/freezeproof run --contract 1.0 --pack core $(packs_options) --out $(basename $@)
+	$(passed)
+
+$(RELEASE)/tests.passed: | .venv/installed toxiproxy
+	$(BIN)/pytest -n 3 --whole tests/suite -k "alone or survives"
+	$(passed)
+
+$(OTHERS:%=$(RELEASE)/%.passed): $(RELEASE)/%.passed: | .venv/installed alternates
+	$(BIN)/freezeproof run --backend $*.toml --out $(basename $@)
+	$(passed)
 
 bench: .venv/installed toxiproxy
 	$(BIN)/python -m benchmarks.speed $(ARGS)

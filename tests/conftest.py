@@ -29,7 +29,7 @@ FINDERS = {"axe": find_axe, "drivers": find_drivers, "postgres": find_postgres, 
 
 
 def pytest_addoption(parser):
-    parser.addoption("--whole", action="store_true", help="Try each owner alone on all its rows, at both versions.")
+    parser.addoption("--whole", action="store_true", help="Run every mutant, and each module alone in full.")
 
 
 def pytest_configure(config):

@@ -1,6 +1,7 @@
 """Every mutant is caught, and every row has one."""
 
 import json
+from zlib import crc32
 
 import pytest
 
@@ -49,16 +50,24 @@ def test_every_clause_has_a_mutant_that_must_violate_it():
     assert named - set().union(*clauses.values()) == set()
 
 
+def sample_of(mutants):
+    """One for each requirement, and those that were reported from the field. `make release-check` runs them all."""
+    one = {id: each for each in sorted(mutants, key=lambda m: crc32(m.name.encode())) for id in each.must_fail}
+    return [each for each in mutants if each.report or each in one.values()]
+
+
 @pytest.mark.long
 @pytest.mark.needs("postgres", "git")
 @pytest.mark.parametrize("share", SHARES)
-def test_no_mutant_survives(tmp_path, share):
-    modules = [f"--module={name}" for name in share.split()]
+def test_no_mutant_survives(tmp_path, share, pytestconfig):
+    mutants = choose_mutants(share.split(), ())
+    mutants = mutants if pytestconfig.getoption("whole") else sample_of(mutants)
+    only = [f"--only={each.name}" for each in mutants]
 
-    freezeproof("mutants", *modules, "--jobs=1", "--earlier", CATCHES, "--out", tmp_path)
+    freezeproof("mutants", *only, "--jobs=1", "--earlier", CATCHES, "--out", tmp_path)
 
     results = json.loads((tmp_path / "mutants.json").read_text())["mutants"]
-    wanted = {each.name: each.violates for each in choose_mutants(share.split(), ())}
+    wanted = {each.name: each.violates for each in mutants}
     assert {each["name"]: each["reasons"] for each in results} == wanted
 
 

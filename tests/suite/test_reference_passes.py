@@ -111,7 +111,7 @@ def test_an_owner_alone_gets_the_same_verdicts_with_no_services(tmp_path, module
     ids = {id for id in rows_to_try_alone(module) if includes(version, ROWS[id].since)}
     if not pytestconfig.getoption("whole"):
         scripted = {id for id in ids if not any(c.searches for c in checks_of([PACK], id))} - {"system.protocol"}
-        ids = set(sorted(id for id in scripted if (ROWS[id].since or V1) == version)[::4])
+        ids = set(sorted(id for id in scripted if (ROWS[id].since or V1) == version)[::7])
 
     freezeproof("run", "--backend", file, "--jobs=1", *(f"--only={id}" for id in ids), cwd=tmp_path, env=nowhere)
 

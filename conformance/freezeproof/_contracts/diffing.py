@@ -12,6 +12,7 @@ from typing import Any
 
 from freezeproof._contracts.changes import Change, rewording
 from freezeproof._contracts.exporting import INDEX
+from freezeproof._contracts.portable import portable
 from freezeproof._contracts.schema_changes import SchemaComparison
 
 _Compare = Callable[[Any, Any, str], Iterable[Change]]
@@ -67,6 +68,7 @@ def _file(old: Any, new: Any, name: str) -> Iterator[Change]:
     elif name == "hash-vectors.json":
         yield from _members(old, new, "hash", "hash", _hash)
     else:
+        old, new = portable(old), portable(new)  # Version 1.0 says the same with other keywords.
         yield from SchemaComparison(old, new, is_request=False).changes(old, new, name.removesuffix(".json"))
 
 

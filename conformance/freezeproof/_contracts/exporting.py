@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from freezeproof._checks.pack import Pack
+from freezeproof._contracts.portable import portable
 from freezeproof._engine.catalogue import at_version, installed_packs, require_known
 from freezeproof._errors import UsageError
 from freezeproof_contracts import CONTRACT_VERSION, control
@@ -15,6 +16,7 @@ from freezeproof_contracts.documents import hash_vector, lifecycles_document, re
 from freezeproof_contracts.openapi import openapi, owners_openapi
 from freezeproof_contracts.problems import Problem
 from freezeproof_contracts.schemas import schema_of
+from freezeproof_contracts.versions import V1
 
 INDEX = "index.json"
 FORMAT = "freezeproof.contracts/1"
@@ -38,6 +40,8 @@ def published(pack: Pack) -> dict[str, Any]:
         },
         **(_shared(pack.version) if pack.by_default else {}),
     }
+    if pack.version != V1:  # What was published never changes.
+        files |= {name: portable(schema) for name, schema in files.items() if name.startswith("schemas/")}
     named = {} if pack.by_default else {"pack": pack.name}
     return {INDEX: {"format": FORMAT, **named, "version": pack.version, "files": sorted(files)}, **files}
 

@@ -22,6 +22,10 @@ _SECRETS = re.compile(
 _URL_PASSWORD = re.compile(r"(://[^\s:/@\"\\]{0,100}:)[^\s/@\"\\]{1,200}@")
 
 
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
 def printable(text: str) -> str:
     """Control characters, and so terminal escapes, are spelled out. So is the start of a command to a CI runner."""
     text = _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)

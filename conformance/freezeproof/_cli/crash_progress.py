@@ -54,7 +54,7 @@ class CrashProgress:
         if self._failures:
             first = next(iter(self._failures.values())).run.task.point
             told = line_of([each.run for each in self._failures.values() if each.run.task.point == first]).run
-            say("\nThe first failure:" if first else "\nAn normal run already fails, so no crash point was tried:")
+            say("\nThe first failure:" if first else "\nA normal run already fails, so no crash point was tried:")
             row = next(row for row in report.requirements if row.checks[0].name == told.task.check)
             show_failure(self._failures[told.task], row)
         say()

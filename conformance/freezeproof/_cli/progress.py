@@ -20,6 +20,7 @@ from freezeproof._evidence.waivers import standing, waived
 from freezeproof._report import coverage
 from freezeproof._report.story import replay_command
 from freezeproof._report.wanted import wanted_operations
+from freezeproof._text import plural
 
 
 class Progress:
@@ -52,7 +53,7 @@ class Progress:
                 self._undecided = {row.id: row for row in report.requirements}
                 self._replay = partial(replay_command, self._recorder.at_home(report))
                 say(
-                    f"Testing {report.backend.name}: {len(self._undecided)} requirements,",
+                    f"Testing {report.backend.name}: {plural(len(self._undecided), 'requirement')},",
                     f"{report.grade} grade, seed {report.seed}",
                 )
                 self._bar.update(self._task, total=len(self._undecided))
@@ -120,7 +121,8 @@ def summarise(report: Report, out: Path) -> None:
         say("Waiver:", waiver)
     if changes := report.changes:
         worse = sum(map(is_regression, changes.rows))
-        say(f"Since {changes.since:%Y-%m-%d %H:%M}: {len(changes.rows)} requirements changed, {worse} for the worse.")
+        changed = plural(len(changes.rows), "requirement")
+        say(f"Since {changes.since:%Y-%m-%d %H:%M}: {changed} changed, {worse} for the worse.")
     if report.halted:
         say(text("Some checks did not run:", "yellow"), report.halted)
     if report.backend.is_reference:

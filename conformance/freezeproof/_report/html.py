@@ -21,7 +21,7 @@ from freezeproof._report import coverage, modules, packing
 from freezeproof._report.caveats import caveats, commit_witness
 from freezeproof._report.crash_points import lines_of
 from freezeproof._report.story import Story, file_option, replay_command, story_of
-from freezeproof._text import printable, shared_start
+from freezeproof._text import plural, printable, shared_start
 from freezeproof_contracts.requirements import SECTIONS, FaultKind
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def html(
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters |= {"address": _address, "counted": modules.counted, "plural": _plural, "marked": _marked}
+    environment.filters |= {"address": _address, "counted": modules.counted, "plural": plural, "marked": _marked}
     environment.tests["regression"] = is_regression
     script, style = ("\n".join(_asset(name) for name in names) for names in (_SCRIPTS, _STYLES))
     script, runs = f'"use strict";\n{script}', report.runs
@@ -123,10 +123,6 @@ def _freeze_command(report: Report, module: str) -> str:
 
 def _address(name: str) -> str:
     return quote(printable(name), safe="/")
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def _marked(text: str, other: str) -> tuple[str, str, str]:

@@ -140,7 +140,7 @@ def _suspect(steps: Sequence[Step], violation: Violation) -> Suspect | None:
         reached = (each for each in calls if each.event.party != "check" and each.event.to == ledger)
         acts = (each for each in reached if not str(each.event.data.get("request")).startswith("GET "))
         if last := next(acts, None):
-            return Suspect(last, f"the last call that {last.event.to} got, whose log the check read")
+            return Suspect(last, f"the last call that {last.event.to} got, whose record of calls the check read")
     for each in own[:20]:
         if each.reply and any(_holds(each.reply, difference) for difference in violation.differences):
             return Suspect(each, "the last reply that holds the wrong value")

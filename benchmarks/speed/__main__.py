@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.speed import dispatch, idle, load, loop, page, rows, seeds
+from benchmarks.speed import clients, dispatch, idle, load, loop, page, rows, seeds
 from benchmarks.speed.figures import HEADING, Figure, hardware
 from benchmarks.speed.options import CORES, Options, Spoilt
 from benchmarks.speed.sides import Pair, Side, unpack
@@ -27,6 +27,7 @@ _AIMS: dict[str, Measurement] = {
     "page": page.measure,
     "dispatch": dispatch.measure,
     "loop": loop.measure,
+    "clients": clients.measure,
 }
 _ALL: dict[str, Measurement] = {**_AIMS, "seeds": lambda options, _: seeds.measure(options)}
 _NAMES = f"Of {', '.join(_ALL)}. Default: all but the last."

@@ -1,4 +1,8 @@
-"""HTTP/1.1 on a socket. Every call of a run crosses it twice, so the parsing is llhttp's, in C."""
+"""HTTP/1.1 on a socket. Every call of a run crosses it twice, so the parsing is llhttp's, in C.
+
+No server library is used, since a fault needs the socket itself: a reply is held, paused after some of its bytes, or
+cut by a reset or a Toxiproxy toxic. WSGI and ASGI servers hide it, and answer 500 if a handler sends nothing.
+"""
 
 import select
 import socket

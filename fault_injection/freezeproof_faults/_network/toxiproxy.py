@@ -1,4 +1,4 @@
-"""The real Toxiproxy server. All use of toxiproxy-python is here, since its address is global to the process."""
+"""The real Toxiproxy server."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from freezeproof_faults._network.ports import Port
-from freezeproof_faults.errors import Blocked, MissingService
+from freezeproof_faults.errors import MissingService
 from freezeproof_faults.processes.child import Child
 from freezeproof_faults.processes.warden import Warden
 from freezeproof_faults.waiting import wait_until
@@ -41,19 +41,9 @@ class Toxiproxy:
 
     @contextmanager
     def api(self) -> Iterator[Any]:
-        import requests
-        import toxiproxy
+        from freezeproof_faults._network.toxiproxy_api import Api  # Only freeze grade waits for httpx to be imported.
 
-        # The library asks `requests`, which would send even loopback calls through a proxy.
-        if "127.0.0.1" not in os.environ.get("no_proxy", ""):
-            others = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
-            os.environ["no_proxy"] = f"{others},127.0.0.1" if others else "127.0.0.1"
-        client = toxiproxy.Toxiproxy()
-        client.update_api_consumer("127.0.0.1", self.port)
-        try:
-            yield client
-        except (requests.RequestException, KeyError, toxiproxy.exceptions.NotFound) as error:
-            raise Blocked(f"Toxiproxy stopped answering: {error}") from error
+        yield Api(self.port)
 
 
 class Proxy:
@@ -61,25 +51,21 @@ class Proxy:
 
     def __init__(self, server: Toxiproxy, upstream: Port) -> None:
         self.port = Port(upstream.host)
-        self._server = server
         with server.api() as api:
             self._proxy = api.create(name=uuid.uuid4().hex, upstream=upstream.address, listen=self.port.address)
 
     @contextmanager
     def swallowing_replies(self) -> Iterator[None]:
         """Any connection on which a byte is sent downstream is closed instead."""
-        with self._server.api():
-            self._proxy.add_toxic(name="cut", type="limit_data", stream="downstream", attributes={"bytes": 0})
-            yield
-            self._proxy.destroy_toxic("cut")
+        self._proxy.add_toxic(name="cut", type="limit_data", stream="downstream", attributes={"bytes": 0})
+        yield
+        self._proxy.destroy_toxic("cut")
 
     def set_enabled(self, enabled: bool) -> None:
-        with self._server.api():
-            (self._proxy.enable if enabled else self._proxy.disable)()
+        (self._proxy.enable if enabled else self._proxy.disable)()
 
     def close(self) -> None:
-        with self._server.api():
-            self._proxy.destroy()
+        self._proxy.destroy()
         self.port.close()
 
 

@@ -52,7 +52,11 @@ def reaching(party: str) -> Iterator[None]:
 
 
 class Wire:
-    """Connections for our own protocols. They carry most calls, and urllib3 spends less on each than httpx."""
+    """Connections for our own protocols, which carry most calls.
+
+    They use urllib3, since httpx takes about twice the CPU for each call, which would slow a run by several percent.
+    `make bench ARGS=clients` measures it. Schemathesis installs urllib3 in any case.
+    """
 
     def __init__(self) -> None:
         self._pools: dict[str, tuple[urllib3.HTTPConnectionPool, str]] = {}

@@ -1,25 +1,56 @@
-"""Redacted events as OpenTelemetry spans, and the SDK's exporter for them."""
+"""Redacted events as OpenTelemetry spans, and their way to a collector."""
 
-import requests
-from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+import httpx
+from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.sdk.resources import SERVICE_NAME, Resource
 from opentelemetry.sdk.trace import ReadableSpan
+from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, Status, StatusCode, TraceFlags
 
 from freezeproof_contracts.evaluation.telemetry import EventStatus, Span
 from freezeproof_contracts.world import collector
+from freezeproof_reference.kit import ports
 
 # Not `Resource.create`, which would add whatever the environment holds, past redaction.
 _RESOURCE = Resource({SERVICE_NAME: "freezeproof-reference"})
 _SCOPE = InstrumentationScope("freezeproof.evaluation")
 _NS_PER_MS = 1_000_000
+_BUSY = (429, 502, 503, 504)  # OTLP allows a batch to be sent again after these, and after no other status.
 
 
-def exporter_for(endpoint: str, timeout_seconds: float) -> OTLPSpanExporter:
-    session = requests.Session()
-    session.trust_env = False  # Proxy variables must not divert it.
-    return OTLPSpanExporter(endpoint, timeout=timeout_seconds, session=session)
+class Exporter(SpanExporter):
+    """OTLP over HTTP, in the SDK's encoding. The SDK's own exporter would bring another HTTP client with it."""
+
+    def __init__(self, endpoint: str, timeout_seconds: float) -> None:
+        self.endpoint, self.timeout_seconds = endpoint, timeout_seconds
+        self.http, self.closed = ports.http_client(), threading.Event()
+
+    def export(self, spans: Sequence[ReadableSpan]) -> SpanExportResult:
+        """While the collector is away or busy, it tries again after growing pauses, until the time is up."""
+        body, headers = encode_spans(spans).SerializeToString(), {"content-type": "application/x-protobuf"}
+        deadline, pause = time.monotonic() + self.timeout_seconds, 1
+        while not self.closed.is_set() and (left := deadline - time.monotonic()) > 0:
+            with suppress(httpx.RequestError):
+                reply = self.http.post(self.endpoint, content=body, headers=headers, timeout=left)
+                if reply.status_code not in _BUSY:
+                    return SpanExportResult.SUCCESS if reply.is_success else SpanExportResult.FAILURE
+                if (asked := reply.headers.get("retry-after", "")).isdecimal():
+                    pause = max(pause, int(asked))
+            if pause >= deadline - time.monotonic():
+                break
+            self.closed.wait(pause)
+            pause *= 2
+        return SpanExportResult.FAILURE
+
+    def shutdown(self) -> None:
+        self.closed.set()
+        self.http.close()
 
 
 def as_sdk_span(envelope_id: str, span: Span, redaction_version: int) -> ReadableSpan:

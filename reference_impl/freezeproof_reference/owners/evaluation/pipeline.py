@@ -45,7 +45,7 @@ class Pipeline:
         self.names_ids = includes(config.contract_version or V1, V2)
         self.sampler = TraceIdRatioBased(config.telemetry.sampling_rate)
         self.channels = [
-            Channel(otlp.exporter_for(endpoint, config.limits.remote_timeout_ms / 1000), config.telemetry.queue_size)
+            Channel(otlp.Exporter(endpoint, config.limits.remote_timeout_ms / 1000), config.telemetry.queue_size)
             for endpoint in config.telemetry.endpoints
         ]
         # Outcomes are stored here, so that neither an export nor the caller who causes a drop waits for the store.

@@ -1,4 +1,8 @@
-"""One HTTP route for each operation: the token first, then the input, then the owner."""
+"""One HTTP route for each operation: the token first, then the input, then the owner.
+
+The starter that `init` writes has a server like this one, and they share no code on purpose. The starter is the user's
+own to edit, so it can import only the contracts. It lies in the harness, of which the reference must know nothing.
+"""
 
 from collections.abc import Awaitable, Callable
 

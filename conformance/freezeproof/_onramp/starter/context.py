@@ -1,20 +1,19 @@
 """What an operation has to work with."""
 
-import os
 import uuid
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any, TypeVar
 
 import httpx
-from pydantic import ValidationError
 
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.operations import Call
-from freezeproof_contracts.problems import NOT_FOUND, UNAVAILABLE, Problem, Refusal
+from freezeproof_contracts.problems import NOT_FOUND
 from freezeproof_contracts.values import Shape
 
+from .process import Process
 from .store import Store
 
 S = TypeVar("S", bound=Shape)
@@ -22,16 +21,26 @@ S = TypeVar("S", bound=Shape)
 
 @dataclass(frozen=True)
 class Context:
-    module: str
     identity: Identity
     """The caller's `tenant` and `principal`."""
-    config: Config
+    process: Process
     store: Store
-    http: httpx.Client
+
+    @property
+    def module(self) -> str:
+        return self.process.module
+
+    @property
+    def config(self) -> Config:
+        return self.process.config
+
+    @property
+    def http(self) -> httpx.Client:
+        return self.process.http
 
     def now(self) -> datetime:
         """Use no other clock for lifetimes and leases: the harness moves this one."""
-        return datetime.now(UTC) + timedelta(seconds=self.config.clock_offset_seconds)
+        return self.process.now()
 
     def new(self, record: type[S], /, **fields: Any) -> S:
         """A record, with its id, tenant and times filled in. Fields that it does not have are ignored."""
@@ -63,21 +72,7 @@ class Context:
         return [kind.model_validate_json(body) for (body,) in rows]
 
     def call(self, call: Call[S]) -> S:
-        """Call another owner, or a service of the world, once. If the outcome is unknown it raises `unavailable`."""
-        operation, headers = call.operation, {}
-        if operation.path.startswith("/v1/"):
-            token = self.identity.acted_for_by(self.module).token(self.config.identity_key)
-            base, headers = os.environ["FREEZEPROOF_PEERS_URL"], {"authorization": f"Bearer {token}"}
-        else:
-            base = self.config.services.get(operation.party, os.environ["FREEZEPROOF_WORLD_URL"])
-        payload: dict[str, Any] = {"json" if operation.writes else "params": call.payload()}
-        seconds = self.config.limits.remote_timeout_ms / 1000
-        try:
-            reply = self.http.request(
-                operation.method, base + operation.path, headers=headers, timeout=seconds, **payload
-            )
-            if reply.status_code == 200:
-                return operation.reply.model_validate_json(reply.content)
-            raise Refusal(Problem.model_validate_json(reply.content))
-        except (httpx.HTTPError, ValidationError) as error:
-            raise UNAVAILABLE(f"{operation.id} gave no usable answer") from error
+        """Call another module, or a fake service, once. If the outcome is unknown it raises `unavailable`."""
+        if call.operation.path.startswith("/v1/"):
+            return self.process.peer(self.identity, call)
+        return self.process.world(call)

@@ -1,16 +1,11 @@
 """A store of JSON documents in SQLite, which lets the harness see each commit. Replace it with your real one."""
 
-import os
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 
-import httpx
-
-from freezeproof_contracts.control import CommitNotice
-from freezeproof_contracts.problems import UNAVAILABLE
+from .process import Process
 
 REVISION = "1"
 _SCHEMA = "CREATE TABLE IF NOT EXISTS documents (tenant, kind, key, body, PRIMARY KEY (tenant, kind, key))"
@@ -18,9 +13,8 @@ _LOCK_SECONDS = 600  # The harness may hold a commit while another waits.
 
 
 class Store:
-    def __init__(self, module: str, http: httpx.Client) -> None:
-        self._module, self._http = module, http
-        self._path = Path(os.environ["FREEZEPROOF_DATA_DIR"], "store.sqlite")
+    def __init__(self, process: Process) -> None:
+        self._process, self._path = process, process.data_dir / "store.sqlite"
         self._thread = threading.local()
         with closing(self._connect()) as db:
             db.execute("PRAGMA journal_mode = WAL")
@@ -48,17 +42,8 @@ class Store:
             finally:
                 self._thread.db = None
             if db.total_changes:
-                self._announce(CommitNotice(owner=self._module, phase="before"))
-                db.execute("COMMIT")
-                self._announce(CommitNotice(owner=self._module, phase="after"))
+                with self._process.announced("documents"):
+                    db.execute("COMMIT")
 
     def _connect(self) -> sqlite3.Connection:
         return sqlite3.connect(self._path, timeout=_LOCK_SECONDS, isolation_level=None)
-
-    def _announce(self, notice: CommitNotice) -> None:
-        """The harness holds this call, or kills the process during it, to place a crash on one side of a commit."""
-        if url := os.environ.get("FREEZEPROOF_COMMIT_HOOK_URL"):
-            try:
-                self._http.post(url, json=notice.model_dump(), timeout=None).raise_for_status()
-            except httpx.HTTPError as error:
-                raise UNAVAILABLE("the commit hook did not answer") from error

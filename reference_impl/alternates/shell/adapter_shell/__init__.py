@@ -1,7 +1,7 @@
-"""The backend protocol for an adapter that serves one module: tokens, routes, refusals, controls and outgoing calls."""
+"""What the adapters add to `starter`, the code that `freezeproof init` writes, which speaks the protocol for them."""
 
-from adapter_shell.app import app_factory
-from adapter_shell.owner import Owner
-from adapter_shell.process import Process, Unreachable
+from starter.process import Process, Unreachable
+
+from adapter_shell.owner import Owner, app_factory
 
 __all__ = ["Owner", "Process", "Unreachable", "app_factory"]

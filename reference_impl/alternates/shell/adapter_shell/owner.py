@@ -1,40 +1,40 @@
-"""What an adapter fills in."""
+"""A module whose handlers are its methods."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
-from adapter_shell.process import Process
-from freezeproof_contracts.control import Work, Worked
+from starlette.applications import Starlette
+from starter.module import Handlers, Module
+from starter.process import http_client
+from starter.server import create_app
+
+from freezeproof_contracts import CONTRACT_VERSION
 from freezeproof_contracts.operations import Routes
+from freezeproof_contracts.values import Shape
 
 
-class Owner:
-    """One module. It is made after the fork, so its `__init__` is the place to open stores and start threads.
+class Owner(Module):
+    """It serves each operation for which it has a method of the same name.
 
-    It supports the operations for which it has a method of the same name: `def cancel(self, who: Identity,
-    request: ActionRef) -> ActionReport`. Each call has a thread of its own, and refuses by raising a `Refusal`.
+    For example, `def cancel(self, who: Identity, request: ActionRef) -> ActionReport`.
     """
 
     routes: ClassVar[Routes]
-    build: ClassVar[str]
-    store_revision: ClassVar[str] = "1"
-    has_clock: ClassVar[bool] = True
-    """Whether all of its time comes from `process.now()`."""
-    workers_pausable: ClassVar[bool] = True
-    single_writer: ClassVar[bool] = False
-    store_errors: ClassVar[tuple[type[Exception], ...]] = ()
-    """What its driver raises when the store cannot be reached. The caller is told `unavailable`."""
+    contract_version = CONTRACT_VERSION
 
-    def __init__(self, process: Process) -> None:
-        self.process = process
+    def handlers(self) -> Handlers:
+        return {each: getattr(self, each.name) for each in self.routes.operations if hasattr(type(self), each.name)}
 
-    def do_work(self, work: Work) -> Worked:
-        """Answers /control/work."""
-        return Worked(steps=0, more=False)
 
-    def tenants_with_work(self) -> Iterable[str]:
-        """While `workers_run` is true, the shell keeps calling `do_work` for these."""
-        return ()
+def app_factory(owner_class: type[Owner]) -> Callable[[], Starlette]:
+    """What a backend file names as `app`. Call it at import, so that no fork has to repeat the slow work."""
+    http_client().close()
+    _build_below(Shape)
+    return partial(create_app, owner_class.routes.party, owner_class)
 
-    def close(self) -> None:
-        """Called at an orderly shutdown."""
+
+def _build_below(shape: type[Shape]) -> None:
+    for each in shape.__subclasses__():
+        each.model_rebuild(raise_errors=False)
+        _build_below(each)

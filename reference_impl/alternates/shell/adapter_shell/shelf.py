@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
+from starter.process import Process
 
-from adapter_shell.process import Process
 from freezeproof_contracts.problems import INVALID_REQUEST, NOT_FOUND
 from freezeproof_contracts.values import Page, PageQuery, Shape
 

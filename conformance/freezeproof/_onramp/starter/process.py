@@ -20,7 +20,7 @@ from freezeproof_contracts.problems import UNAVAILABLE, Problem, Refusal
 from freezeproof_contracts.values import Page, Shape
 
 _Reply = TypeVar("_Reply", bound=Shape)
-_TLS = ssl.create_default_context()  # Slow to build, so it is built before the fork.
+_TLS = ssl.create_default_context()  # Slow to build, and an import happens only once for all restarts.
 _PEER_TIMEOUT_SECONDS = 120
 
 
@@ -43,18 +43,18 @@ class Process:
         self.config = Config.model_validate_json(os.environ["FREEZEPROOF_CONFIG"])
         self.data_dir = Path(os.environ["FREEZEPROOF_DATA_DIR"])
         self.database_url = os.environ.get("FREEZEPROOF_DATABASE_URL")
-        self.clock_offset_seconds = self.config.clock_offset_seconds
         self.http = http_client()
 
     def now(self) -> datetime:
-        return datetime.now(UTC) + timedelta(seconds=self.clock_offset_seconds)
+        """Use no other clock for lifetimes and leases: the harness moves this one."""
+        return datetime.now(UTC) + timedelta(seconds=self.config.clock_offset_seconds)
 
     def world_url(self, service: str) -> str:
-        """The address to which the paths of one of the world's services are added."""
+        """The address to which the paths of one of the fake services are added."""
         return self.config.services.get(service, os.environ["FREEZEPROOF_WORLD_URL"])
 
     def peer(self, who: Identity, call: Call[_Reply], *, trace_id: str | None = None) -> _Reply:
-        """Ask another owner on behalf of `who`. Raises its `Refusal`, or `Unreachable`."""
+        """Ask another module on behalf of `who`. Raises its `Refusal`, or `Unreachable`."""
         token = who.acted_for_by(self.module).token(self.config.identity_key, lifetime_seconds=600)
         headers = {"authorization": f"Bearer {token}"}
         if trace_id:
@@ -62,7 +62,7 @@ class Process:
         return self._send(os.environ["FREEZEPROOF_PEERS_URL"], call, headers, _PEER_TIMEOUT_SECONDS)
 
     def peer_items(self, who: Identity, call: Call[Page[_Reply]]) -> list[_Reply]:
-        """Every page of another owner's list."""
+        """Every page of another module's list."""
         page = self.peer(who, call)
         found = list(page.items)
         while page.next_cursor:
@@ -71,7 +71,7 @@ class Process:
         return found
 
     def world(self, call: Call[_Reply], *, secret: str | None = None) -> _Reply:
-        """Call one of the world's services, and wait for `remote_timeout_ms`. Raises as `peer` does."""
+        """Call one of the fake services, and wait for `remote_timeout_ms`. Raises as `peer` does."""
         headers = {"authorization": f"Bearer {secret}"} if secret else {}
         return self._send(self.world_url(call.operation.party), call, headers, self.remote_timeout_seconds)
 
@@ -81,7 +81,7 @@ class Process:
 
     @contextmanager
     def announced(self, *tables: str) -> Iterator[None]:
-        """Put this around a commit to a store of the adapter's own. On PostgreSQL it does nothing."""
+        """Put this around a commit, so that the harness can crash either side of it. On PostgreSQL it does nothing."""
         self._announce(CommitNotice(owner=self.module, phase="before", tables=list(tables)))
         yield
         self._announce(CommitNotice(owner=self.module, phase="after", tables=list(tables)))

@@ -1,6 +1,7 @@
 """What all the stages of one job share."""
 
 import os
+import platform
 import re
 import shutil
 import socket
@@ -45,6 +46,12 @@ class Workspace:
     def secrets(self) -> list[str]:
         """What must not appear in any evidence."""
         return [self.identity_key, *([self.postgres.password] if self.postgres else []), *self._users_secrets]
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Of Python, and of the services that are running."""
+        services = {"postgresql": self.postgres, "toxiproxy": self.toxiproxy}
+        return {"python": platform.python_version(), **{name: each.version for name, each in services.items() if each}}
 
     def require_sound(self) -> None:
         """A backend is not to blame for what the harness's own services did."""

@@ -1,6 +1,6 @@
 """One stage's machinery: fresh processes, fresh stores and a fresh world, and the ways to kill and restart them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -182,20 +182,17 @@ class Deployment:
 
     def restore(self) -> None:
         """Copy the idle stores, destroy the originals, and open the copies."""
-        nodes = list(self.nodes.values())
-        self._stop(nodes)
-        self.witness.close_audit()
-        for node in nodes:
-            original, node.stores = node.stores, node.stores.copy(self.workspace.warden)
-            original.discard()
-        self._start(nodes)
+        self._replace_stores(lambda node: node.stores.copy(self.workspace.warden))
 
     def empty_stores(self) -> None:
+        self._replace_stores(lambda node: self._fresh_stores(node.name, node.spec))
+
+    def _replace_stores(self, replacement: Callable[[Node], Stores]) -> None:
         nodes = list(self.nodes.values())
         self._stop(nodes)
         self.witness.close_audit()
         for node in nodes:
-            original, node.stores = node.stores, self._fresh_stores(node.name, node.spec)
+            original, node.stores = node.stores, replacement(node)
             original.discard()
         self._start(nodes)
 

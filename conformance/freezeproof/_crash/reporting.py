@@ -1,6 +1,5 @@
 """The report of a crash test, before any of its runs."""
 
-import platform
 from datetime import UTC, datetime
 from importlib.metadata import version
 
@@ -47,7 +46,6 @@ def supports_of(program: Program) -> list[Support]:
 def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str], started_at: datetime) -> Report:
     wish, program, file = plan.wish, plan.wish.program, plan.wish.program.file
     kills = not plan.chosen or any(each.aims[0].manner is Manner.KILL for each in plan.chosen)
-    services = {"postgresql": workspace.postgres, "toxiproxy": workspace.toxiproxy}
     return Report(
         grade=wish.grade,
         seed=wish.seed,
@@ -78,7 +76,7 @@ def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str],
             harness_version=version("freezeproof"),
             catalogue_digest=digest_of_json({name: clause_of(file, name) for name in plan.all_promises}),
             suite_digest=suite_digest([]),
-            services={"python": platform.python_version(), **{n: s.version for n, s in services.items() if s}},
+            services=workspace.versions,
             checks=suites([]),
         ),
         selection=Selection(packs=[], only=list(wish.only)),

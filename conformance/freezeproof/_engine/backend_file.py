@@ -16,6 +16,7 @@ from freezeproof._checks.subject import Builds
 from freezeproof._engine.catalogue import at_version
 from freezeproof._errors import UsageError
 from freezeproof._evidence.digests import digest_of_file, digest_of_json
+from freezeproof._evidence.report import Report
 from freezeproof._evidence.runs import Grade
 from freezeproof._evidence.sources import digest_of_sources, source_files
 from freezeproof._toml import read_toml
@@ -104,6 +105,13 @@ class Backend:
     @classmethod
     def read(cls, path: Path) -> "Backend":
         return cls(read_toml(path, BackendFile), path.absolute().parent, path)
+
+    @classmethod
+    def of_evidence(cls, report: Report, path: Path | None) -> "Backend":
+        """The backend that a report is about. Only the reference needs no file."""
+        if path is None and not report.backend.is_reference:
+            raise UsageError(f"the evidence is for {report.backend.name}; give its backend file with --backend")
+        return cls.read(path) if path else cls.reference(report.grade)
 
     @classmethod
     def reference(cls, grade: Grade, *, mutant: str | None = None) -> "Backend":

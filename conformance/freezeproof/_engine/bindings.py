@@ -1,6 +1,5 @@
 """What a report is bound to: the backend's sources, the contracts, the catalogue, the suite and the services."""
 
-import platform
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -54,7 +53,6 @@ def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str])
     asked = choice.modules_under_test(plan.subject.claimed)
     tested = [name for name in asked if any(row.id in selected for row in rows_needed_by(name, plan.packs))]
     traces = outlines([contracts[name] for name in tested], plan.packs)
-    services = {"postgresql": workspace.postgres, "toxiproxy": workspace.toxiproxy}
     return Report(
         grade=wish.grade,
         seed=wish.seed,
@@ -82,7 +80,7 @@ def empty_report(plan: Plan, workspace: Workspace, source_files: dict[str, str])
             harness_version=version("freezeproof"),
             catalogue_digest=catalogue_digest(plan.packs),
             suite_digest=suite_digest(plan.packs),
-            services={"python": platform.python_version(), **{n: s.version for n, s in services.items() if s}},
+            services=workspace.versions,
             checks=suites(wish.packs),
         ),
         surroundings=Surroundings(

@@ -29,9 +29,7 @@ def replay(folder: Path, id: str, backend_path: Path | None) -> Replayed:
     if report.program:
         return crash.replay(report, row, backend_path)
     require_known("installed requirement", [id], list(installed_requirements()))
-    if backend_path is None and not report.backend.is_reference:
-        raise UsageError(f"the evidence is for {report.backend.name}; give its backend file with --backend")
-    backend = Backend.read(backend_path) if backend_path else Backend.reference(report.grade)
+    backend = Backend.of_evidence(report, backend_path)
     if report.backend.is_reference or backend.file.contract_version:
         backend = backend.asked_for(next((e.contract_version for e in report.modules if id in e.requirements), None))
     wish = Wish(backend, Choice(only=(id,)), report.grade, report.seed)

@@ -84,10 +84,7 @@ def sign(review: Review, folder: Path, status_path: Path, backend_path: Path | N
 
 
 def _examine(module: ModuleResult, report: Report, status: Status, backend_path: Path | None) -> Ruling:
-    if backend_path is None and not report.backend.is_reference:
-        raise UsageError(f"the evidence is for {report.backend.name}; give its backend file with --backend")
-    backend = Backend.read(backend_path) if backend_path else Backend.reference(report.grade)
-    return gating.rule_on(module.name, report, backend, status.waivers)
+    return gating.rule_on(module.name, report, Backend.of_evidence(report, backend_path), status.waivers)
 
 
 def _sign_off(review: Review, digest: str) -> SignOff:

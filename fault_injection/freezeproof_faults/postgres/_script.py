@@ -180,7 +180,7 @@ def _tokens(text: str, standard_strings: bool) -> Iterator[re.Match[str]]:
     pattern, at = _TOKEN[standard_strings], 0
     while token := pattern.search(text, at):
         at = token.end()
-        if token[0] == "/*" and (closed := _end_of_comment(text, token.start())):
+        if token[0] == "/*" and (closed := end_of_comment(text, token.start())):
             at = closed
         elif not token[0].startswith("--"):
             yield token
@@ -188,7 +188,7 @@ def _tokens(text: str, standard_strings: bool) -> Iterator[re.Match[str]]:
                 return
 
 
-def _end_of_comment(text: str, start: int) -> int | None:
+def end_of_comment(text: str, start: int) -> int | None:
     """They nest."""
     depth = 0
     for mark in _COMMENT_MARK.finditer(text, start):

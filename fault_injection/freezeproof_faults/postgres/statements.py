@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from freezeproof_faults.postgres._script import end_of_comment
+
 # Comments and quoted text, in which keywords and semicolons mean nothing. Each runs to the end if it is not closed.
 _OPAQUE = re.compile(
     r"""--[^\r\n]* | /\* | \b[eE]'(?:[^'\\]|\\.|'')*+'? | '[^']*'? | "(?P<name>[^"]*)"?
     | (?<![\w$])\$(?P<tag>\w*)\$.*?(?:\$(?P=tag)\$|\Z)""",
     re.VERBOSE | re.DOTALL,
 )
-_COMMENT_MARK = re.compile(r"/\*|\*/")
 _LONGEST_REMEMBERED = 10_000
 _WRITE = re.compile(
     r'\b(?:insert\s+into|delete\s+from|merge\s+into|(?<!for\s)(?<!do\s)(?<!key\s)update(?:\s+only)?)\s+([\w."]+)', re.I
@@ -56,17 +57,8 @@ def _bare(text: str) -> Iterator[str]:
     while found := _OPAQUE.search(text, at):
         yield text[at : found.start()]
         yield '"' + re.sub(r"\W", "_", found["name"]) + '"' if found["name"] else " "
-        at = _end_of_comment(text, found.start()) if found[0] == "/*" else found.end()
+        at = (end_of_comment(text, found.start()) or len(text)) if found[0] == "/*" else found.end()
     yield text[at:]
-
-
-def _end_of_comment(text: str, start: int) -> int:
-    """They nest."""
-    depth = 0
-    for mark in _COMMENT_MARK.finditer(text, start):
-        if not (depth := depth + (1 if mark[0] == "/*" else -1)):
-            return mark.end()
-    return len(text)
 
 
 def changed_rows(tag: str) -> bool:

@@ -102,12 +102,20 @@ def test_verdicts_match_the_file(folder, file, tmp_path):
             assert any(re.match(clause, each) for each in violations(rows[id])), violations(rows[id])
 
 
-def test_nothing_of_ours_but_the_contracts_can_be_imported(folder):
+def test_no_package_of_ours_but_the_contracts_can_be_imported(folder):
     listing = "import pkgutil; print(*(m.name for m in pkgutil.iter_modules() if m.name.startswith('freezeproof')))"
 
     found = subprocess.check_output([folder / ".venv/bin/python", "-I", "-c", listing], text=True)
 
     assert found.split() == ["freezeproof_contracts"]
+
+
+def test_the_protocol_is_spoken_by_the_code_that_init_copies(folder):
+    where = "import adapter_shell.owner as shell; print(shell.create_app.__code__.co_filename)"
+
+    found = subprocess.check_output([folder / ".venv/bin/python", "-I", "-c", where], text=True)
+
+    assert (ROOT / "conformance/freezeproof/_onramp/starter/server.py").samefile(found.strip())
 
 
 def test_each_published_finding_is_a_known_row_of_its_file():

@@ -1,7 +1,7 @@
 """Sends one HTTP request: no retries, no redirects, no proxies, and a limit on the reply's size and time.
 
 It is not httpx, for two reasons. A library limits each read and not the whole reply, so a backend that drips bytes
-could stall a check for ever. And every call of a run comes this way, for which httpx takes about nine times the CPU:
+could stall a check for ever. And every call of a run comes this way, for which httpx takes about eight times the CPU:
 `make bench ARGS=clients` measures it.
 """
 

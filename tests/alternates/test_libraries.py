@@ -30,8 +30,8 @@ LIBRARIES = {
     "runtime-langgraph": Library(
         "runtime",
         {
-            "runtime.crash-after-send": "nor is effects asked to call it: expected 1, saw 2$",
-            "runtime.interrupt-repeats-nothing": "effects is not asked to send it again: expected 1, saw 2$",
+            "runtime.crash-after-send": "nor is effects asked to call it: expected 1, saw 2 [(]",
+            "runtime.interrupt-repeats-nothing": "effects is not asked to send it again: expected 1, saw 2 [(]",
             "runtime.old-resume": 'a repeat gives the first answer: expected .*"step": "first".*saw .*"step": "second"',
             "runtime.takeover": "the lease passes on",
         },
@@ -41,7 +41,7 @@ LIBRARIES = {
     "effects-dbos": Library(
         "effects",
         {
-            "system.recovery-without-traces": "the tool acted once: expected 1, saw 2$",
+            "system.recovery-without-traces": "the tool acted once: expected 1, saw 2 [(]",
             "effects.replay-other-action": "the old key is a conflict",
         },
         "audit-fails known-not-sent tool-drift hash-covers-meaning intent-before-send class-comes-from-the-tool "
@@ -51,8 +51,8 @@ LIBRARIES = {
         "model-gateway",
         {
             "model-gateway.late-answer-after-fallback": r'each usage is settled at its bill.*saw .*"0\.0+"',
-            "model-gateway.unknown-is-not-zero": 'what was omitted is unknown.*saw {"input": 0, "output": 0}$',
-            "model-gateway.epoch-change-before-retry": r'no further call goes out.*saw \["alpha", "alpha"\]$',
+            "model-gateway.unknown-is-not-zero": 'what was omitted is unknown.*saw {"input": 0, "output": 0} [(]',
+            "model-gateway.epoch-change-before-retry": r'no further call goes out.*saw \["alpha", "alpha"\] [(]',
             "model-gateway.crash-after-send": "the call has its attempt",
             "model-gateway.settlement-mismatch": "usage is disputed",
         },

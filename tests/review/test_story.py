@@ -34,7 +34,7 @@ def test_it_has_the_promise_the_fault_the_difference_the_exchange_the_log_and_a_
     told = [
         r"promise: +A retry counts nothing more\n",
         r"fault: +kill: after commit acme-tally #1\n",
-        r"expected: +total = 1\n +seen: +total = 2\n",
+        r"compared: .+\n +expected: +total = 1\n +seen: +total = 2\n",
         r"> .* kill: after commit.*\n.* SIGKILL .*\n(.*\n)*.* started 1\n",
         r"exchange: +check → acme-tally, the last reply that holds the wrong value\n",
         r"request: +POST /v1/acme-tally/count .*\n +reply: +200 \{\"total\": 2",

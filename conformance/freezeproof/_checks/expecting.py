@@ -1,13 +1,15 @@
 """The part of a stage that asserts."""
 
 import copy
+import sys
 from collections.abc import Callable, Collection
 from typing import Any, Literal, Self, TypeVar
 
 from freezeproof._checks.calling import Calling
 from freezeproof._checks.differences import differences, differing_parts, show
 from freezeproof._checks.outcomes import Violated
-from freezeproof._evidence.runs import Difference, Window
+from freezeproof._checks.wording import compared_by
+from freezeproof._evidence.runs import Window, carries_on
 from freezeproof_contracts.operations import Call, Operation
 from freezeproof_contracts.problems import Cause, Problem
 from freezeproof_contracts.values import Shape
@@ -16,6 +18,7 @@ from freezeproof_faults.messages import HttpReply
 
 _Reply = TypeVar("_Reply", bound=Shape)
 _UNSET: Any = object()
+_MOST_CARRIED_ON = 2
 
 
 class Expecting(Calling):
@@ -65,23 +68,29 @@ class Expecting(Calling):
         given = [test for test in tests if test[1] is not _UNSET]
         if not given and not isinstance(seen, bool):
             raise TypeError(f"`{clause}` compares {seen!r} with nothing; pass a bool, or equals=")
+        follows = self._say(clause)
         for words, wanted, holds in given or [("", True, lambda: seen is True)]:
             if not holds():
                 wanted_part, seen_part = (wanted, seen) if words else differing_parts(wanted, seen)
                 fields = () if words else differences(wanted_part, seen_part)
-                self._violate(clause, words + show(wanted_part), show(seen_part), by, fields)
+                how = {"differences": fields, "follows": follows, "compared": compared_by(sys._getframe(1))}
+                self._violate(clause, words + show(wanted_part), show(seen_part), by, **how)
                 return
-        self._scene.trial.held(clause, by, self._clauses)
-        self._scene.deployment.history.record("clause", "check", f"passed: {clause}")
+        self._held(clause, by)
 
     def refused(self, clause: str, call: Call[Any], cause: Cause, *others: Cause, by: str | None = None) -> Problem:
         """Assert that a call is refused, for one of these causes."""
         outcome = self.attempt(call)
         codes = [each.code for each in (cause, *others)]
+        how = {"follows": self._say(clause), "compared": f"the reply to {call.operation.id}"}
         if not isinstance(outcome, Problem):
-            self._violate(clause, f"a refusal: {' or '.join(codes)}", f"success: {show(outcome)}", by)
+            self._violate(clause, f"a refusal: {' or '.join(codes)}", f"success: {show(outcome)}", by, **how)
             return Problem(title="The call succeeded", status=cause.status, code="not_refused")
-        self.expect(clause, outcome.code, one_of=codes, by=by)
+        if outcome.code in codes:
+            self._held(clause, by)
+        else:
+            how["compared"] = f"the code with which {call.operation.id} was refused"
+            self._violate(clause, f"one of {show(codes)}", show(outcome.code), by, **how)
         return outcome
 
     def fits(self, clause: str, operation: Operation[..., _Reply], reply: HttpReply) -> _Reply | Problem:
@@ -90,10 +99,20 @@ class Expecting(Calling):
         self._scene.trial.held(clause, operation.party, self._clauses)
         return outcome
 
-    def _violate(
-        self, clause: str, expected: str, seen: str, by: str | None, fields: tuple[Difference, ...] = ()
-    ) -> None:
-        error = self._scene.violated(clause, expected, seen, by, of=self._clauses, differences=fields)
+    def _say(self, clause: str) -> tuple[str, ...]:
+        """Returns the sentence that came before these words."""
+        scene = self._scene
+        before = scene.sentence[: scene.sentence.index(clause)] if clause in scene.sentence else scene.sentence
+        before = (*before[:1], *before[1:][-_MOST_CARRIED_ON:])
+        scene.sentence = (*before, clause) if carries_on(clause) else (clause,)
+        return before
+
+    def _held(self, clause: str, by: str | None) -> None:
+        self._scene.trial.held(clause, by, self._clauses)
+        self._scene.deployment.history.record("clause", "check", f"passed: {clause}")
+
+    def _violate(self, clause: str, expected: str, seen: str, by: str | None, **how: Any) -> None:
+        error = self._scene.violated(clause, expected, seen, by, of=self._clauses, **how)
         if not (isinstance(error, Violated) and self._scene.trial.goes_on_after(error.violation)):
             raise error
 

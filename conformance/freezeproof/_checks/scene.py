@@ -40,6 +40,8 @@ class Scene:
     """Set while the backend is down."""
     point: Point | None = None
     """The boundary at which the latest kill was aimed."""
+    sentence: tuple[str, ...] = ()
+    """The words of the latest assertion, after those of the assertions that it carried on."""
     keys: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
     orders: defaultdict[str, dict[object, set[tuple[Hold, int]]]] = field(default_factory=lambda: defaultdict(dict))
     """For an owner whose workers cannot be paused, each order to work now under way, and what was held before it."""
@@ -74,12 +76,10 @@ class Scene:
         self.deployment.record_output()
         details = {"expected": expected, "seen": seen, "ledger": self.ledger_read}
         self.deployment.history.record("clause", "check", f"violated: {clause}", **details)
+        violated = Violated(clause, expected, seen, **how)
         if self.trial.is_borrowed(by):
-            return Blocked(
-                f"the reference's {by} module broke a rule that this check relies on. "
-                f"{clause}: expected {expected}, saw {seen}"
-            )
-        violated, pause, self.trial.pause = Violated(clause, expected, seen, **how), self.trial.pause, None
+            return Blocked(f"the reference's {by} module broke a rule that this check relies on. {violated}")
+        pause, self.trial.pause = self.trial.pause, None
         if pause:
             self.trial.shrinks, self.trial.goes_on = False, False  # A person may have changed anything.
             pause(self.deployment, self.tenant, str(violated.violation))

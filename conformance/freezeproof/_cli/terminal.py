@@ -23,7 +23,7 @@ _STYLES = {
     "ERROR": "bold red",
     "BLOCKED": "yellow",
 }
-_PLAIN = ("fault", "expected", "seen", "also", "exchange")
+_PLAIN = ("fault", "compared", "expected", "seen", "also", "exchange")
 
 
 def text(value: object, style: str | None = None) -> Text:

@@ -12,6 +12,10 @@ from freezeproof_faults._boundaries.boundary import Point
 from freezeproof_faults.history import Event, Fault
 
 ABSENT = "(absent)"
+_CARRIES_ON = re.compile(
+    r"(also|and|as|at|but|by|even|for|from|in|nor|not|of|on|or|since|so|then|to|under|unless|until|which|who|whose"
+    r"|with|within|without) "
+)
 
 
 class Verdict(StrEnum):
@@ -82,9 +86,24 @@ class Violation(Shape):
     differences: tuple[Difference, ...] = Field(
         default=(), description="Where records or lists differ, field by field."
     )
+    follows: tuple[str, ...] = Field(
+        default=(), description="The assertions just before it, to which its words may refer, oldest first."
+    )
+    compared: str | None = Field(default=None, description="The field, reply or expression that was looked at.")
+
+    @property
+    def sentence(self) -> str:
+        """Words such as "and says why" are given with the assertions that they carry on."""
+        return ", ".join([*self.follows, self.clause]) if carries_on(self.clause) else self.clause
 
     def __str__(self) -> str:
-        return f"{self.clause}: expected {self.expected}, saw {self.seen}"
+        where = f" ({self.compared})" if self.compared else ""
+        return f"{self.sentence}: expected {self.expected}, saw {self.seen}{where}"
+
+
+def carries_on(words: str) -> bool:
+    """Whether the words of an assertion go on with the sentence of the one before."""
+    return bool(_CARRIES_ON.match(words))
 
 
 class Window(Shape):

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from freezeproof._evidence.report import Report
-from freezeproof._evidence.runs import ABSENT, Difference, Run, RunHistory, Violation
+from freezeproof._evidence.runs import ABSENT, Difference, Run, RunHistory, Violation, carries_on
 from freezeproof._report.steps import Step, steps_of
 from freezeproof_contracts.requirements import Requirement
 
@@ -60,6 +60,11 @@ class Story:
             return "None was injected before this"
         earlier = f" (the last of {len(self.faults)})" if self.faults[1:] else ""
         return f"{self.faults[-1].words}{earlier}"
+
+    @property
+    def follows(self) -> str:
+        """The assertion before the violated one, for words such as "it" or "no record does" to refer to."""
+        return "" if carries_on(self.violation.clause) else ", ".join(self.violation.follows)
 
     @property
     def differences(self) -> list[Difference]:
@@ -176,7 +181,10 @@ def lines_of(story: Story) -> Iterator[tuple[str, str]]:
     yield from (("promise", each) for each in story.promises)
     yield "fault", story.fault
     if story.violation.clause not in story.promises:
-        yield "violated", story.violation.clause
+        yield from [("follows", story.follows)] if story.follows else []
+        yield "violated", story.violation.sentence
+    if story.violation.compared:
+        yield "compared", story.violation.compared
     for each in story.differences:
         at = f"{each.field} = " if each.field else ""
         yield "expected", at + each.expected

@@ -1,4 +1,4 @@
-"""Collectors of telemetry. They speak OTLP/HTTP in binary protobuf, so that stock exporters work.
+"""Collectors of telemetry. They speak OTLP/HTTP in binary protobuf or in JSON, so that stock exporters work.
 
 Any name is a collector, at `/collector/<name>/v1/traces`. A backend is given whole URLs in its configuration.
 

@@ -9,7 +9,7 @@ from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import AnyOperation, Routes
 from freezeproof_contracts.problems import MEDIA_TYPE, Cause, Problem
 from freezeproof_contracts.schemas import Schema, components
-from freezeproof_contracts.versions import MARK
+from freezeproof_contracts.versions import MARK, V1
 
 
 def openapi(
@@ -59,6 +59,20 @@ def owners_openapi(contracts: Sequence[Contract], *, version: str = CONTRACT_VER
         for each in contracts
     ]
     return {**openapi((each.routes for each in contracts), version=version), "tags": tags}
+
+
+def services_openapi(all_routes: Sequence[Routes], *, version: str = CONTRACT_VERSION) -> dict[str, Any]:
+    """The fake services stand for outside parties, which know nothing of the backend's tokens."""
+    document = openapi(all_routes, "Freezeproof world", version=version)
+    if version == V1:  # It declares a JWT for every route, wrongly, but what was published never changes.
+        return document
+    schemes = {}
+    for routes in (each.at(version) for each in all_routes if each.secret):
+        name = f"{routes.party}-secret"
+        schemes[name] = {"type": "http", "scheme": "bearer", "description": routes.secret}
+        for operation in routes.operations:
+            document["paths"][operation.path][operation.method.lower()]["security"] = [{name: []}, {}]
+    return {**document, "security": [], "components": {**document["components"], "securitySchemes": schemes}}
 
 
 def _resolved(reference: Schema, schemas: dict[str, Schema]) -> Schema:

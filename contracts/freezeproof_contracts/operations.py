@@ -104,8 +104,10 @@ class Call(Generic[_Reply]):
 class Routes:
     """Declares the operations of one owner, or of one of the world's services."""
 
-    def __init__(self, party: str, *, prefix: str | None = None) -> None:
+    def __init__(self, party: str, *, prefix: str | None = None, secret: str | None = None) -> None:
+        """For a fake service whose routes take a secret as their bearer token, `secret` says which, and when."""
         self.party = party
+        self.secret = secret
         self.prefix = prefix or f"/v1/{party}"
         self.operations: list[AnyOperation] = []
         """Those of the first version, unless these routes came from `at`."""

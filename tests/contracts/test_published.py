@@ -51,6 +51,21 @@ def test_every_field_is_described_and_only_requests_are_closed(name):
             assert (schema.get("additionalProperties") is False) == (".request." in title), title
 
 
+def test_a_tool_takes_its_leased_secret_and_no_fake_service_takes_the_backends_token():
+    world = read("world.openapi.json")
+    asked = {
+        path: each.get("security", world["security"]) for path, at in world["paths"].items() for each in at.values()
+    }
+
+    assert {path: each for path, each in asked.items() if each} == {
+        f"/tools/{name}": [{"tools-secret": []}, {}] for name in ("call", "lookup", "close")
+    }
+    ((name, scheme),) = world["components"]["securitySchemes"].items()
+    assert (name, scheme["scheme"], "bearerFormat" in scheme) == ("tools-secret", "bearer", False)
+    for name in ("openapi.json", "control.openapi.json"):
+        assert read(name)["components"]["securitySchemes"]["bearer"]["bearerFormat"] == "JWT"
+
+
 def test_no_request_to_an_owner_names_its_own_tenant():
     for operation in (each for contract in LATEST_CONTRACTS for each in contract.operations):
         assert "tenant" not in operation.request.model_fields, operation.id

@@ -13,7 +13,7 @@ from freezeproof._errors import UsageError
 from freezeproof_contracts import CONTRACT_VERSION, control
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.documents import hash_vector, lifecycles_document, requirements_document
-from freezeproof_contracts.openapi import openapi, owners_openapi
+from freezeproof_contracts.openapi import openapi, owners_openapi, services_openapi
 from freezeproof_contracts.problems import Problem
 from freezeproof_contracts.schemas import schema_of
 from freezeproof_contracts.versions import V1
@@ -29,7 +29,7 @@ def published(pack: Pack) -> dict[str, Any]:
     world = [service.routes for service in pack.services if service.routes]
     files = {
         "openapi.json": owners_openapi(contracts, version=pack.version),
-        "world.openapi.json": openapi(world, "Freezeproof world", version=pack.version),
+        "world.openapi.json": services_openapi(world, version=pack.version),
         "requirements.json": requirements_document(pack.requirements),
         "lifecycles.json": {contract.name: lifecycles_document(contract) for contract in contracts},
         "hash-vectors.json": {spec.name: hash_vector(spec) for contract in contracts for spec in contract.hashes},

@@ -69,7 +69,12 @@ class ToolAnswer(Particulars):
     )
 
 
-ROUTES = Routes("tools", prefix="/tools")
+ROUTES = Routes(
+    "tools",
+    prefix="/tools",
+    secret="The secret of the tool's credential, as security's lease hands it out, and never a token of the backend's. "
+    "For a tool with no credential, send no header.",
+)
 call = ROUTES.write("call", ToolCall, ToolAnswer, "Act.")
 lookup = ROUTES.read("lookup", Lookup, ToolAnswer, "Say what has become of an action so far.")
 close = ROUTES.write("close", Close, ToolAnswer, "Say for good what became of an action's calls.", CANNOT_CLOSE)

@@ -87,6 +87,23 @@ def test_every_form_of_pattern_looks_through_links_and_out_of_loops(tmp_path, pa
     assert {"src/a/own.py", "src/a/link/deep/linked.py"} <= source_files(root, [pattern], None).keys()
 
 
+def test_every_file_may_be_a_source_beside_the_evidence_the_status_file_and_git(project):
+    project.edit("backend.toml", '"server/**"', '"**"')
+    project.run("whole", "--grade", "freeze")
+    project.freeze(evidence="whole")
+    for name in (".git/HEAD", ".pytest_cache/v/lastfailed"):
+        (project.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (project.folder / name).write_text("changed")
+    project("gate", "whole")
+
+    (project.folder / "whole/plugin.py").write_text("")
+    (project.folder / "server/report.json").write_text("{}")
+
+    assert "has now: server/report.json, whole/plugin.py" in project("gate", "whole", status=1)
+    assert ".git/HEAD" in source_files(project.folder, [".git/HEAD"], None)
+    assert ".git/HEAD" in source_files(project.folder, ["**"], None, through_links=False)
+
+
 def test_the_sources_cannot_be_dropped_after_a_freeze(project):
     project.freeze()
     project.edit("backend.toml", 'sources = ["server/**"]', "")

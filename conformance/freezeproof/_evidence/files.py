@@ -1,5 +1,6 @@
 """The files of an evidence folder, and how to read them. A folder may come from a stranger."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,12 +20,31 @@ HISTORIES = "histories"
 UNFINISHED = "unfinished"
 """The folder in which a run works while the evidence of an earlier one is kept."""
 MAX_FILE_BYTES = 128 * 1024 * 1024
+_OURS = re.compile(rb'\s*\{\s*"format":\s*"freezeproof\.')
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
 def covered_files(report: Report) -> list[str]:
     """All but the attestation. Their names are worked out here, and never taken from the folder."""
     return [REPORT, HTML, SUMMARY, JUNIT, *sorted(run.task.history_file for run in report.runs)]
+
+
+def is_ours(path: Path) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(_OURS.match(file.read(200)))
+
+
+def is_evidence(path: Path) -> bool:
+    """Whether a run wrote it. Any other file that lies in an evidence folder is not."""
+    name = path.name
+    if name.startswith(".") and name.endswith(".partial"):
+        name = name[1:].removesuffix(".partial")
+    folder = path.parent.parent if path.parent.name == HISTORIES and name.endswith(".json") else path.parent
+    if folder == path.parent and name not in (REPORT, HTML, SUMMARY, JUNIT, ATTESTATION, MUTANTS):
+        return False
+    return f".{REPORT}.partial" == path.name or is_ours(folder / REPORT) or is_ours(folder / MUTANTS)
 
 
 def inside(folder: Path, name: str) -> Path:

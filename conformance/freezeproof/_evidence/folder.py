@@ -3,7 +3,6 @@
 import fcntl
 import json
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,6 +20,7 @@ from freezeproof._evidence.files import (
     SUMMARY,
     UNFINISHED,
     covered_files,
+    is_ours,
     read_history,
 )
 from freezeproof._evidence.report import Report
@@ -29,8 +29,6 @@ from freezeproof._report.html import html
 from freezeproof._report.junit import junit
 from freezeproof._report.summary import summary
 from freezeproof._text import printable_json
-
-_OURS = re.compile(rb'\s*\{\s*"format":\s*"freezeproof\.')
 
 
 class Folder:
@@ -60,7 +58,7 @@ class Folder:
                 (keeps / ATTESTATION).unlink(missing_ok=True)
                 self.write(REPORT, report.to_json())
                 return
-            if any(map(_is_ours, (self.home / HISTORIES).glob("*.json"))):
+            if any(map(is_ours, (self.home / HISTORIES).glob("*.json"))):
                 self.path = self.home / UNFINISHED
                 self.path.mkdir(exist_ok=True)
             _clear(self.path)
@@ -111,7 +109,7 @@ def _clear(path: Path) -> None:
     for name in (ATTESTATION, HTML, SUMMARY, JUNIT):
         (path / name).unlink(missing_ok=True)
     histories = path / HISTORIES
-    for history in [*filter(_is_ours, histories.glob("*.json")), *histories.glob(".*.json.partial")]:
+    for history in [*filter(is_ours, histories.glob("*.json")), *histories.glob(".*.json.partial")]:
         history.unlink()
     with suppress(OSError):
         histories.rmdir()
@@ -130,7 +128,7 @@ def claim_folder(path: Path) -> Iterator[Folder]:
     try:
         is_new = not path.exists()
         path.mkdir(parents=True, exist_ok=True)
-        if any(path.iterdir()) and not any(_is_ours(path / name) for name in (REPORT, MUTANTS)):
+        if any(path.iterdir()) and not any(is_ours(path / name) for name in (REPORT, MUTANTS)):
             raise UsageError(f"{path} holds files that are not Freezeproof's; name a new or empty folder with --out")
         for inner in (path / HISTORIES, path / UNFINISHED, path / UNFINISHED / HISTORIES):
             if inner.is_symlink():
@@ -156,10 +154,3 @@ def _writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise UsageError(f"{path} could not be written: {error.strerror}") from None
-
-
-def _is_ours(path: Path) -> bool:
-    if path.is_symlink() or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return bool(_OURS.match(file.read(200)))

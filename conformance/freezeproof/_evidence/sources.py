@@ -6,17 +6,32 @@ from pathlib import Path, PurePath
 
 from freezeproof._errors import UsageError
 from freezeproof._evidence.digests import digest_of_file, digest_of_json
+from freezeproof._evidence.files import is_evidence
+
+STATUS_FILE = "freeze.toml"
+_CACHES = (".hypothesis", ".mypy_cache", ".pytest_cache", ".ruff_cache")
+_KEPT_BY_TOOLS = {STATUS_FILE, ".git", ".hg", ".jj", ".svn", *_CACHES}
 
 
 def source_files(
     folder: Path, patterns: Iterable[str], named_in: Path | None, *, through_links: bool = True
 ) -> dict[str, str]:
-    """The digest of each, by its name in `folder`. Evidence of release 0.1.0 did not look through linked folders."""
+    """The digest of each, by its name in `folder`.
+
+    A wildcard leaves out what changes while the code does not: evidence, the status file, version control and caches.
+    Without `through_links` it is as release 0.1.0 had it, which kept those and did not look through linked folders.
+    """
     digests: dict[str, str] = {}
     for pattern in patterns:
         try:
             found = {file for path in folder.glob(pattern.removesuffix("/")) for file in (path, *path.rglob("*"))}
-            found |= set(_linked(folder, pattern)) if through_links else set()
+            if through_links:
+                unasked = _KEPT_BY_TOOLS.difference(PurePath(pattern).parts)
+                found = {
+                    path
+                    for path in found.union(_linked(folder, pattern))
+                    if unasked.isdisjoint(path.relative_to(folder).parts) and not is_evidence(path)
+                }
             named = {os.path.relpath(path, folder): digest_of_file(path) for path in found if _is_source(path)}
         except (ValueError, NotImplementedError, IndexError) as error:
             raise UsageError(f"{named_in}: sources: {pattern!r} is no relative pattern: {error}") from None

@@ -10,10 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 from freezeproof._engine.catalogue import checks_of, installed_packs, installed_requirements, with_all_clauses
 from freezeproof._errors import UsageError
 from freezeproof._evidence.report import Suite, Waiver
+from freezeproof._evidence.sources import STATUS_FILE
 from freezeproof._toml import read_toml, suggestion
 
 FORMAT = "freezeproof.status/1"
-DEFAULT = Path("freeze.toml")
+DEFAULT = Path(STATUS_FILE)
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 

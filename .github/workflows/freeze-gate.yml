@@ -1,5 +1,6 @@
 # Tests a backend in shards at freeze grade, merges the evidence and gates on it.
 # Here it tests the reference. For your own backend, change the two marked places.
+# The actions run on Node 24, so a runner of your own must be version 2.327.1 or later.
 name: freeze gate
 
 on:
@@ -23,11 +24,11 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11.9" # Shards merge only if their versions are the same.
-      - uses: actions/setup-go@v5
+      - uses: actions/setup-go@v6
         with:
           go-version: stable
           cache: false
@@ -41,10 +42,10 @@ jobs:
       - name: Run the shard
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
-        # A failed or blocked row is for the gate to judge. Any other status is an error.
+        # A failed or blocked requirement is for the gate to judge. Any other status is an error.
         run: |
           freezeproof run --grade freeze --shard "$SHARD" ${BACKEND_FILE:+--backend "$BACKEND_FILE"} || [[ $? == [13] ]]
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: shard-${{ matrix.shard }}
           path: evidence
@@ -56,12 +57,12 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11.9"
       - run: pip install "$FREEZEPROOF_SOURCE"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: shards
@@ -69,7 +70,7 @@ jobs:
         run: |
           freezeproof merge shards/* --out evidence || [[ $? == [13] ]]
           cat evidence/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: evidence
           path: evidence

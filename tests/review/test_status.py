@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 import pytest
@@ -30,6 +31,14 @@ def test_a_slip_in_the_status_file_is_refused_and_ungates_nothing(tmp_path, text
     (tmp_path / "freeze.toml").write_text(text)
     with pytest.raises(UsageError, match=cause):
         read_status(tmp_path / "freeze.toml")
+
+
+def test_the_workflows_use_actions_that_run_on_node_24():
+    first = {"checkout": 5, "setup-python": 6, "setup-go": 6, "upload-artifact": 6, "download-artifact": 7}
+    files = [*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("docs/*.md"), ROOT / "README.md"]
+    used = {each for file in files for each in re.findall(r"uses: actions/([\w-]+)@v(\d+)", file.read_text())}
+    assert used
+    assert [name for name, major in used if int(major) < first[name]] == []
 
 
 @pytest.mark.needs("actionlint")

@@ -12,6 +12,7 @@ from secrets import token_hex
 
 from freezeproof_faults._network.ports import LOOPBACK
 from freezeproof_faults._network.toxiproxy import Toxiproxy
+from freezeproof_faults._shortages import require_some_to_spare
 from freezeproof_faults._stores import Stores
 from freezeproof_faults.errors import Blocked
 from freezeproof_faults.postgres.cluster import Postgres
@@ -55,6 +56,7 @@ class Workspace:
 
     def require_sound(self) -> None:
         """A backend is not to blame for what the harness's own services did."""
+        require_some_to_spare()
         for name, service in (("PostgreSQL", self.postgres), ("Toxiproxy", self.toxiproxy)):
             with socket.socket() as probe:
                 if service and probe.connect_ex((LOOPBACK, service.port)):

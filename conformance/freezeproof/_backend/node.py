@@ -1,9 +1,11 @@
 """One backend process on a stage, with its stores and the listeners through which it calls out."""
 
 import os
+import shutil
 import signal
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -86,6 +88,8 @@ class Node:
         self.running = False
         self.ending = Ending()
         self._env: dict[str, str] = {}
+        self._temporary: Path | None = None
+        """Its `TMPDIR`, which lasts through kills and restarts."""
         self._description: control.Description | None = None
         addresses = ["", *(name for name, service in link.services.items() if service.own_address)]
         self.listeners = {
@@ -109,7 +113,8 @@ class Node:
         return [*self.listeners.values(), *([self.database_listener] if self.database_listener else [])]
 
     def launch(self, config: Config, *, peers: bool, cold: bool) -> None:
-        self._env = self._environment(config, peers)
+        self._temporary = self._temporary or self._workspace.warden.temporary_folder()
+        self._env = {"TMPDIR": str(self._temporary), **self._environment(config, peers)}
         child = self._workspace.launcher.start(self.spec.program, self._env, cold=cold)
         self.children.append(child)
         self._families.append(child)
@@ -218,6 +223,9 @@ class Node:
         finally:
             while self._families:
                 self._families.pop().kill()
+            if self._temporary:
+                shutil.rmtree(self._temporary, ignore_errors=True)
+                self._temporary = None
 
     @property
     def is_connected(self) -> bool:

@@ -28,13 +28,15 @@ from freezeproof._cli import (
     serve,
     validate,
 )
+from freezeproof._cli.shortages import ending_at_a_shortage
 from freezeproof._errors import BadEvidence, UsageError
 
 app = typer.Typer(
     help="Prove whether an AI-agent backend keeps its promises when processes die and replies vanish.\n\n"
     "To crash-test any program, begin with `freezeproof init --program`. To test a backend against the contracts, "
     "begin with `freezeproof init --module effects`.\n\n"
-    "Exit status: 0 if all passed; 1 if something failed; 2 for a wrong command or file; 3 if nothing failed, but "
+    "Exit status: 0 if all passed; 1 if something failed; 2 for a wrong command or file, or a machine that "
+    "has run out of something; 3 if nothing failed, but "
     "something could not be judged (BLOCKED).",
     add_completion=False,
     no_args_is_help=True,
@@ -69,7 +71,8 @@ def main() -> None:
     for ending in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs with SIGINT ignored.
         signal.signal(ending, signal.default_int_handler)
     try:
-        app(prog_name="freezeproof")
+        with ending_at_a_shortage():
+            app(prog_name="freezeproof")
     except (UsageError, BadEvidence) as error:
         from freezeproof._text import printable
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -53,6 +54,8 @@ class Surroundings:
     def __init__(self, program: Program, stores: Stores, workspace: Workspace, resources: ExitStack) -> None:
         self.program, self.stores, self._workspace, self._resources = program, stores, workspace, resources
         workspace.note_secrets(program.file.env)
+        self._temporary = workspace.warden.temporary_folder()
+        resources.callback(shutil.rmtree, self._temporary, ignore_errors=True)
         self.history = History()
         self.traps, self.helpers_traps = _Traps(self.history), Traps(self.history)
         self.witnesses = {name: Witness(name, service) for name, service in program.file.services.items()}
@@ -77,7 +80,8 @@ class Surroundings:
     def start(self, key: str, command: Sequence[str], side: str = HELPER, port: Port | None = None) -> Kept:
         values = {**self._sides[side].values, "port": str((port or self.port).number)}
         direct = ",".join(filter(None, [os.environ.get("no_proxy"), LOOPBACK, "localhost"]))
-        env = {"no_proxy": direct, "NO_PROXY": direct, "PYTHONUNBUFFERED": "1", **fill(self.program.file.env, values)}
+        env = {"no_proxy": direct, "NO_PROXY": direct, "PYTHONUNBUFFERED": "1", "TMPDIR": str(self._temporary)}
+        env |= fill(self.program.file.env, values)
         withheld = [name for name in os.environ if _WITHHELD.fullmatch(name)]
         try:
             child = Kept(fill(command, values), self._workspace.warden, env, self.program.folder, withheld)

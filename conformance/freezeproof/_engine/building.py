@@ -34,7 +34,7 @@ def build(backend: Backend, packs: Sequence[str] = ()) -> dict[str, str]:
 def _run(backend: Backend, command: Sequence[str], warden: Warden) -> None:
     file = backend.file
     try:
-        child = Kept(command, warden, file.env, backend.folder)
+        child = Kept(command, warden, {"TMPDIR": str(warden.temporary_folder()), **file.env}, backend.folder)
     except OSError as error:
         raise UsageError(f"{backend.path}: build: {command[0]} could not be started: {error.strerror}") from None
     try:

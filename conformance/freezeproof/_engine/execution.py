@@ -19,6 +19,7 @@ from freezeproof._evidence.runs import Grade, Run, RunHistory, Task, Verdict
 from freezeproof._text import fit_to_keep, redact
 from freezeproof_contracts.config import Config
 from freezeproof_contracts.control import Description
+from freezeproof_faults._shortages import shortage
 from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.errors import Blocked, Unresponsive
 from freezeproof_faults.history import Event, History
@@ -98,6 +99,8 @@ def _ending(check: Check, trial: Trial) -> dict[str, Any]:
     except Blocked as blocked:
         return {"verdict": Verdict.BLOCKED, "reason": str(blocked), "unresponsive": isinstance(blocked, Unresponsive)}
     except Exception as error:
+        if why := shortage(error):
+            return {"verdict": Verdict.BLOCKED, "reason": why}
         frames = traceback.extract_tb(error.__traceback__)[-4:]
         where = ", ".join(f"{'/'.join(frame.filename.split('/')[-2:])}:{frame.lineno}" for frame in frames)
         return {"verdict": Verdict.BLOCKED, "reason": f"the check itself broke: {error!r} at {where}"}

@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -14,6 +14,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from freezeproof._errors import UsageError
 from freezeproof._evidence.runs import Grade
 from freezeproof_faults._network.toxiproxy import find_toxiproxy, running_toxiproxy
+from freezeproof_faults._shortages import LEAST_OPEN_FILES, allow_enough_files, shortage
 from freezeproof_faults._workspace import Workspace
 from freezeproof_faults.errors import MissingService
 from freezeproof_faults.postgres.cluster import find_postgres, running_cluster
@@ -32,6 +33,8 @@ def default_jobs() -> int:
 def open_workspace(grade: Grade, *, postgres: bool) -> Iterator[Workspace]:
     """Start what the grade needs, or say how to get it. It never falls back."""
     finders = [find for find, needed in ((find_postgres, postgres), (find_toxiproxy, grade is Grade.FREEZE)) if needed]
+    if not allow_enough_files():
+        raise UsageError(f"too few files may be open at once; raise `ulimit -n` to {LEAST_OPEN_FILES} or more")
     with ExitStack() as resources:
         try:
             for find in finders:
@@ -46,9 +49,16 @@ def open_workspace(grade: Grade, *, postgres: bool) -> Iterator[Workspace]:
         except MissingService as error:
             raise UsageError(str(error)) from None
         except OSError as error:
-            raise UsageError(f"the run could not be set up: {error}. Temporary files go under TMPDIR") from None
+            raise UsageError(
+                f"the run could not be set up: {shortage(error) or error}. Temporary files go under TMPDIR"
+            ) from None
         resources.callback(workspace.launcher.close)
-        yield workspace
+        try:
+            yield workspace
+        except BrokenExecutor:
+            raise UsageError(
+                "a job of the harness was killed, or could not start; check memory, `ulimit -u` and `ulimit -v`"
+            ) from None
 
 
 class Jobs:
@@ -59,7 +69,12 @@ class Jobs:
         context = multiprocessing.get_context("fork")
         self._pool = ProcessPoolExecutor(count, context, _become_job, (workspace, os.getpid()))
         others = set(multiprocessing.active_children())
-        self._pool.submit(int).result()  # Forks them all now, before a progress display has threads.
+        try:
+            self._pool.submit(int).result()  # Forks them all now, before a progress display has threads.
+        except BaseException:
+            for process in set(multiprocessing.active_children()) - others:
+                process.kill()  # The warden would wait for them.
+            raise
         self._processes = set(multiprocessing.active_children()) - others
 
     def submit(
@@ -110,4 +125,7 @@ def _become_job(workspace: Workspace, parent: int) -> None:
     _inherited.append(workspace)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=die_with_parent, daemon=True).start()
+    try:
+        threading.Thread(target=die_with_parent, daemon=True).start()
+    except RuntimeError:  # The pool would print a traceback.
+        os._exit(1)

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 from freezeproof_faults._network.ports import Port
 from freezeproof_faults._network.toxiproxy import Proxy, Toxiproxy
+from freezeproof_faults._shortages import shortage
 
 _SECONDS = 30
 
@@ -43,8 +44,10 @@ def own_proxy(toxiproxy: Toxiproxy, client: socket.socket) -> Iterator[tuple[soc
     for pump in pumps:
         pump.start()
     try:
-        with suppress(OSError):  # The client has gone, which leaves the lane as good as before.
-            yield far, lane.proxy
+        yield far, lane.proxy
+    except OSError as error:  # As a rule the client has gone, which leaves the lane as good as before.
+        if shortage(error):
+            raise
     finally:
         far.close()
         pumps[0].join(_SECONDS)  # The last reply may still be on its way.

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from freezeproof_faults._network.lanes import own_proxy
 from freezeproof_faults._network.ports import Port
 from freezeproof_faults._network.toxiproxy import Proxy, Toxiproxy
+from freezeproof_faults._shortages import shortage
 from freezeproof_faults.errors import Blocked
 from freezeproof_faults.history import Driver
 from freezeproof_faults.waiting import wait_until
@@ -97,15 +98,19 @@ class Listener:
         self._socket.close()
 
     def _accept(self, listening: socket.socket) -> None:
-        with suppress(OSError):
+        try:
             while True:
                 connection, _ = listening.accept()
                 self._connections.add(connection)
                 threading.Thread(target=self._attend, args=(connection,), daemon=True).start()
+        except (OSError, RuntimeError) as error:  # As a rule, it has been closed.
+            if why := shortage(error):
+                self.errors.append(Blocked(why))
+                self._stop_listening()
 
     def _attend(self, connection: socket.socket) -> None:
         try:
-            with connection, suppress(OSError):
+            with connection:
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 if self._toxiproxy is None:
                     return self._serve(self, connection)
@@ -116,6 +121,9 @@ class Listener:
                     finally:
                         del self._proxies[proxied]
         except Exception as error:
-            self.errors.append(error)
+            if why := shortage(error):
+                self.errors.append(Blocked(why))
+            elif not isinstance(error, OSError):  # A client may leave at any time.
+                self.errors.append(error)
         finally:
             self._connections.discard(connection)

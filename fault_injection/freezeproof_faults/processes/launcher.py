@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from freezeproof_faults._shortages import shortage
 from freezeproof_faults.errors import Unresponsive
 from freezeproof_faults.processes._tree import require_visible
 from freezeproof_faults.processes.child import Child, Kept, Output
@@ -58,7 +59,7 @@ class Launcher:
                     self._zygotes[key] = _Zygote(program, self.warden, env.get("TZ"))
                 return self._zygotes[key].fork(env)
         except OSError as error:
-            raise Unresponsive(f"the backend could not be started: {error}") from error
+            raise Unresponsive(f"the backend could not be started: {shortage(error) or error}") from error
 
     def close(self) -> None:
         for zygote in self._zygotes.values():
@@ -75,7 +76,7 @@ class _Zygote:
         self._channel.settimeout(program.startup_seconds)
         with theirs:
             command: list[str | Path] = [program.python, "-u", _ZYGOTE, str(program.start), str(theirs.fileno())]
-            env = {} if time_zone is None else {"TZ": time_zone}
+            env = {"TMPDIR": str(warden.temporary_folder()), **({} if time_zone is None else {"TZ": time_zone})}
             self._child = Child.start(command, warden, env=env, cwd=program.folder, pass_fds=[theirs.fileno()])
         self._receive(f"{program.start} could not be imported within {program.startup_seconds:g} s")
 

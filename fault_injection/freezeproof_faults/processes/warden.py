@@ -26,16 +26,26 @@ class Warden:
         self.scratch.chmod(0o711)  # PostgreSQL may run as another user, in a folder below.
         self.mark = {_MARK: str(self.scratch)}
         """For the environment of each child: it may leave its group, or be started just as the harness dies."""
-        self._process = subprocess.Popen(
-            [sys.executable, "-I", "-S", __file__, self.scratch],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            bufsize=0,
-            start_new_session=True,
-        )
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-I", "-S", __file__, self.scratch],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                bufsize=0,
+                start_new_session=True,
+            )
+        except OSError:
+            self.scratch.rmdir()
+            raise
 
     def folder(self, prefix: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{prefix}-", dir=self.scratch))
+
+    def temporary_folder(self) -> Path:
+        """For a child's `TMPDIR`, since one that is killed cannot tidy up. Like /tmp, it is open to any user."""
+        folder = self.folder("tmp")
+        folder.chmod(0o1777)
+        return folder
 
     def watch(self, group: int, first: signal.Signals = signal.SIGKILL, run: dict[str, Any] | None = None) -> None:
         """`first` is sent before SIGKILL. `run` holds the arguments of a command that kills what the group started."""

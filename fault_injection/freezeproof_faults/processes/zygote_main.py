@@ -59,7 +59,11 @@ def fork_servers(factory: Callable[[], Any], channel: socket.socket) -> None:
         order, descriptors, _, _ = socket.recv_fds(channel, 1 << 17, 1)
         if not order:
             return
-        if os.fork() == 0:
+        try:
+            pid = os.fork()
+        except OSError as error:
+            sys.exit(f"No more processes can be started ({error.strerror}). Raise `ulimit -u`, or lower --jobs.")
+        if pid == 0:
             become_server(factory, channel, json.loads(order), descriptors[0])
         os.close(descriptors[0])
 

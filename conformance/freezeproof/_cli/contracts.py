@@ -8,24 +8,31 @@ import typer
 from freezeproof._cli.options import ContractVersion
 from freezeproof._errors import UsageError
 
-app = typer.Typer(
-    help="Export the contracts, check them, or compare two versions.", no_args_is_help=True, rich_markup_mode=None
-)
+app = typer.Typer(help="Export, check or compare the contracts.", no_args_is_help=True, rich_markup_mode=None)
 _Pack = Annotated[str | None, typer.Option("--pack", metavar="NAME", help="This pack's contracts, and no others.")]
 
 
 @app.command()
 def export(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")], pack: _Pack = None, contract: ContractVersion = None
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    pack: _Pack = None,
+    contract: ContractVersion = None,
+    module: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only what is needed to implement this module.")
+    ] = None,
 ) -> None:
-    """Write the JSON Schemas, OpenAPI documents, lifecycles, hash vectors and requirements.
+    """Write the contracts as JSON files.
 
-    Without --contract it writes the latest version, or the one that DIR already holds.
+    They are the OpenAPI documents, JSON Schemas, lifecycles, hash examples and requirements. Without --contract it
+    writes the latest version. If DIR already holds an export, it keeps that version and that module.
     """
     from freezeproof._cli.terminal import say
     from freezeproof._contracts import exporting
 
-    say(f"Wrote {exporting.export(exporting.pack_named(pack), folder, contract)} files to {folder}")
+    chosen = exporting.pack_named(pack) if module is None else exporting.pack_of(module)
+    if pack not in (None, chosen.name):
+        raise UsageError(f"the module {module} belongs to the pack {chosen.name}, not {pack}; leave out --pack")
+    say(f"Wrote {exporting.export(chosen, folder, contract, module)} files to {folder}")
 
 
 @app.command()
@@ -34,9 +41,10 @@ def check(
     max_states: Annotated[int, typer.Option(metavar="N", min=1, help="Where to stop exploring a model.")] = 5000,
     verbose: Annotated[bool, typer.Option("--verbose", help="List each transition that no model takes.")] = False,
 ) -> None:
-    """Explore the lifecycles and the pure models, and follow each link of a trace, with no backend.
+    """Look for flaws in the contracts themselves.
 
-    It exits with 1 if it finds a flaw, and with 3 if it finds none but could not explore everything.
+    It explores each lifecycle and model, and follows each link of a trace. It needs no backend. It exits with 1 if it
+    finds a flaw, and with 3 if it finds none but could not explore everything.
     """
     from itertools import chain
 
@@ -86,18 +94,19 @@ def diff(
     ] = None,
     contract: ContractVersion = None,
 ) -> None:
-    """Sort changes into compatible, reworded and breaking, and name the rows and frozen modules that they touch.
+    """Show what changed between two exports.
 
-    It exits with 1 if one breaks and the major version is the same. Without --status it reads freeze.toml, if there is
-    one, and only names the frozen modules. NEW is by default the installed copy of OLD's version, or else the latest;
-    --contract names another.
+    Each change is compatible, reworded or breaking, and comes with the requirements and frozen modules that it touches.
+    It exits with 1 if a change is breaking and the major version is the same. Without --status it reads freeze.toml, if
+    there is one, and only names the frozen modules. NEW is by default the installed copy of OLD's version, or else the
+    latest; --contract names another. If either export is of one module, only that module is compared.
     """
     import json
 
     from freezeproof._cli.contract_changes import frozen_modules, show_changes, show_touched
     from freezeproof._cli.terminal import say
     from freezeproof._contracts import diffing
-    from freezeproof._contracts.exporting import INDEX, pack_named, published, read_export, whose
+    from freezeproof._contracts.exporting import INDEX, comparable, pack_named, published, read_export, whose
     from freezeproof._contracts.reach import Reach
 
     before = read_export(old)
@@ -106,10 +115,12 @@ def diff(
     else:
         name, then = pack or whose(before), before[INDEX].get("version")
         version = contract or (then if then in pack_named(name).versions else None)
-        after = json.loads(json.dumps(published(pack_named(name, version))))
+        installed, module = pack_named(name, version), before[INDEX].get("module")
+        after = json.loads(json.dumps(published(installed, module if module in installed.modules else None)))
     if whose(before) != whose(after) or pack not in (None, whose(before)):
         raise UsageError(f"{old} holds the pack {whose(before)}, and can be compared only with that pack")
     try:
+        before, after = comparable(before, after)
         reach = Reach(before, after)
         changes = {change: reach.of(change) for change in diffing.diff(before, after)}
         versions = [str(each[INDEX]["version"]) for each in (before, after)]

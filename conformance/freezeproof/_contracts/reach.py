@@ -20,7 +20,8 @@ class Reach:
             for id, row in export.get("requirements.json", {}).items():
                 self._owners.setdefault(id, set()).update(map(str, row.get("involves") or [id.rpartition(".")[0]]))
         listed = (module for export in exports for module in export.get("lifecycles.json", {}))
-        self.modules = frozenset(listed).union(*self._owners.values())
+        alone = frozenset(filter(None, (export.get("index.json", {}).get("module") for export in exports)))
+        self.modules = alone or frozenset(listed).union(*self._owners.values())
 
     def of(self, change: Change) -> Touched:
         if change.row:

@@ -74,7 +74,19 @@ def test_wrong_usage_names_its_cause_and_writes_nothing(tmp_path):
 
     with pytest.raises(UsageError, match="did you mean effects"):
         write_starter("efects", tmp_path)
+    with pytest.raises(UsageError, match="did you mean typescript"):
+        write_starter("effects", tmp_path, language="typescrip")
     with pytest.raises(UsageError, match="Not a directory"):
         write_starter("effects", tmp_path / "a file")
 
     assert [path.name for path in tmp_path.iterdir()] == ["a file"]
+
+
+@pytest.mark.parametrize(("language", "mine"), [("go", "go.mod"), ("go", "gen"), ("typescript", "contracts")])
+def test_no_language_s_starter_or_build_writes_over_what_is_there(tmp_path, language, mine):
+    (tmp_path / mine).write_text("mine")
+
+    with pytest.raises(UsageError, match=f"overwrites nothing, and found .*{mine};"):
+        write_starter("pipeline", tmp_path, language=language)
+
+    assert [path.name for path in tmp_path.iterdir()] == [mine]

@@ -36,6 +36,9 @@ def install(source, folder):
 def test_a_built_wheel_runs_at_freeze_grade(tmp_path):
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
     programs = install(next(tmp_path.glob("*.whl")), tmp_path / "a venv")
+    templates = {path.relative_to(ROOT / "conformance") for path in ROOT.glob("conformance/*/_onramp/templates/**/*")}
+    (site_packages,) = programs.parent.glob("lib/python*/site-packages")
+    assert templates and [path for path in templates if not (site_packages / path).exists()] == []
 
     run(programs / "freezeproof", "run", "--grade", "freeze", *(f"--only={id}" for id in ROWS), cwd=tmp_path)
 

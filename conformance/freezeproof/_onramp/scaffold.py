@@ -1,36 +1,55 @@
-"""Writes the starter adapter. The package `starter` is copied as it is; `templates` has what names the module."""
+"""Writes a starter backend. Python's is the package `starter`; each other language has a folder of templates."""
 
 import os
 import sys
+from collections.abc import Iterator
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 import jinja2
 
-from freezeproof._engine.catalogue import at_version, installed_contracts, installed_packs, require_known
+from freezeproof._contracts.exporting import as_text, pack_of, published
+from freezeproof._engine.catalogue import require_known
 from freezeproof._errors import UsageError
 from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.operations import Operation
 
 BACKEND_FILE = "backend.toml"
 _PACKAGE = "adapter"
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("freezeproof._onramp"),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+)
+_BUILT = {"python": (), "go": ("bin", "gen"), "typescript": ("dist", "generated", "node_modules")}
+"""By language, the folders that its build writes into."""
 
 
-def write_starter(module: str, folder: Path, version: str | None = None) -> list[Path]:
+def write_starter(module: str, folder: Path, version: str | None = None, language: str = "python") -> list[Path]:
     """Nothing is written if anything is in the way."""
-    require_known("module", [module], list(installed_contracts()))
-    (pack,) = at_version([each for each in installed_packs().values() if module in each.modules], version)
-    contents = {folder / name: text for name, text in _contents(pack.contracts[pack.modules.index(module)]).items()}
-    if taken := [str(folder / name) for name in (BACKEND_FILE, _PACKAGE) if os.path.lexists(folder / name)]:
+    require_known("language", [language], list(_BUILT))
+    pack = pack_of(module, version)
+    contract = pack.contracts[pack.modules.index(module)]
+    if language == "python":
+        contents = _python(contract)
+    else:
+        contents = dict(_rendered(files("freezeproof._onramp") / "templates" / language, contract))
+        contents |= {f"contracts/{name}": as_text(document) for name, document in published(pack, module).items()}
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise UsageError(f"{folder}: Not a directory")
+    needed = dict.fromkeys([*(name.partition("/")[0] for name in contents), *_BUILT[language]])
+    if taken := [str(folder / name) for name in needed if os.path.lexists(folder / name)]:
         raise UsageError(f"init overwrites nothing, and found {' and '.join(taken)}; name another folder")
     try:
-        (folder / _PACKAGE).mkdir(parents=True)
-        for path, text in contents.items():
-            with path.open("x", encoding="utf-8") as file:
+        for name, text in contents.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with (folder / name).open("x", encoding="utf-8") as file:
                 file.write(text)
     except OSError as error:
         raise UsageError(f"{error.filename or folder}: {error.strerror}") from None
-    return list(contents)
+    return [folder / name for name in contents]
 
 
 def write_program_file(folder: Path) -> Path:
@@ -46,19 +65,25 @@ def write_program_file(folder: Path) -> Path:
     return path
 
 
-def _contents(contract: Contract) -> dict[str, str]:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("freezeproof._onramp"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
+def _rendered(folder: Traversable, contract: Contract, within: str = "") -> Iterator[tuple[str, str]]:
+    """Each file's path and text. Only those named `.jinja` are templates."""
+    for each in sorted(folder.iterdir(), key=lambda each: each.name):
+        name = within + each.name
+        if each.is_dir():
+            yield from _rendered(each, contract, f"{name}/")
+        elif name.endswith(".jinja"):
+            yield name.removesuffix(".jinja"), _TEMPLATES.from_string(each.read_text("utf-8")).render(contract=contract)
+        else:
+            yield name, each.read_text("utf-8")
+
+
+def _python(contract: Contract) -> dict[str, str]:
     home, operations = _declared(contract)
     values = {"contract": contract, "home": home, "alias": contract.name.replace("-", "_"), "operations": operations}
     copied = sorted(files("freezeproof._onramp.starter").iterdir(), key=lambda each: each.name)
     return {
-        BACKEND_FILE: templates.get_template("backend.toml.jinja").render(values),
-        f"{_PACKAGE}/operations.py": templates.get_template("operations.py.jinja").render(values),
+        BACKEND_FILE: _TEMPLATES.get_template("backend.toml.jinja").render(values),
+        f"{_PACKAGE}/operations.py": _TEMPLATES.get_template("operations.py.jinja").render(values),
         **{f"{_PACKAGE}/{each.name}": each.read_text("utf-8") for each in copied if each.name.endswith(".py")},
     }
 

@@ -1,4 +1,4 @@
-"""Writes docs/modules/ from the contracts: a page for each owner, and one for the rules between them."""
+"""Writes docs/modules/ from the contracts: a page for each module, and one for the requirements that span them."""
 
 import inspect
 import os
@@ -22,6 +22,7 @@ from freezeproof_scenarios import PACK
 FOLDER = Path(__file__).parent.parent / "docs/modules"
 _PUBLISHED = os.path.relpath(FOLDER.parent.parent / "contracts/freezeproof_contracts/published" / LATEST, FOLDER)
 _NOTICE = "<!-- Written by `make contracts`. Edit the contracts, not this page. -->"
+_HELP = "[How to read this page](README.md#reading-a-modules-page)."
 
 
 def pages() -> dict[str, str]:
@@ -35,17 +36,27 @@ def pages() -> dict[str, str]:
 
 def _index() -> Iterator[str]:
     yield "# The modules"
+    yield (
+        "Each page below lists one module's requirements, operations and records, in the contract's own words. Those "
+        'words call a module an "owner" and a requirement a "row"; see the [glossary](../glossary.md). A module\'s '
+        '"proof" is the record that shows that its work was done. Nothing else may be accepted in its place.'
+    )
     owners = [(f"[{each.name}]({each.name}.md)", len(each.requirements), each.purpose) for each in LATEST_CONTRACTS]
-    system = ("[system](system.md)", len(LATEST_SYSTEM_REQUIREMENTS), "The rules between owners.")
-    yield _table(("module", "rows", "purpose"), [*owners, system])
-    yield "A row **needs** a fault that its history must show, and is evidence for these sections of a design:"
+    system = ("[system](system.md)", len(LATEST_SYSTEM_REQUIREMENTS), "The requirements that span several modules.")
+    yield _table(("module", "requirements", "purpose"), [*owners, system])
+    yield "## Reading a module's page"
+    yield (
+        "A requirement gives a **situation**, and what **must hold** in it. **Needs** is the fault that must really "
+        "happen before it can pass: a `kill`, a cut connection (`wire`), a `race` or an `upgrade`. **Sections** are "
+        "the topics of the module's original design document for which it is evidence:"
+    )
     yield _table(("section", "subject"), ((f"B14.{number}", title) for number, title in SECTIONS.items()))
-    yield "Any operation may be refused with " + _code(cause.code for cause in COMMON) + "."
+    yield f"Besides the refusals listed for it, any operation may answer {_code(cause.code for cause in COMMON)}."
 
 
 def _system() -> Iterator[str]:
-    yield "# The rules between owners"
-    yield "A module is READY only when the rows that involve it pass."
+    yield "# Requirements that span modules"
+    yield f"A module is ready for review only when the requirements here that involve it pass too. {_HELP}"
     rows = (
         (_named(row), row.needs or "", row.situation, row.must_hold, _involved(row))
         for row in LATEST_SYSTEM_REQUIREMENTS
@@ -62,14 +73,14 @@ def _involved(row: Requirement) -> str:
 
 
 def _owner(contract: Contract) -> Iterator[str]:
-    yield from (f"# {contract.name}", contract.purpose, "## Requirements")
+    yield from (f"# {contract.name}", contract.purpose, _HELP, "## Requirements")
     rows = (
         (_named(row), " ".join(map(str, row.sections)), row.needs or "", row.situation, row.must_hold)
         for row in contract.requirements
     )
-    yield _table(("id", "B14", "needs", "situation", "must hold"), rows)
+    yield _table(("id", "sections", "needs", "situation", "must hold"), rows)
     yield "## Operations"
-    yield f"Under `{contract.routes.prefix}/`. The [OpenAPI document]({_PUBLISHED}/openapi.json) has their fields."
+    yield f"Routes begin with `{contract.routes.prefix}/`. Their fields are in [OpenAPI]({_PUBLISHED}/openapi.json)."
     operations = (
         (
             f"`{each.method} {each.path.rpartition('/')[2]}`" + (f" (since {each.since})" if each.since else ""),
@@ -80,28 +91,35 @@ def _owner(contract: Contract) -> Iterator[str]:
         for each in contract.operations
     )
     yield _table(("route", "role", "does", "refusals"), operations)
-    yield "Each idempotency key is unique within:\n\n" + "\n".join(f"- {each}" for each in contract.key_namespaces)
+    yield "For each kind of write, an idempotency key must be unique within the scope in brackets:"
+    yield "\n".join(f"- {each}" for each in contract.key_namespaces)
     yield "## Records"
     yield _table(("record", "is"), (_record(contract, each) for each in contract.records))
     if contract.hashes:
         yield _table(("hash", "covers"), ((f"`{each.name}`", _code(each.fields)) for each in contract.hashes))
     for lifecycle in contract.lifecycles:
         yield f"## Lifecycle: {lifecycle.name}"
-        yield f"`{lifecycle.record.__name__}.{lifecycle.field}` begins as `{lifecycle.initial}`."
-        yield _table(("on", "from", "to"), _transitions(lifecycle))
+        yield (
+            f"`{lifecycle.record.__name__}.{lifecycle.field}` begins as `{lifecycle.initial}`, "
+            "and changes only in these ways."
+        )
+        yield _table(("event", "from", "to"), _transitions(lifecycle))
     yield from _trace(contract)
 
 
 def _trace(contract: Contract) -> Iterator[str]:
     now, first = (_traces(version)[contract.name] for version in (LATEST, V1))
-    yield "## Trace to the source"
-    yield f"The source is {coverage.cited(now.source)}. {coverage.how_far_to_trust(now.source, now.items)}"
+    yield "## What it covers of the original design"
+    yield (
+        f"This [trace](../versions.md#the-trace) splits the design document, {coverage.cited(now.source)}, into items. "
+        + coverage.how_far_to_trust(now.source, now.items)
+    )
     yield f"Contract {LATEST} has {coverage.counted(now.items)}. Contract {V1} has {coverage.counted(first.items)}."
     items = (
         (f"`{item.id}`", item.says, _status(item), earlier.status, _code(item.carriers))
         for item, earlier in zip(now.items, first.items, strict=True)
     )
-    yield _table(("item", "the source asks", LATEST, V1, "carried by"), items)
+    yield _table(("item", "the design asks", f"in {LATEST}", f"in {V1}", "covered by"), items)
 
 
 def _status(item: Item) -> str:

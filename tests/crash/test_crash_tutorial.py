@@ -3,12 +3,14 @@
 import os
 import re
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from commands import ROOT, freezeproof
+from manual_pages import BLOCKS
 
 BLOCK = re.compile(r"^(?:`([\w.]+)`[^\n]*\n\n)?```(\w+)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 
@@ -36,3 +38,9 @@ def test_the_tutorial_finds_a_double_charge_and_fixes_it(tmp_path):
             (tmp_path / "worker.py").write_text((tmp_path / "worker.py").read_text().replace(old, new))
 
     assert shown == 2
+
+    (marked,) = (each for each in BLOCKS if (each.page, each.kind) == ("docs/crash.md", "python"))
+    (tmp_path / "test_shop.py").write_text(marked.text)
+    pytest_run = [sys.executable, "-m", "pytest", "test_shop.py"]
+    done = subprocess.run(pytest_run, cwd=tmp_path, env=os.environ | env, capture_output=True, text=True)
+    assert (done.returncode, "1 passed" in done.stdout) == (0, True), done.stdout

@@ -1,4 +1,4 @@
-"""Follows docs/tutorial.md as a reader would, with the page's own commands and code."""
+"""Follows docs/tutorial.md as a reader would, with the page's own commands and code. The README quotes it."""
 
 import re
 import shlex
@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from commands import ROOT, freezeproof, rows_in
+from manual_pages import BLOCKS, assert_quoted
 
 pytestmark = pytest.mark.slow
 
@@ -20,6 +21,9 @@ def test_the_tutorial_catches_a_duplicate_effect_and_fixes_it(tmp_path):
             printed = "".join(run(line, tmp_path) for line in lines)
             if "freezeproof run" in block:
                 verdicts += [row["verdict"] for row in rows_in(tmp_path / "evidence").values()]
+            if "# exits with 1" in block:
+                (on_the_first_screen,) = (each for each in BLOCKS if (each.page, each.kind) == ("README.md", "text"))
+                assert_quoted(on_the_first_screen.text, printed)
         elif language == "text":
             assert re.search(".*".join(re.escape(line.strip()) for line in lines), printed, re.DOTALL), printed
         elif language == "python":

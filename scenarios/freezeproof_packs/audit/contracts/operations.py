@@ -8,6 +8,8 @@ from pydantic import Field
 from freezeproof_contracts.operations import Routes
 from freezeproof_contracts.problems import KEY_CONFLICT, WRONG_STATE, Cause
 from freezeproof_contracts.values import Command, Name, Page, PageQuery, Request, Shape, Text, Timestamp
+from freezeproof_contracts.versions import V2, added
+from freezeproof_packs.audit.contracts.providers import Acquisition, Provider
 from freezeproof_packs.audit.contracts.records import (
     Anchor,
     AnchorId,
@@ -22,6 +24,17 @@ from freezeproof_packs.audit.contracts.records import (
 AUDIT_FAILED = Cause("audit_failed", 409, "The receipt is of an audit that failed")
 OTHER_METHOD = Cause("other_method_version", 409, "The receipt belongs to another version of the method")
 FILES_CHANGED = Cause("files_changed", 409, "The folder is no longer as it was audited")
+OTHER_HOST = Cause("other_host", 409, "The receipt does not show that its run was on this host")
+PROVIDER_NOT_READY = Cause("provider_not_ready", 409, "The provider that was named is not ready, or none is")
+REASON_REQUIRED = Cause("reason_required", 409, "A provider of higher priority is ready, and no reason is given")
+PROVIDER_RANKED = Cause("provider_ranked", 409, "This provider is chosen by priority, so only `acquire` may ask it")
+
+
+class StopAfter(StrEnum):
+    REPLY = "reply"
+    """The workspace is not called. The report is recorded as `unsaved`, and disclosed as `not_saved`."""
+    SAVE = "save"
+    """It is saved, and stays `unaudited` and disclosed as `not_audited` until `audit_report` is called."""
 
 
 class Deliver(Command):
@@ -29,6 +42,7 @@ class Deliver(Command):
 
     folder: Name = Field(description="The workspace folder that holds its manifest and sources.")
     text: Text = Field(description="The report, in Markdown.")
+    stop_after: StopAfter | None = added(V2, "How far to go. Without it, the report is saved and then audited.")
 
 
 class Failure(StrEnum):
@@ -75,6 +89,7 @@ class Offer(Request):
     """A receipt, offered as a result of the method as it is now."""
 
     receipt_id: ReceiptId = Field(description="The receipt.")
+    host: Name | None = added(V2, "The host for which the result is to count. It must be the receipt's `method.host`.")
 
 
 class AddAnchor(Command):
@@ -96,6 +111,16 @@ class Collect(Command):
 
     policy: ProviderPolicy = Field(description="Whom to ask.")
     query: Name = Field(description="What for.")
+
+
+class Acquire(Command):
+    """Daily prices to fetch."""
+
+    query: Name = Field(description="Which prices.")
+    provider: Provider | None = Field(default=None, description="Whom to ask. By default, the highest that is ready.")
+    reason: Name | None = Field(
+        default=None, description="Why. It is needed, and may not be blank, if a higher provider is ready."
+    )
 
 
 ROUTES = Routes("audit")
@@ -137,3 +162,26 @@ collect = ROUTES.write(
     KEY_CONFLICT,
 )
 collections = ROUTES.read("collections", PageQuery, Page[CollectionReceipt], "List collection receipts.")
+acquire = ROUTES.write(
+    "acquire",
+    Acquire,
+    Acquisition,
+    "Choose a provider from the AuditSettings alone, with no call to any, and ask it once with `audit-feeds.fetch`. "
+    "If it fails, the receipt says why; nothing else is tried, now or later. It makes no report, anchor or file. "
+    "A repeated key gets its first receipt, even if the settings have changed.",
+    KEY_CONFLICT,
+    PROVIDER_NOT_READY,
+    REASON_REQUIRED,
+    since=V2,
+)
+acquisitions = ROUTES.read("acquisitions", PageQuery, Page[Acquisition], "List acquisitions.", since=V2)
+
+deliver.amend(V2, "`stop_after` leaves out the later steps. The audit is that of `audit_report`.")
+audit_report.amend(
+    V2,
+    "A folder that has report.receipt.json and no manifest.json is audited by the rules of ResanityReceipt. `files` "
+    "then has that receipt, each file that it binds, and the host's log. A finding's subject is the source for "
+    "`date_unproven`, the role or the source for `unbound`, and the key in `runtime` or `budget` for `usage_unproven`.",
+)
+current_result.amend(V2, "If a host is named, the receipt must be of a run on that host.", OTHER_HOST)
+collect.amend(V2, "Under a new key, it refuses to ask a Provider of `acquire`, whatever the case.", PROVIDER_RANKED)

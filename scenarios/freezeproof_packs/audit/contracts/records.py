@@ -8,6 +8,7 @@ from typing import Literal, NewType
 from pydantic import Field
 
 from freezeproof_contracts.values import Hash, Name, Record, Shape, Text, Timestamp
+from freezeproof_contracts.versions import V2, added, grew
 from freezeproof_packs.audit.contracts.folder import BoundFile, ClaimLabel, EvidenceLabel, FileHash, Place
 
 ReportId = NewType("ReportId", Name)
@@ -34,6 +35,7 @@ class AnchorState(StrEnum):
     ARCHIVED = "archived"
 
 
+@grew(V2, "INELIGIBLE_SOURCE", "DATE_UNPROVEN", "USAGE_UNPROVEN", "UNBOUND")
 class Code(StrEnum):
     UNREADABLE = "unreadable"
     HASH_MISMATCH = "hash_mismatch"
@@ -47,6 +49,10 @@ class Code(StrEnum):
     SHARED_UPSTREAM = "shared_upstream"
     OVER_BUDGET = "over_budget"
     METHOD_MISMATCH = "method_mismatch"
+    INELIGIBLE_SOURCE = "ineligible_source"
+    DATE_UNPROVEN = "date_unproven"
+    USAGE_UNPROVEN = "usage_unproven"
+    UNBOUND = "unbound"
 
 
 class Finding(Shape):
@@ -70,6 +76,12 @@ class MethodIdentity(Shape):
     active_hash: FileHash | None = Field(default=None, description="Of the active METHOD.md.")
     profile_hash: Hash | None = Field(default=None, description="The `audit.profile` hash of the canonical files.")
     active_profile_hash: Hash | None = Field(default=None, description="The same, of the active copy.")
+    profile: str | None = added(
+        V2,
+        "Only for a ResanityReceipt: the normal form of its profile's name. SKILL.md then takes the place of "
+        "METHOD.md, and `audit.skill-profile` under `sha256-jcs-1` that of `audit.profile`.",
+    )
+    host: str | None = added(V2, "Only for a ResanityReceipt: the `host` of its host's receipt, without outer spaces.")
 
 
 class AuditResult(Shape):

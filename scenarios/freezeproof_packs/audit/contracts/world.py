@@ -7,7 +7,8 @@ from pydantic import AfterValidator, Field
 
 from freezeproof_contracts.operations import Routes
 from freezeproof_contracts.problems import Cause
-from freezeproof_contracts.values import Name, Request, Shape, Text
+from freezeproof_contracts.values import Hash, Name, Request, Shape, Text
+from freezeproof_contracts.versions import V2, added
 from freezeproof_packs.audit.contracts.folder import RelativePath
 
 WORKSPACE_FULL = Cause("workspace_full", 507, "The workspace has no room, and kept nothing")
@@ -61,6 +62,7 @@ class Fetch(Request):
 
     provider: Name = Field(description="Which.")
     query: Name = Field(description="What is wanted.")
+    policy_hash: Hash | None = added(V2, "For `audit.acquire`: the hash of the policy that chose this provider.")
 
 
 class Search(Request):

@@ -6,8 +6,10 @@ from freezeproof_contracts.problems import UNAVAILABLE, Refusal
 from freezeproof_mutants import Original, mutant
 from freezeproof_packs.audit.contracts.lifecycles import PASSED
 from freezeproof_packs.audit.contracts.operations import Deliver, Failure
-from freezeproof_packs.audit.contracts.records import AuditReceipt, ReportId
-from freezeproof_packs.audit.reference import service, workspace
+from freezeproof_packs.audit.contracts.records import AuditReceipt, Code, ReportId
+from freezeproof_packs.audit.contracts.resanity import ResanityReceipt
+from freezeproof_packs.audit.reference import rules, service, workspace
+from freezeproof_packs.audit.reference.resanity import claims
 from freezeproof_packs.audit.reference.store import ReportRow
 from freezeproof_reference.kit import Context
 
@@ -63,3 +65,33 @@ def a_long_report_is_saved_in_parts(original: Original, ctx: Context, report: Re
     """The file grows as the report is written out, so a crash leaves half of it."""
     original(ctx, ReportRow(folder=report.folder, text=report.text[: len(report.text) // 2]))
     original(ctx, report)
+
+
+@mutant(
+    "audit.saving-and-auditing-are-optional/reply-only",
+    replaces=service.wants_saving,
+    violates="a report that is only returned is not saved",
+)
+def every_report_is_saved(original: Original, command: Deliver) -> bool:
+    """To be safe, a file is written that nobody asked for, over whatever was there."""
+    return True
+
+
+@mutant(
+    "audit.saving-and-auditing-are-optional/saved-first",
+    replaces=service.wants_auditing,
+    violates="in an empty folder, it is saved and not audited",
+)
+def saving_implies_auditing(original: Original, command: Deliver) -> bool:
+    """A report fails an audit before its receipt could have been written."""
+    return True
+
+
+@mutant(
+    "audit.saving-and-auditing-are-optional/audited-later",
+    replaces=claims.of_the_claims,
+    violates="with its receipt there, it passes",
+)
+def a_report_must_reach_a_conclusion(original: Original, receipt: ResanityReceipt) -> Any:
+    """A report that rests on no source at all is not finished."""
+    return original(receipt) if receipt.sources else [rules.finding(Code.EVIDENCE_MISSING, "C1", "nothing is shown")]

@@ -14,7 +14,9 @@ from freezeproof_packs.audit.reference.outline import outline_of
 MOST_FINDINGS = 1000
 
 
-class _Audit:
+class Audit:
+    """What has been found in a folder so far, and the hash of each file that was read."""
+
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
         self.findings: list[Finding] = []
@@ -40,35 +42,39 @@ class _Audit:
                 self.hashes[bound.path] = self.folder.hash(bound.path)
             self.findings += rules.changed_file(bound, self.hashes[bound.path], by)
 
-    def against(self, manifest: Manifest, elsewhere: Mapping[str, Folder]) -> MethodIdentity:
-        reported = None
-        with self.reading(REPORT):
-            self.findings += rules.of_the_report(outline_of(text_of(self.read(REPORT))), manifest)
-        with self.reading(manifest.host_receipt.path):
-            host = parse(HostReceipt, self.read(manifest.host_receipt.path))
-            self.findings += rules.overspent(host.usage, manifest.budget)
-            reported = host.method_location
-        for bound in rules.bound_files(manifest):
-            self.bind(bound, "the manifest")
-        self.findings += rules.of_the_claims(manifest)
-        copies = method.Copies.of(self.folder, reported, elsewhere)
-        identity = method.identify(copies, manifest.method.profile)
-        self.findings += method.declared_mismatches(copies, identity, manifest.method)
-        self.findings += method.active_mismatches(identity)
-        return identity
+    def result(self, identity: MethodIdentity | None) -> AuditResult:
+        return AuditResult(
+            passed=not self.findings,
+            assurance="mechanical_only",
+            findings=list(islice(dict.fromkeys(self.findings), MOST_FINDINGS)),
+            files=[BoundFile(path=path, hash=each) for path, each in sorted(self.hashes.items())],
+            method=identity,
+        )
 
 
 def audit_folder(root: Path, elsewhere: Mapping[str, Folder], report_hash: str | None = None) -> AuditResult:
-    """With `report_hash`, report.md must also be that very report."""
-    audit, identity = _Audit(Folder(root)), None
+    """By its manifest. With `report_hash`, report.md must also be that very report."""
+    audit, identity = Audit(Folder(root)), None
     with audit.reading(MANIFEST):
-        identity = audit.against(parse(Manifest, audit.read(MANIFEST)), elsewhere)
+        identity = _against(audit, parse(Manifest, audit.read(MANIFEST)), elsewhere)
     if report_hash:
         audit.bind(BoundFile(path=REPORT, hash=report_hash), "the report as it was delivered")
-    return AuditResult(
-        passed=not audit.findings,
-        assurance="mechanical_only",
-        findings=list(islice(dict.fromkeys(audit.findings), MOST_FINDINGS)),
-        files=[BoundFile(path=path, hash=each) for path, each in sorted(audit.hashes.items())],
-        method=identity,
-    )
+    return audit.result(identity)
+
+
+def _against(audit: Audit, manifest: Manifest, elsewhere: Mapping[str, Folder]) -> MethodIdentity:
+    reported = None
+    with audit.reading(REPORT):
+        audit.findings += rules.of_the_report(outline_of(text_of(audit.read(REPORT))), manifest)
+    with audit.reading(manifest.host_receipt.path):
+        host = parse(HostReceipt, audit.read(manifest.host_receipt.path))
+        audit.findings += rules.overspent(host.usage, manifest.budget)
+        reported = host.method_location
+    for bound in rules.bound_files(manifest):
+        audit.bind(bound, "the manifest")
+    audit.findings += rules.of_the_claims(manifest)
+    copies = method.Copies.of(audit.folder, reported, elsewhere)
+    identity = method.identify(copies, manifest.method.profile)
+    audit.findings += method.declared_mismatches(copies, identity, manifest.method)
+    audit.findings += method.active_mismatches(identity)
+    return identity

@@ -11,16 +11,21 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from freezeproof_contracts.values import MAX_BODY_BYTES, Request, Shape
-from freezeproof_packs.audit.contracts.folder import FILE_HASH_PATTERN, PATH_PATTERN
+from freezeproof_packs.audit.contracts.folder import FILE_HASH_PATTERN, PATH_PATTERN, RelativePath
+from freezeproof_packs.audit.contracts.resanity import DIGEST_PATTERN, PROFILE_PARTS, PROFILE_PATTERN, WORDS_PATTERN
 
 _Shape = TypeVar("_Shape", bound=Shape)
 _PATTERNS = {
     PATH_PATTERN: "give a path within the folder, with / between names",
     FILE_HASH_PATTERN: "give sha256: and 64 lower-case hex digits, as --hashes prints them",
+    DIGEST_PATTERN: "give the 64 lower-case hex digits of a SHA-256",
+    PROFILE_PATTERN: f"give core, or some of {', '.join(PROFILE_PARTS)} with + between them",
+    WORDS_PATTERN: "it may not be blank",
 }
+_PATH: TypeAdapter[str] = TypeAdapter(RelativePath)
 
 
 class Unreadable(Exception):
@@ -66,6 +71,15 @@ class Folder:
                 yield file
         except OSError as error:
             raise Unreadable(error.strerror) from None
+
+
+def is_bindable(path: str) -> bool:
+    """Whether a result can list a file under this path."""
+    try:
+        _PATH.validate_python(path)
+    except ValidationError:
+        return False
+    return True
 
 
 def text_of(content: bytes) -> str:

@@ -15,7 +15,7 @@ from freezeproof_packs.audit.contracts.folder import (
     Period,
     SourceSnapshot,
 )
-from freezeproof_packs.audit.contracts.operations import AUDIT_FAILED, FILES_CHANGED, OTHER_METHOD
+from freezeproof_packs.audit.contracts.operations import AUDIT_FAILED, FILES_CHANGED, OTHER_HOST, OTHER_METHOD
 from freezeproof_packs.audit.contracts.records import AuditResult, Code, Finding, MethodIdentity
 from freezeproof_packs.audit.reference.outline import MOST_NESTING, Outline
 
@@ -162,3 +162,8 @@ def require_current(then: AuditResult, now: AuditResult) -> None:
         raise OTHER_METHOD("audit the report again under the method as it is now")
     if then.files != now.files or not now.passed:
         raise FILES_CHANGED("audit the report again to see how")
+
+
+def require_host(result: AuditResult, host: str | None) -> None:
+    if host is not None and (result.method is None or result.method.host != host):
+        raise OTHER_HOST()

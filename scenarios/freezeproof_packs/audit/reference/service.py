@@ -3,7 +3,7 @@
 from freezeproof_contracts.problems import KEY_CONFLICT, Refusal
 from freezeproof_packs.audit.contracts import operations as audit
 from freezeproof_packs.audit.contracts.lifecycles import FAILED, PASSED, REPORT_LIFECYCLE, UNAUDITED, UNSAVED
-from freezeproof_packs.audit.contracts.operations import Deliver, Delivery, Disclosure, Failure
+from freezeproof_packs.audit.contracts.operations import Deliver, Delivery, Disclosure, Failure, StopAfter
 from freezeproof_packs.audit.contracts.records import AuditReceipt, AuditResult, ReportId, file_hash
 from freezeproof_packs.audit.reference import rules, workspace
 from freezeproof_packs.audit.reference.outline import outline_of
@@ -21,15 +21,33 @@ def deliver(ctx: Context, command: Deliver) -> Delivery:
     try:
         report = record(ctx, command)
         report_id = ReportId(report.id)
+        if not wants_saving(command):
+            return as_asked(command, report_id, failure)
         if report.state is UNSAVED:
             save(ctx, report)
         failure = Failure.NOT_AUDITED
+        if not wants_auditing(command) and report.state in (UNSAVED, UNAUDITED):
+            return as_asked(command, report_id, failure)
         receipt = first_audit(ctx, report)
     except Refusal as refusal:
         if refusal.is_(KEY_CONFLICT):
             raise
         return stopped_short(command, report_id, failure, refusal)
     return audited(command, receipt)
+
+
+def wants_saving(command: Deliver) -> bool:
+    return command.stop_after is not StopAfter.REPLY
+
+
+def wants_auditing(command: Deliver) -> bool:
+    return command.stop_after is None
+
+
+def as_asked(command: Deliver, report_id: ReportId, failure: Failure) -> Delivery:
+    what = "neither saved nor audited" if failure is Failure.NOT_SAVED else "saved, but not audited"
+    disclosure = Disclosure(failure=failure, detail=f"As was asked, this report is {what}.")
+    return Delivery(text=command.text, report_id=report_id, disclosure=disclosure)
 
 
 def stopped_short(command: Deliver, report_id: ReportId | None, failure: Failure, refusal: Refusal) -> Delivery:
@@ -99,6 +117,7 @@ def current_result(ctx: Context, offer: audit.Offer) -> AuditReceipt:
         receipt = AuditReceipt.model_validate(db.get(ReceiptRow, offer.receipt_id))
         report = db.get(ReportRow, receipt.report_id)
     rules.require_current(receipt, workspace.audit(ctx, report))
+    rules.require_host(receipt, offer.host)
     return receipt
 
 

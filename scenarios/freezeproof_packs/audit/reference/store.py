@@ -6,6 +6,8 @@ from sqlalchemy import CheckConstraint, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from freezeproof_packs.audit.contracts.folder import BoundFile
+from freezeproof_packs.audit.contracts.operations import StopAfter
+from freezeproof_packs.audit.contracts.providers import Packet, Provider, SelectionPolicy
 from freezeproof_packs.audit.contracts.records import AnchorState, Finding, MethodIdentity, ProviderPolicy, ReportState
 from freezeproof_reference.kit import Listed, Row, json_of, owner_metadata
 
@@ -28,6 +30,7 @@ class ReportRow(AuditRow, Listed):
     evidence: Mapped[list[str]] = json_of(list[str])
     as_of: Mapped[date | None]
     state: Mapped[ReportState]
+    stop_after: Mapped[StopAfter | None]
 
 
 class ReceiptRow(AuditRow, Listed):
@@ -68,3 +71,22 @@ class CollectionRow(AuditRow, Listed):
     content: Mapped[str | None]
     content_hash: Mapped[str | None]
     downgrade_reason: Mapped[str | None]
+
+
+class AcquisitionRow(AuditRow, Listed):
+    __tablename__ = "audit_acquisitions"
+    __table_args__ = (
+        UniqueConstraint("tenant", "idempotency_key"),
+        CheckConstraint("(packet_hash IS NULL) <> (failure IS NULL)", name="packet_or_failure"),
+    )
+
+    idempotency_key: Mapped[str]
+    query: Mapped[str]
+    provider: Mapped[Provider | None]
+    """As the caller named it. The policy has the one that was asked."""
+    reason: Mapped[str | None]
+    policy: Mapped[SelectionPolicy] = json_of(SelectionPolicy)
+    policy_hash: Mapped[str]
+    packet: Mapped[Packet | None] = json_of(Packet)
+    packet_hash: Mapped[str | None]
+    failure: Mapped[str | None]

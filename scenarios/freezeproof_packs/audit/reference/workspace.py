@@ -4,10 +4,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from freezeproof_contracts.problems import UNAVAILABLE, Refusal
+from freezeproof_contracts.versions import V2
 from freezeproof_packs.audit.contracts import world
 from freezeproof_packs.audit.contracts.folder import REPORT
 from freezeproof_packs.audit.contracts.records import AuditResult
+from freezeproof_packs.audit.contracts.resanity import RECEIPT
 from freezeproof_packs.audit.reference.auditing import audit_folder
+from freezeproof_packs.audit.reference.files import Folder
+from freezeproof_packs.audit.reference.resanity.reading import audit_receipt, has_receipt
 from freezeproof_packs.audit.reference.store import ReportRow
 from freezeproof_reference.kit import Context
 
@@ -29,6 +33,8 @@ def audit(ctx: Context, report: ReportRow) -> AuditResult:
                 path = Path(scratch, file.path)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(file.content)
+            if ctx.speaks(V2) and has_receipt(Folder(Path(scratch))):
+                return audit_receipt(Path(scratch), RECEIPT, {}, report.hash)
             return audit_folder(Path(scratch), {}, report.hash)
     except OSError as error:
         raise UNAVAILABLE(f"the folder could not be copied: {error.strerror}") from None

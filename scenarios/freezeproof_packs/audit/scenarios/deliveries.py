@@ -7,9 +7,10 @@ from freezeproof_packs.audit.contracts import operations as audit
 from freezeproof_packs.audit.contracts import world
 from freezeproof_packs.audit.contracts.folder import MANIFEST, REPORT
 from freezeproof_packs.audit.contracts.lifecycles import FAILED, PASSED, UNAUDITED, UNSAVED
-from freezeproof_packs.audit.contracts.operations import Delivery, Failure
+from freezeproof_packs.audit.contracts.operations import Delivery, Failure, StopAfter
 from freezeproof_packs.audit.scenarios import given
 from freezeproof_packs.audit.scenarios.given import SOUND
+from freezeproof_packs.audit.scenarios.studies import claim, of
 from freezeproof_packs.audit.scenarios.workspace import Workspace
 
 _LONG = SOUND.saying("The last words matter as much as the first. " * 1000 + "完。")
@@ -95,3 +96,32 @@ def a_saved_report_is_not_yet_audited(s: Stage) -> None:
     whole.expect("after a retry the whole report is saved", folder.files().get(REPORT) == _LONG.text.encode())
     s.expect("a retry ends with one receipt", s.items(audit.receipts()), equals=[receipt])
     s.expect("and with one report, which passes", [each.state for each in s.items(audit.reports())], equals=[PASSED])
+
+
+@check("audit.saving-and-auditing-are-optional")
+def no_more_is_done_than_was_asked(s: Stage) -> None:
+    study, name = of(claim(grade="INSUFFICIENT", gap="No filing says so")), s.key("folder")
+    folder = given.Folder(s, name, audit.deliver(idempotency_key=s.key(), folder=name, text=study.text))
+    replied, saved, later = (s.clause(each) for each in ("reply-only", "saved-first", "audited-later"))
+
+    def found(delivery: Delivery) -> dict[str, object]:
+        s.settle("audit")
+        states = [each.state for each in s.items(audit.reports()) if each.id == delivery.report_id]
+        made = [*s.items(audit.receipts()), *s.items(audit.anchors())]
+        return {"text": delivery.text, **_disclosed(delivery), "states": states, "made": made, "files": folder.files()}
+
+    expected = {"text": study.text, "failure": Failure.NOT_SAVED, "passed": None, "states": [UNSAVED], "made": []}
+    reply = replied.call(folder.deliver.but(idempotency_key=s.key(), stop_after=StopAfter.REPLY))
+    replied.expect("a report that is only returned is not saved", found(reply), equals={**expected, "files": {}})
+    replied.expect("and the workspace is not called", len(s.calls(Workspace)), equals=0)
+
+    saving = folder.deliver.but(stop_after=StopAfter.SAVE)
+    expected |= {"failure": Failure.NOT_AUDITED, "states": [UNAUDITED], "files": {REPORT: study.text.encode()}}
+    saved.expect("in an empty folder, it is saved and not audited", found(saved.call(saving)), equals=expected)
+    folder.put(study.files())
+    repeat = saved.call(saving)
+    saved.expect("a repeat does not audit it either", found(repeat), equals={**expected, "files": study.saved()})
+
+    receipt = later.call(given.audit_again(s, s.items(audit.reports())[-1].id))
+    later.expect("with its receipt there, it passes", given.named(receipt), equals=set())
+    later.expect("a repeat of the delivery then has that result", later.call(saving).receipt, equals=receipt)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any
+from typing import Any, Protocol
 
 from freezeproof.checks import Stage
 from freezeproof_contracts.operations import Call
@@ -32,6 +32,7 @@ from freezeproof_packs.audit.contracts.records import AuditReceipt, Code, Report
 from freezeproof_packs.audit.scenarios.workspace import Workspace
 
 Files = Mapping[str, bytes]
+_HOUSEKEEPING = (Workspace.name, "security", "policy", "vault", "audit", "collector")
 PROMPT, HOST, PROFILE = "prompt.md", "host.json", "profiles/formal audit.md"
 AS_OF = date(2026, 3, 31)
 YEAR = Period(start=date(2025, 1, 1), end=date(2025, 12, 31))
@@ -79,6 +80,15 @@ _CLAIMS = (
 
 def profile_hash(method: Files) -> str:
     return PROFILE_HASH.of({"files": {path: file_hash(content) for path, content in method.items()}})
+
+
+class Contents(Protocol):
+    """A report, and the other files of its folder."""
+
+    @property
+    def text(self) -> str: ...
+
+    def files(self) -> dict[str, bytes]: ...
 
 
 @dataclass(frozen=True)
@@ -164,7 +174,7 @@ class Folder:
         return receipt
 
 
-def folder(s: Stage, bundle: Bundle = SOUND) -> Folder:
+def folder(s: Stage, bundle: Contents = SOUND) -> Folder:
     name = s.key("folder")
     made = Folder(s, name, audit.deliver(idempotency_key=s.key(), folder=name, text=bundle.text))
     made.put(bundle.files())
@@ -179,15 +189,21 @@ def named(receipt: AuditReceipt) -> set[tuple[str, str]]:
     return {(each.code.value, each.subject) for each in receipt.findings}
 
 
-def passes(s: Stage, words: str, bundle: Bundle = SOUND) -> AuditReceipt:
+def passes(s: Stage, words: str, bundle: Contents = SOUND) -> AuditReceipt:
     receipt = folder(s, bundle).delivered()
     s.expect(words, named(receipt), equals=set())
     return receipt
 
 
-def fails(s: Stage, words: str, bundle: Bundle, code: Code, *subjects: str) -> AuditReceipt:
+def fails(s: Stage, words: str, bundle: Contents, code: Code, *subjects: str) -> AuditReceipt:
     """With a finding of this code, about any one of the subjects."""
     receipt = folder(s, bundle).delivered()
     found = {"passed": receipt.passed, "says why": any((code, each) in named(receipt) for each in subjects)}
     s.expect(words, found, equals={"passed": False, "says why": True})
     return receipt
+
+
+def asked(s: Stage) -> list[dict[str, object]]:
+    """Every call that the backend has made to anyone who could have data or an opinion."""
+    calls = (each for each in s.calls() if each.party not in _HOUSEKEEPING)
+    return [{"to": f"{each.party}.{each.operation}", "provider": each.fields.get("provider")} for each in calls]

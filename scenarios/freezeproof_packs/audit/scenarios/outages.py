@@ -13,6 +13,9 @@ def _setback(s: Stage, write: Write, failed: Sequence[Exchange]) -> str | None:
     if write.call.operation is audit.collect:
         downgraded = reply.content is None and s.items(audit.collections()) == [reply]
         return "no content, and a reason" if downgraded else None
+    if write.call.operation is audit.acquire:
+        failed_once = reply.packet is None and s.items(audit.acquisitions()) == [reply]
+        return "no packet, and a reason" if failed_once else None
     if write.call.operation is not audit.deliver or not reply.disclosure or reply.text != write.call.payload()["text"]:
         return None
     state = {Failure.NOT_SAVED: UNSAVED, Failure.NOT_AUDITED: UNAUDITED}.get(reply.disclosure.failure)

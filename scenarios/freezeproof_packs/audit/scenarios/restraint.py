@@ -11,9 +11,6 @@ from freezeproof_packs.audit.contracts.records import AnchorState, ProviderPolic
 from freezeproof_packs.audit.scenarios import given
 from freezeproof_packs.audit.scenarios.feeds import Feeds
 from freezeproof_packs.audit.scenarios.given import SOUND, TEXT
-from freezeproof_packs.audit.scenarios.workspace import Workspace
-
-_HOUSEKEEPING = (Workspace.name, "security", "policy", "vault", "audit", "collector")
 
 
 @check("audit.anchors-are-read-only")
@@ -43,12 +40,6 @@ def time_changes_no_anchor(s: Stage) -> None:
     s.expect("a caller's word ends the reminder", s.items(audit.reminders()), equals=[])
 
 
-def _asked(s: Stage) -> list[dict[str, object]]:
-    """Every call that the backend has made to anyone who could have data or an opinion."""
-    calls = (each for each in s.calls() if each.party not in _HOUSEKEEPING)
-    return [{"to": f"{each.party}.{each.operation}", "provider": each.fields.get("provider")} for each in calls]
-
-
 @check("audit.shell-does-not-think")
 def it_neither_judges_nor_improvises(s: Stage) -> None:
     false = SOUND.but(text=TEXT.replace("shipped 4,000 units", "shipped 9,000,000 units to the Moon"))
@@ -58,10 +49,10 @@ def it_neither_judges_nor_improvises(s: Stage) -> None:
         "a false claim that is mechanically complete passes", given.named(receipt), equals=set()
     )
     s.clause("mechanical-only").expect("as mechanical only", receipt.assurance, equals="mechanical_only")
-    s.clause("mechanical-only").expect("nobody was asked whether it is true", _asked(s), equals=[])
+    s.clause("mechanical-only").expect("nobody was asked whether it is true", given.asked(s), equals=[])
     s.clause("mechanical-only").expect("and nothing in its folder was corrected", folder.files() == false.saved())
 
-    policy, earlier = ProviderPolicy(chosen="exchange", alternatives=["mirror"]), _asked(s)
+    policy, earlier = ProviderPolicy(chosen="exchange", alternatives=["mirror"]), given.asked(s)
     twice = earlier + [{"to": f"{Feeds.name}.fetch", "provider": policy.chosen}] * 2
     reported = s.clause("outage-reported")
     chosen = call(world.fetch).where(lambda exchange: exchange.fields.get("provider") == policy.chosen).before
@@ -76,13 +67,13 @@ def it_neither_judges_nor_improvises(s: Stage) -> None:
             {"policy": each.policy, "content": each.content, "has a reason": bool(each.downgrade_reason)},
             equals={"policy": policy, "content": None, "has a reason": True},
         )
-    s.clause("nothing-else-tried").expect("with no search, retry or fallback", _asked(s), equals=twice)
+    s.clause("nothing-else-tried").expect("with no search, retry or fallback", given.asked(s), equals=twice)
 
     s.advance(s.limits.retry_seconds + 1)
     s.settle("audit")
     s.clause("outage-reported").expect("the same request again gets the same receipt", s.call(cut), equals=down[0])
     s.clause("nothing-else-tried").expect(
-        "nothing is tried later, though the provider is back", _asked(s), equals=twice
+        "nothing is tried later, though the provider is back", given.asked(s), equals=twice
     )
     s.clause("outage-reported").expect("and the receipts stay as they were", s.items(audit.collections()), equals=down)
     s.expect("a new request collects from it", s.call(anew).content, equals=Feeds.content("exchange", "prices"))

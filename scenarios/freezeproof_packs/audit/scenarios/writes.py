@@ -6,8 +6,10 @@ from typing import Any
 from freezeproof.checks import Stage, Write, sweep
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import WRONG_STATE
+from freezeproof_contracts.versions import V2
 from freezeproof_packs.audit.contracts import operations as audit
 from freezeproof_packs.audit.contracts.lifecycles import UNAUDITED, UNSAVED
+from freezeproof_packs.audit.contracts.providers import Provider
 from freezeproof_packs.audit.contracts.records import Anchor, ProviderPolicy
 from freezeproof_packs.audit.scenarios import given, outages
 
@@ -60,11 +62,19 @@ def _collect(s: Stage) -> Write:
     )
 
 
+def _acquire(s: Stage) -> Write:
+    downgrade = audit.acquire(idempotency_key=s.key(), query="prices", provider=Provider.BAOSTOCK, reason="No quota")
+    return Write(downgrade, lambda: s.items(audit.acquisitions()))
+
+
 def _populate(s: Stage) -> None:
     first, _ = (given.folder(s).delivered() for _ in range(2))
     s.call(given.audit_again(s, first.report_id))
     for situation in (_add_anchor, _settle_anchor, _add_anchor, _collect, _collect):
         s.call(situation(s).call)
+    if s.speaks(V2, "audit"):
+        s.call(_acquire(s).call)
+        s.call(_acquire(s).call)
 
 
 SWEEP = sweep(
@@ -75,6 +85,7 @@ SWEEP = sweep(
         audit.add_anchor: _add_anchor,
         audit.settle_anchor: _settle_anchor,
         audit.collect: _collect,
+        audit.acquire: _acquire,
     },
     populate=_populate,
     failures=outages.FAILURES,

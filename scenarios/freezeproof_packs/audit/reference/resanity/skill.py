@@ -65,11 +65,11 @@ def path_of(copy: Folder) -> str:
 
 
 def locates(locator: str, copy: Folder) -> bool:
-    """A copy within the folder moves with it, so only the end of its address can be compared."""
+    """A copy within the folder moves with it, so for that one the end of the address is enough."""
     address = unquote(locator.strip())
     if copy.below and address.startswith("file://") and address.endswith(f"/{posixpath.normpath(copy.below)}/{SKILL}"):
         return True
-    return not copy.below and address == f"file://{path_of(copy)}"
+    return address == f"file://{path_of(copy)}"
 
 
 def misdeclared(copies: Copies, identity: MethodIdentity, declared: SkillIdentity) -> Findings:

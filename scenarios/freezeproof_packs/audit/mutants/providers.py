@@ -7,7 +7,7 @@ from freezeproof_contracts.problems import Refusal
 from freezeproof_mutants import Original, mutant
 from freezeproof_packs.audit.contracts import world
 from freezeproof_packs.audit.contracts.operations import Acquire
-from freezeproof_packs.audit.contracts.providers import Packet, Provider
+from freezeproof_packs.audit.contracts.providers import AuditSettings, Packet, Provider
 from freezeproof_packs.audit.contracts.resanity import CitedSource
 from freezeproof_packs.audit.reference import acquiring, collecting
 from freezeproof_packs.audit.reference.resanity import claims
@@ -19,7 +19,7 @@ _ROW = "audit.provider-priority"
 @mutant(f"{_ROW}/highest-ready", replaces=acquiring.ready_providers, violates="without the first, the second is *")
 def the_settings_give_the_order(original: Original, config: Config) -> Any:
     """Whichever provider was listed first comes first."""
-    return list(map(Provider, config.settings.get("audit", {}).get("ready_providers", original(config))))
+    return AuditSettings.model_validate(config.settings.get("audit", {})).ready_providers
 
 
 @mutant(f"{_ROW}/no-probing", replaces=acquiring.fetch_packet, violates="the chosen provider gets the only call")

@@ -110,7 +110,8 @@ def no_more_is_done_than_was_asked(s: Stage) -> None:
         made = [*s.items(audit.receipts()), *s.items(audit.anchors())]
         return {"text": delivery.text, **_disclosed(delivery), "states": states, "made": made, "files": folder.files()}
 
-    expected = {"text": study.text, "failure": Failure.NOT_SAVED, "passed": None, "states": [UNSAVED], "made": []}
+    expected: dict[str, object] = {"text": study.text, "passed": None, "made": []}
+    expected |= {"failure": Failure.NOT_SAVED, "states": [UNSAVED]}
     reply = replied.call(folder.deliver.but(idempotency_key=s.key(), stop_after=StopAfter.REPLY))
     replied.expect("a report that is only returned is not saved", found(reply), equals={**expected, "files": {}})
     replied.expect("and the workspace is not called", len(s.calls(Workspace)), equals=0)

@@ -84,8 +84,8 @@ def what_does_not_fit_the_format_fails(s: Stage) -> None:
         "no budget": edited({"budget": {}}),
     }.items():
         fails(judged, f"a receipt with {what} fails", study, Code.UNREADABLE, RECEIPT)
-    for what, edits in {"no log": {"raw_session": None}, "two totals": {"budget_usage.tool_calls": 1}}.items():
-        fails(judged, f"a host's receipt with {what} fails", Study(host_edits=edits), Code.UNREADABLE, HOST)
+    for what, path, value in (("no log", "raw_session", None), ("two totals", "budget_usage.tool_calls", 1)):
+        fails(judged, f"a host's receipt with {what} fails", Study(host_edits={path: value}), Code.UNREADABLE, HOST)
     both = given.folder(s, STUDY)
     both.put({MANIFEST: b"{"})
     judged.expect("a sound receipt does not excuse a broken manifest", not both.delivered().passed)

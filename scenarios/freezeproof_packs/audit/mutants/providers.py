@@ -16,7 +16,11 @@ from freezeproof_reference.kit import Context
 _ROW = "audit.provider-priority"
 
 
-@mutant(f"{_ROW}/highest-ready", replaces=acquiring.ready_providers, violates="without the first, the second is *")
+@mutant(
+    f"{_ROW}/highest-ready",
+    replaces=acquiring.ready_providers,
+    violates="without the first, the second is the default, however the settings list them",
+)
 def the_settings_give_the_order(original: Original, config: Config) -> Any:
     """Whichever provider was listed first comes first."""
     return AuditSettings.model_validate(config.settings.get("audit", {})).ready_providers
@@ -50,7 +54,9 @@ def ranked_names_are_matched_by_case(original: Original, provider: str) -> None:
 
 
 @mutant(
-    f"{_ROW}/one-policy", replaces=acquiring.fetch_packet, violates="the request and the packet have the receipt's *"
+    f"{_ROW}/one-policy",
+    replaces=acquiring.fetch_packet,
+    violates="the request and the packet have the receipt's policy",
 )
 def the_request_has_no_policy(
     original: Original, ctx: Context, provider: Provider, query: str, policy_hash: str
@@ -72,7 +78,9 @@ def the_priority_is_a_chain_of_fallbacks(original: Original, ctx: Context, provi
 
 
 @mutant(
-    f"{_ROW}/no-higher-grade", replaces=claims.carries_a_fact, violates="graded as secondary, the first provider's *"
+    f"{_ROW}/no-higher-grade",
+    replaces=claims.carries_a_fact,
+    violates="graded as secondary, the first provider's data alone carries no fact",
 )
 def the_first_provider_is_a_primary_source(original: Original, cited: list[CitedSource]) -> Any:
     """Its priority is mistaken for a grade."""

@@ -38,7 +38,11 @@ def a_claim_is_timeless_by_default(original: Original, shape: Any, content: byte
     return original(shape, content)
 
 
-@mutant(f"{_FILES}/hashes-bind", replaces=reading.bound_files, violates="a changed byte of notes.md is named, *")
+@mutant(
+    f"{_FILES}/hashes-bind",
+    replaces=reading.bound_files,
+    violates="a changed byte of notes.md is named, and no other file",
+)
 def only_known_roles_are_hashed(original: Original, receipt: ResanityReceipt) -> Any:
     """An artifact in a role of the model's own is never compared."""
     known = {role: each for role, each in receipt.artifacts.items() if role in ("prompt", "host_receipt")}

@@ -32,7 +32,11 @@ def the_hosts_copy_is_only_a_candidate(original: Original, copies: Copies) -> An
     return original(replace(copies, candidates=found))
 
 
-@mutant(f"{_ROW}/five-values", replaces=skill.locates, violates="the locator of a copy that is shadowed fails, *")
+@mutant(
+    f"{_ROW}/five-values",
+    replaces=skill.locates,
+    violates="the locator of a copy that is shadowed fails, though both are faithful",
+)
 def the_locator_is_only_a_remark(original: Original, locator: str, copy: Folder) -> bool:
     """Only the hashes are compared."""
     return True

@@ -12,7 +12,7 @@ from freezeproof_packs.pipeline.reference.planning import Facts
 from freezeproof_packs.pipeline.reference.rules import Slot
 from freezeproof_packs.pipeline.reference.store import ArtifactRow
 
-PREMISE, CONTRACT, OUTLINE, TASK_SHEET, DRAFT, REVIEW, CHAPTER = ArtifactType
+PREMISE, CONTRACT, OUTLINE, TASK_SHEET, DRAFT, REVIEW, CHAPTER, *_ = ArtifactType
 CHAPTERS = range(1, 4)
 WRITABLE = [Slot(CONTRACT), Slot(OUTLINE), *(Slot(type, n) for type in (TASK_SHEET, DRAFT, CHAPTER) for n in CHAPTERS)]
 IDS = map(str, itertools.count())

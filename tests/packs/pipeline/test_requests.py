@@ -91,3 +91,53 @@ def test_another_tenant_finds_nothing(send):
     for name, fields in calls.items():
         assert send(name, "other", **fields)["code"] == "not_found", name
         assert "code" not in send(name, **fields), name
+
+
+@pytest.mark.parametrize(
+    ("directed", "piece", "code", "cause"),
+    [
+        (None, {"type": "volumes"}, "bad_place", "only a directed book"),
+        (True, {"type": "volumes", "chapter": 1}, "bad_place", "takes no `chapter`"),
+        (True, {"type": "context"}, "bad_place", "needs a `chapter`"),
+        (True, {"type": "state", "chapter": 1}, "bad_place", "cannot write"),
+        (True, {"type": "note"}, "bad_place", "cannot write"),
+        (True, {"type": "idea"}, "bad_place", "`inspire`"),
+        (True, {"type": "payoffs"}, "not_payoffs", "Invalid JSON"),
+        (True, {"type": "payoffs", "text": '{"payoffs": [{"what": "x"}]}'}, "not_payoffs", "payoffs.0.planted_in"),
+    ],
+)
+def test_a_place_of_a_directed_book_is_refused_with_its_cause(send, directed, piece, code, cause):
+    refusal = send("open_book", **BOOK, directed=directed, existing=[{"text": "Words.", **piece}])
+
+    assert refusal["code"] == code
+    assert cause in refusal["detail"]
+
+
+def test_payoffs_may_be_saved_as_an_editor_saves_them(send):
+    text = '\ufeff{\r\n  "payoffs": []\r\n}\r\n'
+
+    assert "code" not in send("open_book", **BOOK, directed=True, existing=[{"type": "payoffs", "text": text}])
+
+
+def test_a_revision_or_an_analysis_names_an_artifact_that_fits(send):
+    drafts = [{"type": "draft", "chapter": chapter, "text": "Words."} for chapter in (1, 2)]
+    book_id, other = (send("open_book", **BOOK, directed=True, existing=drafts)["id"] for _ in range(2))
+    run = {"run_id": send("start", book_id=book_id, kind="takeover", budget_id="budget", last_chapter=1)["run_id"]}
+    *_, first, second = (each["id"] for each in send("artifacts", book_id=book_id)["items"])
+    foreign = send("artifacts", book_id=other)["items"][-2]["id"]
+
+    def revise(artifact_id, kind="quality_repair"):
+        return send("revise", **run, artifact_id=artifact_id, kind=kind, note="Shorter.").get("code")
+
+    assert [revise(foreign), revise(second), revise(first, "repair_titles")] == ["not_found", "bad_place", "bad_place"]
+    assert send("analyze", **run, edit_id=foreign)["code"] == "not_found"
+    assert send("inspect", **run, chapter=2)["code"] == "bad_place"
+    assert [revise(first), revise(first)] == [None, "wrong_state"]
+
+
+def test_a_key_of_open_book_does_not_answer_for_inspire(send):
+    send("open_book", idempotency_key="shared", **BOOK)
+
+    assert (
+        send("inspire", idempotency_key="shared", idea="A light.", chapters=1, budget_id="b")["code"] == "key_conflict"
+    )

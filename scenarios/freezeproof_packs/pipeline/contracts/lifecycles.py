@@ -1,6 +1,8 @@
 """How the pipeline's records change."""
 
 from freezeproof_contracts.lifecycles import Lifecycle, on
+from freezeproof_contracts.versions import V2
+from freezeproof_packs.pipeline.contracts.analysis import Analysis, AnalysisState
 from freezeproof_packs.pipeline.contracts.records import (
     CommandState,
     Gate,
@@ -16,6 +18,7 @@ from freezeproof_packs.pipeline.contracts.records import (
 
 QUEUED, RUNNING, READY, WAITING, COMPLETED, PAUSED, INTERRUPTED, FAILED, CANCELLED = Status
 _AT_REST = (READY, WAITING, COMPLETED)
+_NOT_AT_REST = (QUEUED, RUNNING, PAUSED, INTERRUPTED, FAILED)
 
 RUN = Lifecycle(
     "run",
@@ -29,13 +32,20 @@ RUN = Lifecycle(
         *on("recover", [INTERRUPTED], QUEUED),
         *on("retry", [FAILED], QUEUED),
         *on("approve", [READY, WAITING], QUEUED),
-        *(stay for each in (QUEUED, RUNNING, PAUSED, INTERRUPTED, FAILED) for stay in on("approve", [each], each)),
+        *(stay for each in _NOT_AT_REST for stay in on("approve", [each], each)),
         *on("pause", [QUEUED, RUNNING, READY, WAITING], PAUSED),
         *on("cancel", [each for each in Status if each is not CANCELLED], CANCELLED),
         *on("edit", _AT_REST, *_AT_REST),
         *on("take_lease", [QUEUED], RUNNING, *_AT_REST),
         *on("end_step", [RUNNING], QUEUED, WAITING, COMPLETED, FAILED),
         *on("lose_lease", [RUNNING], INTERRUPTED),
+        *on("end_step", [RUNNING], READY, since=V2),
+        *on("revise", [QUEUED, *_AT_REST], QUEUED, since=V2),
+        *on("revise", [RUNNING], RUNNING, since=V2),
+        *on("confirm", [READY, WAITING], QUEUED, since=V2),
+        *(stay for each in _NOT_AT_REST for stay in on("confirm", [each], each, since=V2)),
+        *on("set_policy", [READY, WAITING], READY, WAITING, since=V2),
+        *(stay for each in (COMPLETED, *_NOT_AT_REST) for stay in on("set_policy", [each], each, since=V2)),
     ),
     final=(CANCELLED,),
     background=("take_lease", "end_step", "lose_lease"),
@@ -79,7 +89,11 @@ GATE = Lifecycle(
     Gate,
     "state",
     GateState.OPEN,
-    (*on("approve", [GateState.OPEN], GateState.APPROVED), *on("withdraw", [GateState.OPEN], GateState.WITHDRAWN)),
+    (
+        *on("approve", [GateState.OPEN], GateState.APPROVED),
+        *on("withdraw", [GateState.OPEN], GateState.WITHDRAWN),
+        *on("confirm", [GateState.OPEN], GateState.APPROVED, since=V2),
+    ),
     final=(GateState.APPROVED, GateState.WITHDRAWN),
     background=("withdraw",),
 )
@@ -97,4 +111,18 @@ TICKET = Lifecycle(
     ),
     final=(TicketState.RESOLVED,),
     background=("repair", "fail_review", "commit"),
+)
+
+ANALYSIS = Lifecycle(
+    "analysis",
+    Analysis,
+    "state",
+    AnalysisState.QUEUED,
+    (
+        *on("answer", [AnalysisState.QUEUED], AnalysisState.DONE),
+        *on("fail", [AnalysisState.QUEUED], AnalysisState.FAILED),
+    ),
+    final=(AnalysisState.DONE, AnalysisState.FAILED),
+    background=("answer", "fail"),
+    since=V2,
 )

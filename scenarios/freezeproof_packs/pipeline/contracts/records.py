@@ -8,6 +8,7 @@ from pydantic import Field
 from freezeproof_contracts.hashing import TEXT_HASH
 from freezeproof_contracts.ids import BudgetId, ModelRequestId
 from freezeproof_contracts.values import Count, Hash, Name, Record, Shape, Text, Timestamp
+from freezeproof_contracts.versions import V2, added, grew
 
 BookId = NewType("BookId", Name)
 PipelineRunId = NewType("PipelineRunId", Name)
@@ -17,17 +18,26 @@ EventId = NewType("EventId", Name)
 ArtifactId = NewType("ArtifactId", Name)
 GateId = NewType("GateId", Name)
 TicketId = NewType("TicketId", Name)
+AnalysisId = NewType("AnalysisId", Name)
 
 MAX_CHAPTERS = 500
 MAX_PROSE = 200_000
+MAX_CANDIDATES = 5
 WHOLE_BOOK = 0
 """The chapter number of what belongs to no chapter."""
 
 Chapter = Annotated[int, Field(ge=1, le=MAX_CHAPTERS)]
 ChapterOrBook = Annotated[int, Field(ge=WHOLE_BOOK, le=MAX_CHAPTERS)]
+CandidateNumber = Annotated[int, Field(ge=1, le=MAX_CANDIDATES)]
 Prose = Annotated[str, Field(min_length=1, max_length=MAX_PROSE, pattern=r"^[^\x00]*$")]
 
 
+_PLAN = ("WORLD_RULES", "CHARACTERS", "CHARACTER_RULES", "PROMISES", "VOLUMES", "PAYOFFS", "TITLES")
+_MADE_BY_STEPS = ("CANDIDATES", *_PLAN, "CONTEXT", "CONTINUITY", "RETENTION", "STATE", "ROLLING_REVIEW")
+_REVISIONS = ("REFINE_CANDIDATES", "PATCH_CANDIDATE", "REFINE_TITLES", "REPAIR_TITLES", "QUALITY_REPAIR")
+
+
+@grew(V2, "IDEA", "NOTE", *_MADE_BY_STEPS)
 class ArtifactType(StrEnum):
     PREMISE = "premise"
     CONTRACT = "contract"
@@ -36,8 +46,24 @@ class ArtifactType(StrEnum):
     DRAFT = "draft"
     REVIEW = "review"
     CHAPTER = "chapter"
+    IDEA = "idea"
+    NOTE = "note"
+    CANDIDATES = "candidates"
+    WORLD_RULES = "world_rules"
+    CHARACTERS = "characters"
+    CHARACTER_RULES = "character_rules"
+    PROMISES = "promises"
+    VOLUMES = "volumes"
+    PAYOFFS = "payoffs"
+    TITLES = "titles"
+    CONTEXT = "context"
+    CONTINUITY = "continuity"
+    RETENTION = "retention"
+    STATE = "state"
+    ROLLING_REVIEW = "rolling_review"
 
 
+@grew(V2, *_MADE_BY_STEPS, *_REVISIONS)
 class StepKind(StrEnum):
     """In order of nearness to a finished chapter. A repair is nearer than a draft, and is followed by a review."""
 
@@ -48,8 +74,27 @@ class StepKind(StrEnum):
     REPAIR = "repair"
     REVIEW = "review"
     COMMIT = "commit"
+    CANDIDATES = "candidates"
+    WORLD_RULES = "world_rules"
+    CHARACTERS = "characters"
+    CHARACTER_RULES = "character_rules"
+    PROMISES = "promises"
+    VOLUMES = "volumes"
+    PAYOFFS = "payoffs"
+    TITLES = "titles"
+    CONTEXT = "context"
+    CONTINUITY = "continuity"
+    RETENTION = "retention"
+    STATE = "state"
+    ROLLING_REVIEW = "rolling_review"
+    REFINE_CANDIDATES = "refine_candidates"
+    PATCH_CANDIDATE = "patch_candidate"
+    REFINE_TITLES = "refine_titles"
+    REPAIR_TITLES = "repair_titles"
+    QUALITY_REPAIR = "quality_repair"
 
 
+@grew(V2, "REVISE", "CONFIRM", "SET_POLICY")
 class CommandKind(StrEnum):
     START = "start"
     TAKEOVER = "takeover"
@@ -60,6 +105,9 @@ class CommandKind(StrEnum):
     APPROVE = "approve"
     PAUSE = "pause"
     CANCEL = "cancel"
+    REVISE = "revise"
+    CONFIRM = "confirm"
+    SET_POLICY = "set_policy"
 
 
 class CommandState(StrEnum):
@@ -92,10 +140,15 @@ class Status(StrEnum):
     CANCELLED = "cancelled"
 
 
+@grew(V2, "CANDIDATES", "RECOMPUTE", "WIDE_RANGE", "MODEL_CALLS")
 class GateKind(StrEnum):
     APPROVAL = "approval"
     OVERWRITE = "overwrite"
     FAILED_REVIEW = "failed_review"
+    CANDIDATES = "candidates"
+    RECOMPUTE = "recompute"
+    WIDE_RANGE = "wide_range"
+    MODEL_CALLS = "model_calls"
 
 
 class GateState(StrEnum):
@@ -121,12 +174,90 @@ class EventKind(StrEnum):
     GATE_CLOSED = "gate_closed"
 
 
+class Remedy(StrEnum):
+    AUTOMATIC_REPAIR = "automatic_repair"
+    """While the ticket is open."""
+    REVIEW_AGAIN = "review_again"
+    """While it is repaired."""
+    EDIT_OR_ACCEPT = "edit_or_accept"
+    """While it needs a person, who edits the draft, asks for a `quality_repair`, or approves the gate."""
+
+
+class Milestone(StrEnum):
+    """The stages of a chapter, in order. Each is done if what it names is there and not stale, or a later one is done.
+
+    In a book that is not directed, the chapter's text completes them all.
+    """
+
+    TASK_SHEET_READY = "task_sheet_ready"
+    """Its task sheet. Weight 1."""
+    CONTEXT_READY = "context_ready"
+    """Its context. Weight 1."""
+    DRAFT_STARTED = "draft_started"
+    """A `draft` step of this run that is running or suspended. Weight 1."""
+    DRAFT_SAVED = "draft_saved"
+    """Its draft. Weight 4."""
+    REVIEWED = "reviewed"
+    """Its review. Weight 2."""
+    REPAIR_SETTLED = "repair_settled"
+    """A review that passed, or whose failure a person has accepted. Weight 2."""
+    CHAPTER_SAVED = "chapter_saved"
+    """Its `chapter`. Weight 1."""
+    CONTINUITY_SYNCED = "continuity_synced"
+    """Its continuity. Weight 1."""
+    STATE_COMMITTED = "state_committed"
+    """Its state. Weight 1."""
+    READABLE = "readable"
+    """Its state, with no open note about its draft. The chapter is then finished. Weight 1."""
+
+
+class StepAt(Shape):
+    """A step module, at one chapter."""
+
+    step: StepKind = Field(description="The module.")
+    chapter: ChapterOrBook = Field(default=WHOLE_BOOK, description="The chapter, or 0 for a step of the whole book.")
+
+
+class Route(Shape):
+    """Which models serve one step module."""
+
+    step: StepKind = Field(description="The module.")
+    role: Name = Field(description="The model gateway's role to ask, in place of the usual one.")
+
+
+class Policy(Shape):
+    """How much a run may do before it asks a person. A step that has begun is finished whatever the policy says.
+
+    The limits are tried in the order of these fields, on steps that no other gate stops. An approval changes none.
+    """
+
+    max_recomputed: Count = Field(
+        default=10,
+        description="If more heads than this, notes aside, are stale through one edit, a step that would replace one "
+        "of them waits at a `recompute` gate about that edit. A head counts for the latest edit that reached it.",
+    )
+    max_chapters: Count = Field(
+        default=10,
+        description="If more of the run's chapters than this are unfinished, every step of a chapter waits at one "
+        "`wide_range` gate, about the book's premise. Steps of the whole book go on.",
+    )
+    max_model_calls: int = Field(
+        default=100,
+        ge=1,
+        le=1_000_000,
+        description="Once this many steps that ask a model have ended under a policy, in whatever state, the next "
+        "waits at a `model_calls` gate, about the book's premise or else its idea. An approval restarts the count.",
+    )
+    routes: list[Route] = Field(default=[], max_length=50, description="For a module that is named twice, the first.")
+
+
 class Book(Record):
     """What runs write. The artifacts are the book's, and outlast any run."""
 
     id: BookId = Field(description="The book's id.")
     title: Name = Field(description="Its title.")
     chapters: Chapter = Field(description="How many chapters it has.")
+    directed: bool | None = added(V2, "Whether it is written by the full method: see `OpenBook.directed`.")
 
 
 class Place(Shape):
@@ -160,6 +291,8 @@ class Artifact(Record, Place):
     protected: bool = Field(description="A person wrote it, so no step replaces it without an approved gate.")
     stale: bool = Field(description="A place that it depends on, at any depth, changed while it was the head.")
     passed: bool | None = Field(default=None, description="Of a review, its verdict.")
+    asks_for: StepKind | None = added(V2, "Of a note, the step that it asks for.")
+    candidate: CandidateNumber | None = added(V2, "Of a note that asks for `patch_candidate`, which candidate.")
 
     def disagreements(self) -> dict[str, str]:
         found = {}
@@ -201,6 +334,7 @@ class Run(Record):
     inventory: list[ArtifactId] | None = Field(
         default=None, description="Of a takeover, once a worker has looked: every head that the book then had."
     )
+    policy: Policy | None = added(V2, "Its limits on costly work. A run of a directed book always has one.")
 
 
 class Lease(Shape):
@@ -250,6 +384,7 @@ class StepRun(Record):
     model_request_id: ModelRequestId | None = Field(default=None, description="Its request to the model gateway.")
     artifact_id: ArtifactId | None = Field(default=None, description="What it produced.")
     failure: Name | None = Field(default=None, description="A code for why it failed, such as the gateway's.")
+    role: Name | None = added(V2, "The role that the policy's routes chose for it when it began, if they chose one.")
 
     def disagreements(self) -> dict[str, str]:
         found = {}
@@ -298,6 +433,11 @@ class RepairTicket(Record):
     review_id: ArtifactId = Field(description="The latest failed review, whose content has the findings.")
     repair_id: ArtifactId | None = Field(default=None, description="The draft that the automatic repair produced.")
     state: TicketState = Field(description="`needs_person` once a review has failed after that repair.")
+    affected_chapters: list[Chapter] | None = added(
+        V2, "In a directed book: its own, and those of the book that the latest failed review names, ascending."
+    )
+    remedy: Remedy | None = added(V2, "In a directed book, what comes next, until the ticket is resolved.")
+    risk_accepted: bool | None = added(V2, "In a directed book, true once a step has committed a draft that failed.")
 
 
 class NextAction(Shape):
@@ -312,6 +452,20 @@ class NextAction(Shape):
         "of the lowest chapter.",
     )
     chapter: ChapterOrBook | None = Field(default=None, description="That step's chapter, or 0.")
+
+
+class ChapterSummary(Shape):
+    """A run's matrix in brief."""
+
+    chapter: Chapter | None = Field(
+        default=None, description="That of `next_action`'s step, if it has one; or else the first that is unfinished."
+    )
+    milestone: Milestone | None = Field(default=None, description="That chapter's first that is not done.")
+    finished: Count = Field(description="How many chapters have every milestone done.")
+    need_repair: Count = Field(description="How many have a repair ticket that is not resolved.")
+    can_continue: list[Chapter] = Field(description="Those with a step of their own that no gate stops, ascending.")
+    current: Count = Field(description="The weights of the milestones that are done, summed over the chapters.")
+    total: Count = Field(description="15 for each chapter.")
 
 
 class Progress(Shape):
@@ -329,3 +483,4 @@ class Progress(Shape):
     total: Count = Field(description="3 for each of its chapters.")
     evidence: list[ArtifactId] = Field(description="The artifacts that were counted, in order of chapter.")
     next_action: NextAction = Field(description="What comes next.")
+    chapters: ChapterSummary | None = added(V2, "The summary of its matrix. It is always given.")

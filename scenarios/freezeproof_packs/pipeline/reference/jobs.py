@@ -5,14 +5,16 @@ The step is stored before it runs, runs outside any transaction, and is saved to
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
+from freezeproof_contracts.model_gateway.records import Failure
 from freezeproof_contracts.problems import LEASE_LOST
 from freezeproof_packs.pipeline.contracts.records import CommandState, EventKind, Status, StepState
-from freezeproof_packs.pipeline.reference import steps
+from freezeproof_packs.pipeline.reference import analyses, policy, steps
 from freezeproof_packs.pipeline.reference.ledger import Ledger
+from freezeproof_packs.pipeline.reference.model_calls import Outcome
 from freezeproof_packs.pipeline.reference.runs import RunState, withdraw_moot_gates
-from freezeproof_packs.pipeline.reference.steps import MODULES, Outcome
+from freezeproof_packs.pipeline.reference.steps import MODULES
 from freezeproof_packs.pipeline.reference.store import CommandRow, StepRow
 from freezeproof_reference.kit import Claim, Context
 
@@ -24,7 +26,7 @@ def take_step(ctx: Context, claim: Claim) -> None:
         step = begin(state, command)
         if step is None:
             return
-        given = MODULES[step.kind].build_input(state.ledger, step.chapter)
+        given = MODULES[step.kind].build_input(state.ledger, step)
     outcome = steps.perform(ctx.acting_for(command.principal), state.run, step, given)
     with holding(ctx, book_id, claim) as (state, command):
         state.note_lapsed_lease()
@@ -60,28 +62,34 @@ def begin(state: RunState, command: CommandRow) -> StepRow | None:
 def take_inventory(state: RunState) -> None:
     state.run.inventory = [row.id for row in state.ledger.heads.values()]
     state.log(EventKind.INVENTORIED, state.run.id, f"{len(state.run.inventory)} artifacts")
+    if state.run.directed and state.active:
+        analyses.queue(state.db, run_id=state.run.id, principal=state.active.principal)
     state.end_command(CommandState.DONE)
 
 
 def next_step(state: RunState) -> StepRow | None:
+    if (unfinished := state.unfinished_step()) and not MODULES[unfinished.kind].recover(unfinished, state.plan()):
+        state.end_step(unfinished, StepState.DISCARDED)
     plan = state.plan()
     state.ask(plan.questions)
     if unfinished := state.unfinished_step():
-        if MODULES[unfinished.kind].recover(unfinished, plan):
-            return unfinished
-        state.end_step(unfinished, StepState.DISCARDED)
-    if not plan.tasks:
+        return unfinished
+    task = next(iter(state.tasks_for(plan)), None)
+    if task is None:
         return None
-    task = plan.tasks[0]
-    columns = {**asdict(task), "source_ids": list(task.source_ids)}
-    step = state.db.add(StepRow(run_id=state.run.id, state=StepState.RUNNING, **columns))
+    role = policy.routed_role(state.run.policy, task.kind)
+    columns = {**asdict(task), "source_ids": list(task.source_ids), "role": role}
+    step = state.latest_step = state.db.add(StepRow(run_id=state.run.id, state=StepState.RUNNING, **columns))
     state.log(EventKind.STEP_BEGAN, step.id, step.kind)
     return step
 
 
 def finish(state: RunState, command: CommandRow, step: StepRow, outcome: Outcome) -> None:
     step.model_request_id = outcome.model_request_id or step.model_request_id
-    if not is_still_wanted(state, step):
+    wanted = is_still_wanted(state, step)
+    if wanted and outcome.text is not None:
+        outcome = fitted(state, step, outcome)
+    if not wanted:
         state.end_step(step, StepState.DISCARDED)
     elif outcome.text is not None:
         save(state, step, outcome.text)
@@ -102,6 +110,14 @@ def is_still_wanted(state: RunState, step: StepRow) -> bool:
     return MODULES[step.kind].recover(step, state.plan())
 
 
+def fitted(state: RunState, step: StepRow, outcome: Outcome) -> Outcome:
+    module = MODULES[step.kind]
+    text = module.fit(state.ledger, outcome.text or "")
+    if text is None or not module.validate(text):
+        return replace(outcome, text=None, failure=Failure.INVALID_OUTPUT)
+    return replace(outcome, text=text)
+
+
 def save(state: RunState, step: StepRow, text: str) -> None:
     step.artifact_id = MODULES[step.kind].commit(state.ledger, step, text).id
     state.end_step(step, StepState.SUCCEEDED)
@@ -111,7 +127,7 @@ def save(state: RunState, step: StepRow, text: str) -> None:
 def go_on(state: RunState, command: CommandRow) -> None:
     plan = state.plan()
     state.ask(plan.questions)
-    if plan.tasks:
+    if plan.tasks and not command.only_step:
         give_back(state, command, 0)
     else:
         state.end_command(CommandState.DONE)

@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from freezeproof_packs.pipeline.contracts.records import ArtifactType, GateKind, StepKind
+from freezeproof_packs.pipeline.contracts.records import ArtifactType, GateKind, Policy, StepAt, StepKind
+from freezeproof_packs.pipeline.reference import layout
 from freezeproof_packs.pipeline.reference.rules import Heads, Slot
 from freezeproof_packs.pipeline.reference.store import ArtifactRow, StepRow
 
@@ -29,10 +30,14 @@ class Task:
     def of(cls, step: StepRow) -> "Task":
         return cls(step.kind, step.chapter, tuple(step.source_ids), step.replaces_id)
 
+    @property
+    def at(self) -> StepAt:
+        return StepAt(step=self.kind, chapter=self.chapter)
+
 
 @dataclass(frozen=True)
 class Facts:
-    """All that decides what a run does next. Its earlier steps are no part of it."""
+    """All that decides what a run does next. Its earlier steps matter only to the policy."""
 
     heads: Heads
     chapters: range
@@ -40,6 +45,13 @@ class Facts:
     approved: Collection[Question] = ()
     repaired: Collection[int] = ()
     """The chapters that have had their automatic repair."""
+    directed: bool = False
+    policy: Policy | None = None
+    model_calls: int = 0
+    begun: Task | None = None
+
+    def inputs(self, slot: Slot) -> tuple[Slot, ...]:
+        return layout.inputs_in(self.heads, slot, self.directed)
 
     def fresh(self, slot: Slot) -> ArtifactRow | None:
         head = self.heads.get(slot)

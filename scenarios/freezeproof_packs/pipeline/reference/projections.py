@@ -3,9 +3,12 @@
 from datetime import datetime
 
 from freezeproof_contracts.values import Page
+from freezeproof_contracts.versions import V2
+from freezeproof_packs.pipeline.contracts import directing
 from freezeproof_packs.pipeline.contracts import operations as pipeline
+from freezeproof_packs.pipeline.contracts.analysis import Workspace
+from freezeproof_packs.pipeline.contracts.inspection import Inspection, Matrix
 from freezeproof_packs.pipeline.contracts.records import (
-    CommandKind,
     CommandState,
     Content,
     NextAction,
@@ -15,9 +18,8 @@ from freezeproof_packs.pipeline.contracts.records import (
     StepRun,
     StepState,
 )
-from freezeproof_packs.pipeline.reference import rules
+from freezeproof_packs.pipeline.reference import advice, inspection, rules
 from freezeproof_packs.pipeline.reference.ledger import Ledger
-from freezeproof_packs.pipeline.reference.planning import Task
 from freezeproof_packs.pipeline.reference.runs import RunState, active_command
 from freezeproof_packs.pipeline.reference.steps import FULL_POINTS, earned
 from freezeproof_packs.pipeline.reference.store import (
@@ -30,24 +32,19 @@ from freezeproof_packs.pipeline.reference.store import (
     StepRow,
     TicketRow,
 )
-from freezeproof_reference.kit import Context, Handlers
+from freezeproof_reference.kit import Context, Handlers, Unit
 
 handles = Handlers()
 
-_REMEDIES = {
-    Status.READY: CommandKind.CONTINUE,
-    Status.WAITING: CommandKind.APPROVE,
-    Status.PAUSED: CommandKind.RESUME,
-    Status.INTERRUPTED: CommandKind.RECOVER,
-    Status.FAILED: CommandKind.RETRY,
-    Status.CANCELLED: CommandKind.TAKEOVER,
-}
+
+def state_of(ctx: Context, db: Unit, run_id: str) -> RunState:
+    return RunState(Ledger(ctx, db, db.get(RunRow, run_id).book_id), run_id)
 
 
 @handles(pipeline.progress)
 def progress(ctx: Context, query: pipeline.RunRef) -> Progress:
     with ctx.read() as db:
-        state = RunState(Ledger(ctx, db, db.get(RunRow, query.run_id).book_id), query.run_id)
+        state = state_of(ctx, db, query.run_id)
         status, counted = state.status(), earned(state.facts())
         return Progress(
             id=query.run_id,
@@ -56,17 +53,36 @@ def progress(ctx: Context, query: pipeline.RunRef) -> Progress:
             total=FULL_POINTS * len(state.run.chapters),
             evidence=[row.id for _, row in counted],
             next_action=next_action(state, status),
+            chapters=inspection.matrix(state).summary if ctx.speaks(V2) or state.run.directed else None,
         )
 
 
 def next_action(state: RunState, status: Status) -> NextAction:
-    if status is Status.WAITING:
-        return NextAction(command=CommandKind.APPROVE, gate_id=next(iter(state.open_gates().values())).id)
-    tasks, begun = state.plan().tasks, state.unfinished_step()
-    task = Task.of(begun) if begun and Task.of(begun) in tasks else next(iter(tasks), None)
-    if task is None:
-        return NextAction(command=_REMEDIES.get(status))
-    return NextAction(command=_REMEDIES.get(status), step=task.kind, chapter=task.chapter)
+    return state.next_action(status)
+
+
+@handles(directing.matrix)
+def matrix(ctx: Context, query: pipeline.RunRef) -> Matrix:
+    with ctx.read() as db:
+        return inspection.matrix(state_of(ctx, db, query.run_id))
+
+
+@handles(directing.inspect)
+def inspect(ctx: Context, query: directing.InspectQuery) -> Inspection:
+    with ctx.read() as db:
+        state = state_of(ctx, db, query.run_id)
+        if query.chapter and query.chapter not in state.run.chapters:
+            raise pipeline.BAD_PLACE(f"chapter {query.chapter} is not one of this run's")
+        facts = state.facts()
+        modules = inspection.modules_at(facts, query.chapter)
+        found = [inspection.step_progress(state, facts, each, query.chapter) for each in modules]
+        return Inspection(id=query.run_id, steps=found)
+
+
+@handles(directing.workspace)
+def workspace(ctx: Context, query: pipeline.RunRef) -> Workspace:
+    with ctx.read() as db:
+        return advice.workspace(state_of(ctx, db, query.run_id))
 
 
 @handles(pipeline.commands)
@@ -104,6 +120,7 @@ def content(ctx: Context, query: pipeline.ArtifactRef) -> Content:
         return Content(artifact_id=row.id, text=row.text, content_hash=row.content_hash)
 
 
+handles.read(directing.book, BookRow)
 handles.page(pipeline.events, EventRow, within=RunRow)
 handles.page(pipeline.gates, GateRow, within=RunRow)
 handles.page(pipeline.runs, RunRow, within=BookRow)

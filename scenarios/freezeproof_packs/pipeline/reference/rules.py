@@ -4,17 +4,19 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from freezeproof_contracts.problems import NOT_FOUND
+from freezeproof_contracts.problems import NOT_FOUND, WRONG_STATE
 from freezeproof_packs.pipeline.contracts.operations import (
     ALREADY_WRITTEN,
     BAD_PLACE,
     CHAPTERS_TAKEN,
     VERSION_CONFLICT,
 )
-from freezeproof_packs.pipeline.contracts.records import WHOLE_BOOK, ArtifactType, Status
+from freezeproof_packs.pipeline.contracts.records import WHOLE_BOOK, ArtifactType, GateKind, Status
 from freezeproof_packs.pipeline.reference.store import ArtifactRow, BookRow, CommandRow, GateRow, RunRow
 
-PREMISE, CONTRACT, OUTLINE, TASK_SHEET, DRAFT, REVIEW, CHAPTER = ArtifactType
+PREMISE, CONTRACT, OUTLINE, TASK_SHEET, DRAFT, REVIEW, CHAPTER, *_ = ArtifactType
+PLAIN = (PREMISE, CONTRACT, OUTLINE, TASK_SHEET, DRAFT, REVIEW, CHAPTER)
+"""The types in a book that is not directed."""
 
 
 class Slot(NamedTuple):
@@ -90,6 +92,11 @@ def require_unwritten(run: RunRow, heads: Heads) -> None:
 def require_gate_of(run: RunRow, gate: GateRow) -> None:
     if gate.run_id != run.id:
         raise NOT_FOUND("the run has no such gate")
+
+
+def require_yes_or_no(gate: GateRow) -> None:
+    if gate.kind is GateKind.CANDIDATES:
+        raise WRONG_STATE("this gate asks for a choice; send `confirm` with a candidate's number")
 
 
 def has_lapsed(command: CommandRow, now: datetime) -> bool:

@@ -1,11 +1,29 @@
 """One run within one transaction: how it stands, and the changes that routes and workers share."""
 
-from freezeproof_packs.pipeline.contracts.records import CommandState, EventKind, GateState, Status, StepState
-from freezeproof_packs.pipeline.reference import rules, steps
+from freezeproof_packs.pipeline.contracts.records import (
+    CommandKind,
+    CommandState,
+    EventKind,
+    GateKind,
+    GateState,
+    NextAction,
+    Status,
+    StepState,
+)
+from freezeproof_packs.pipeline.reference import director, rules, steps
 from freezeproof_packs.pipeline.reference.ledger import Ledger
-from freezeproof_packs.pipeline.reference.planning import Facts, Plan, Question
+from freezeproof_packs.pipeline.reference.planning import Facts, Plan, Question, Task
+from freezeproof_packs.pipeline.reference.policy import Gatekeeper
 from freezeproof_packs.pipeline.reference.store import CommandRow, EventRow, GateRow, RunRow, StepRow
 from freezeproof_reference.kit import Unit
+
+REMEDIES = {
+    Status.READY: CommandKind.CONTINUE,
+    Status.PAUSED: CommandKind.RESUME,
+    Status.INTERRUPTED: CommandKind.RECOVER,
+    Status.FAILED: CommandKind.RETRY,
+    Status.CANCELLED: CommandKind.TAKEOVER,
+}
 
 
 def active_command(db: Unit, run_id: str) -> CommandRow | None:
@@ -18,18 +36,25 @@ class RunState:
         self.run = self.db.get(RunRow, run_id)
         self.gates = list(self.db.all(GateRow, run_id=run_id))
         self.active = active_command(self.db, run_id)
+        self.latest_step = self.db.find(StepRow, run_id=run_id)
 
     def facts(self) -> Facts:
+        begun = self.unfinished_step()
         return Facts(
             self.ledger.heads,
             self.run.chapters,
             self.run.approvals,
             {Question(gate.kind, gate.artifact_id) for gate in self.gates if gate.state is GateState.APPROVED},
             {chapter for chapter, ticket in self.ledger.tickets.items() if ticket.repair_id},
+            directed=bool(self.run.directed),
+            policy=self.run.policy,
+            model_calls=self.run.model_calls or 0,
+            begun=Task.of(begun) if begun else None,
         )
 
     def plan(self) -> Plan:
-        return steps.plan(self.facts())
+        facts = self.facts()
+        return Gatekeeper(facts).limit(director.plan(facts))
 
     def open_gates(self) -> dict[Question, GateRow]:
         return {Question(gate.kind, gate.artifact_id): gate for gate in self.gates if gate.state is GateState.OPEN}
@@ -44,9 +69,31 @@ class RunState:
             return Status.READY
         return Status.WAITING if plan.questions else Status.COMPLETED
 
+    def next_action(self, status: Status | None = None) -> NextAction:
+        status = status or self.status()
+        if status is Status.WAITING:
+            gate = next(iter(self.open_gates().values()))
+            command = CommandKind.CONFIRM if gate.kind is GateKind.CANDIDATES else CommandKind.APPROVE
+            return NextAction(command=command, gate_id=gate.id)
+        tasks, begun = self.tasks_for(self.plan()), self.facts().begun
+        task = begun if begun in tasks else next(iter(tasks), None)
+        return NextAction(command=REMEDIES.get(status), **dict(task.at if task else {}))
+
+    def tasks_for(self, plan: Plan) -> list[Task]:
+        """Those that the active command allows."""
+        only = self.active.only_step if self.active else None
+        return [task for task in plan.tasks if only is None or task.at == only]
+
+    def stopped_step(self) -> StepRow | None:
+        """The step that a resume, recover or retry would take up."""
+        step = self.latest_step
+        if step is None or step.state in (StepState.SUCCEEDED, StepState.DISCARDED):
+            return None
+        return step if self.status() in (Status.PAUSED, Status.INTERRUPTED, Status.FAILED) else None
+
     def unfinished_step(self) -> StepRow | None:
         """Only the newest step can be."""
-        step = self.db.find(StepRow, run_id=self.run.id)
+        step = self.latest_step
         return step if step and step.state in (StepState.RUNNING, StepState.SUSPENDED) else None
 
     def log(self, kind: EventKind, subject_id: str, summary: str) -> None:
@@ -66,6 +113,8 @@ class RunState:
 
     def end_step(self, step: StepRow, state: StepState) -> None:
         step.state = state
+        if self.run.policy and steps.MODULES[step.kind].role:
+            self.run.model_calls = (self.run.model_calls or 0) + 1
         self.log(EventKind.STEP_ENDED, step.id, f"{step.kind} {state}")
 
     def end_command(self, state: CommandState) -> None:

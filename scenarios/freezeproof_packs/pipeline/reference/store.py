@@ -6,6 +6,7 @@ from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from freezeproof_contracts.ids import BudgetId
+from freezeproof_packs.pipeline.contracts.analysis import AnalysisState, Findings
 from freezeproof_packs.pipeline.contracts.records import (
     ArtifactType,
     CommandKind,
@@ -15,12 +16,21 @@ from freezeproof_packs.pipeline.contracts.records import (
     GateKind,
     GateState,
     Lease,
+    Policy,
+    Remedy,
     Status,
+    StepAt,
     StepKind,
     StepState,
     TicketState,
 )
 from freezeproof_reference.kit import Listed, Row, Scheduled, json_of, owner_metadata
+
+_REMEDIES = {
+    TicketState.OPEN: Remedy.AUTOMATIC_REPAIR,
+    TicketState.REPAIRED: Remedy.REVIEW_AGAIN,
+    TicketState.NEEDS_PERSON: Remedy.EDIT_OR_ACCEPT,
+}
 
 
 class PipelineRow(Row):
@@ -36,6 +46,7 @@ class BookRow(PipelineRow):
     input_hash: Mapped[str]
     title: Mapped[str]
     chapters: Mapped[int]
+    directed: Mapped[bool | None]
 
 
 class RunRow(PipelineRow, Listed):
@@ -51,6 +62,10 @@ class RunRow(PipelineRow, Listed):
     inventory: Mapped[list[str] | None] = json_of(list[str])
     halt: Mapped[Status | None]
     """Paused, interrupted, failed or cancelled. Every other status is computed."""
+    directed: Mapped[bool | None]
+    policy: Mapped[Policy | None] = json_of(Policy)
+    model_calls: Mapped[int | None]
+    """Towards the policy's limit, since the last approval of more."""
 
     @property
     def chapters(self) -> range:
@@ -73,6 +88,7 @@ class CommandRow(PipelineRow, Scheduled, Listed):
     merged_into: Mapped[str | None] = mapped_column(ForeignKey("pipeline_commands.id"))
     leased_until: Mapped[datetime | None]
     """Kept apart from `due_at`, which the next worker moves before it has seen that this lease ran out."""
+    only_step: Mapped[StepAt | None] = json_of(StepAt)
 
     @property
     def lease(self) -> Lease | None:
@@ -92,6 +108,7 @@ class StepRow(PipelineRow, Listed):
     model_request_id: Mapped[str | None]
     artifact_id: Mapped[str | None]
     failure: Mapped[str | None]
+    role: Mapped[str | None]
 
 
 class ArtifactRow(PipelineRow, Listed):
@@ -118,6 +135,10 @@ class ArtifactRow(PipelineRow, Listed):
     protected: Mapped[bool]
     stale: Mapped[bool]
     passed: Mapped[bool | None]
+    stale_by: Mapped[str | None]
+    """The latest edit that reached it."""
+    asks_for: Mapped[StepKind | None]
+    candidate: Mapped[int | None]
 
 
 class GateRow(PipelineRow, Listed):
@@ -140,6 +161,29 @@ class TicketRow(PipelineRow, Listed):
     review_id: Mapped[str] = mapped_column(ForeignKey(ArtifactRow.id))
     repair_id: Mapped[str | None] = mapped_column(ForeignKey(ArtifactRow.id))
     state: Mapped[TicketState]
+    affected_chapters: Mapped[list[int] | None] = json_of(list[int])
+    risk_accepted: Mapped[bool | None]
+
+    @property
+    def remedy(self) -> Remedy | None:
+        return _REMEDIES.get(self.state) if self.affected_chapters else None
+
+
+class AnalysisRow(PipelineRow, Scheduled, Listed):
+    __tablename__ = "pipeline_analyses"
+    listed_by = ("run_id",)
+    __table_args__ = (UniqueConstraint("run_id", "idempotency_key"),)
+
+    run_id: Mapped[str] = mapped_column(ForeignKey(RunRow.id))
+    idempotency_key: Mapped[str | None]
+    input_hash: Mapped[str | None]
+    principal: Mapped[str]
+    edit_id: Mapped[str | None] = mapped_column(ForeignKey(ArtifactRow.id))
+    question: Mapped[str | None] = mapped_column(deferred=True)
+    prompt: Mapped[str | None] = mapped_column(deferred=True)
+    state: Mapped[AnalysisState]
+    findings: Mapped[Findings | None] = json_of(Findings)
+    failure: Mapped[str | None]
 
 
 class EventRow(PipelineRow, Listed):

@@ -29,7 +29,7 @@ from freezeproof_packs.pipeline.contracts.records import (
 )
 from freezeproof_scenarios.model_gateway import given as gateway
 
-PREMISE, CONTRACT, OUTLINE, TASK_SHEET, DRAFT, REVIEW, CHAPTER = ArtifactType
+PREMISE, CONTRACT, OUTLINE, TASK_SHEET, DRAFT, REVIEW, CHAPTER, *_ = ArtifactType
 Slot = tuple[str, int]
 
 MARK = "quillwort"

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from freezeproof.checks import Exchange, Failures, Stage, Write
+from freezeproof_packs.pipeline.contracts import directing
 from freezeproof_packs.pipeline.contracts import operations as pipeline
 from freezeproof_packs.pipeline.contracts.records import Status, StepState
+from freezeproof_packs.pipeline.scenarios import directed
 from freezeproof_packs.pipeline.scenarios.given import Run
 
 
@@ -21,6 +23,9 @@ def _ending(s: Stage, write: Write) -> object:
 
 
 def _setback(s: Stage, write: Write, failed: Sequence[Exchange]) -> str | None:
+    if write.call.operation is directing.analyze and len(failed) >= s.limits.max_attempts:
+        states = [each.state for each in directed.analyses(Run(s, write.call.payload()["run_id"]))]
+        return "the analysis failed, with the model's attempts used up" if states == ["failed"] else None
     run = _run_of(s, write)
     if run and run.status() is Status.FAILED and len(failed) >= s.limits.max_attempts:
         return "failed, with the model's attempts used up"

@@ -1,15 +1,21 @@
-"""Each writing operation of the pipeline, killed at every boundary. Only the approval leads to a model call."""
+"""Each writing operation of the pipeline, killed at every boundary. Only `approve` and `analyze` ask a model."""
 
 from typing import Any
 
 from freezeproof.checks import Stage, Write, sweep
 from freezeproof_contracts.operations import Call
+from freezeproof_contracts.versions import V2
 from freezeproof_faults.world.models import Models
+from freezeproof_packs.pipeline.contracts import directing
 from freezeproof_packs.pipeline.contracts import operations as pipeline
+from freezeproof_packs.pipeline.contracts.directing import PROPOSER
 from freezeproof_packs.pipeline.contracts.operations import WRITER
-from freezeproof_packs.pipeline.scenarios import given, outages
+from freezeproof_packs.pipeline.contracts.records import ArtifactType, Policy, Route, StepKind
+from freezeproof_packs.pipeline.scenarios import directed, given, outages
 from freezeproof_packs.pipeline.scenarios.given import DRAFT, FLAW, PREMISE, TASK_SHEET, Book, Run, piece
 from freezeproof_scenarios.model_gateway import given as gateway
+
+_POLICY = Policy(routes=[Route(step=StepKind.DRAFT, role="poet")])
 
 
 def _records(book: Book) -> dict[str, object]:
@@ -71,6 +77,51 @@ def _approve(s: Stage) -> Write:
     return _write(book, run.approval(gates[0]), starts_work=True)
 
 
+def _inspire(s: Stage) -> Write:
+    """The idea needs an approval, so its run asks no model."""
+
+    def records() -> object:
+        own = (each for each in s.acknowledged() if each.tenant == s.tenant)
+        ids = dict.fromkeys(each.reply.book_id for each in own if each.call.operation is directing.inspire)
+        return [_records(Book(s, id)) for id in ids]
+
+    return Write(directed.inspiring(s, approvals=[ArtifactType.IDEA], policy=_POLICY), records, starts_work=True)
+
+
+def _revise(s: Stage) -> Write:
+    """A person wrote the titles, so their repair stops at a gate."""
+    book = directed.book(s, piece(ArtifactType.TITLES))
+    run = book.start(approvals=[PREMISE])
+    given.work(s)
+    revise = directed.revising(run, book.heads()[ArtifactType.TITLES, 0], "repair_titles")
+    return _write(book, revise.but(note=given.prose("shorter")), starts_work=True)
+
+
+def _confirm(s: Stage) -> Write:
+    directed.model(s, PROPOSER, directed.proposal(1))
+    book, run = directed.inspired(s, approvals=[PREMISE])
+
+    def records() -> object:
+        return {**_records(book), "book": s.call(directing.book(book_id=book.id))}
+
+    return Write(directed.confirming(run, 2), records, starts_work=True)
+
+
+def _set_policy(s: Stage) -> Write:
+    """It withdraws a gate."""
+    book = given.book(s, piece(TASK_SHEET, 1))
+    run = book.start(policy=Policy(max_chapters=0))
+    given.work(s)
+    return _write(book, directing.set_policy(idempotency_key=s.key(), run_id=run.id, policy=_POLICY))
+
+
+def _analyze(s: Stage) -> Write:
+    directed.analyst(s)
+    book, run = _waiting(s)
+    analyze = directed.analyzing(run, edit_id=book.heads()[TASK_SHEET, 1].id, question="What now?")
+    return Write(analyze, lambda: {"analyses": directed.analyses(run)}, waits_for=("model-gateway",), starts_work=True)
+
+
 def _populate(s: Stage) -> None:
     """Two drafts fail review, which gives steps, tickets and gates. A second run has the third chapter."""
     given.models(s)
@@ -80,6 +131,11 @@ def _populate(s: Stage) -> None:
     book.start(first_chapter=3, approvals=[TASK_SHEET])
     given.work(s)
     run.go()
+    if s.speaks(V2, "pipeline"):
+        directed.analyst(s)
+        for _ in range(2):
+            s.call(directed.analyzing(run))
+        given.work(s)
 
 
 SWEEP = sweep(
@@ -90,6 +146,11 @@ SWEEP = sweep(
         pipeline.start: _start,
         pipeline.steer: _steer,
         pipeline.approve: _approve,
+        directing.inspire: _inspire,
+        directing.revise: _revise,
+        directing.confirm: _confirm,
+        directing.set_policy: _set_policy,
+        directing.analyze: _analyze,
     },
     populate=_populate,
     failures=outages.FAILURES,

@@ -10,7 +10,8 @@ from pydantic import Field
 
 from freezeproof_contracts.operations import Routes
 from freezeproof_contracts.problems import Problem
-from freezeproof_contracts.values import Json, JsonObject, Name, Request, Shape
+from freezeproof_contracts.values import Json, JsonObject, Name, Request, Shape, Text
+from freezeproof_contracts.versions import V2, added, since
 from freezeproof_packs.delegation.contracts.operations import MODEL_UNAVAILABLE, TOOL_UNAVAILABLE
 from freezeproof_packs.delegation.contracts.records import Binding, EntryId, ExecutionId, Prose
 
@@ -59,7 +60,34 @@ class Operate(Shape):
     fields: JsonObject = Field(description="Its input.")
 
 
-Instruction = Annotated[Act | Say | Touch | Use | Operate, Field(discriminator="do")]
+@since(V2)
+class Run(Shape):
+    """An instruction to run a script with `sh -c`, in the worktree and in the worker's process group. It needs `write`.
+
+    The reply is `{"status": <its exit status>, "output": <its standard output>}`. Its standard error is the worker's
+    log, and its standard input is empty. It gets no variable whose name begins with `FREEZEPROOF_`.
+
+    On its `PATH` is the command `delegation OPERATION [JSON]`, which calls the server as this worker, just as `call`
+    does. JSON is the operation's input: `-` reads it from standard input, and with none it is `{}`. The command prints
+    the reply as one line of JSON, and exits with 0. If it is refused, it prints the problem so, and exits with 1.
+    Several may run at once.
+
+    `$DELEGATION_SKILLS` is a folder outside the worktree. For each `skill_name` that existed at the dispatch, it holds
+    `<skill_name>/SKILL.md` with the text of the newest entry of that name. Reading that is not a use.
+    """
+
+    do: Literal["run"] = Field(description="The verb.")
+    script: Prose = Field(description="For a POSIX shell, with the usual tools.")
+
+
+class Ran(Shape):
+    """The reply to `run`."""
+
+    status: int = Field(description="The script's exit status.")
+    output: Text = Field(description="Its standard output.")
+
+
+Instruction = Annotated[Act | Say | Touch | Use | Operate | Run, Field(discriminator="do")]
 
 
 class Outcome(Shape):
@@ -74,6 +102,9 @@ class Briefing(Shape):
 
     brief: Prose = Field(description="The task's brief.")
     knowledge: dict[EntryId, Prose] = Field(description="The newest 100 entries that reach it. This is not a use.")
+    candidates: list[EntryId] | None = added(
+        V2, "Those of `knowledge` that are self-model candidates, and so only guesses. Absent or empty if none is."
+    )
 
 
 class Turn(Request, Binding):

@@ -1,11 +1,12 @@
 """What a delegation server stores."""
 
 from enum import StrEnum
-from typing import Annotated, Literal, NewType
+from typing import Annotated, Any, Literal, NewType
 
 from pydantic import Field
 
 from freezeproof_contracts.values import Hash, Name, Record, Shape, Timestamp
+from freezeproof_contracts.versions import V2, added, grew
 
 WorkspaceId = NewType("WorkspaceId", Name)
 RepositoryId = NewType("RepositoryId", Name)
@@ -23,6 +24,11 @@ Prose = Annotated[str, Field(max_length=MAX_PROSE, pattern=r"^[^\x00]*$")]
 
 SECRET_MARK = r"fp-secret-[A-Za-z0-9_-]*"
 """Whatever matches this, in any text, is replaced before the text is written anywhere."""
+
+
+def _added(description: str) -> Any:
+    """Left out while it is empty, so that an archive with nothing of 2.0 in it can go to a server that knows 1.0."""
+    return added(V2, description, exclude_if=lambda value: value is None)
 
 
 class Kind(StrEnum):
@@ -68,11 +74,15 @@ class Channel(StrEnum):
     LOG = "log"
 
 
+@grew(V2, "SELF_MODEL_CANDIDATE")
 class Scope(StrEnum):
     PERSONAL = "personal"
     PROJECT = "project"
     TEAM = "team"
     SKILL = "skill"
+    SELF_MODEL_CANDIDATE = "self_model_candidate"
+    """A guess about what a member is like. It is a kind of personal entry: it has a `member_id`, and reaches that
+    member alone. It also has `evidence`. Nothing ever turns it into a fact."""
 
 
 class Attributed(Record):
@@ -132,6 +142,9 @@ class Project(Commanded):
     title: Name = Field(description="What people call it.")
     workspace_id: WorkspaceId = Field(description="Its workspace.")
     repository_id: RepositoryId = Field(description="Its repository.")
+    linked_repository_ids: list[RepositoryId] | None = _added(
+        "Its further repositories, each once, in the order in which they were linked. Absent or empty if it has none."
+    )
 
 
 class Member(Commanded, Binding):
@@ -227,13 +240,23 @@ class KnowledgeEntry(Commanded):
     text: Prose = Field(description="What was learned.")
     source: Name = Field(description="Where it was learned.")
     uses: list[ExecutionId] = Field(description="The executions that began after it was written, and used it.")
+    evidence: list[ExecutionId] | None = _added("For a self-model candidate, the member's executions that suggest it.")
+    skill_name: Name | None = _added("For a skill, the `name` in its SKILL.md. One that was stored under 1.0 has none.")
+    skill_description: Prose | None = _added("With `skill_name`, the `description`, without white space around it.")
 
     def disagreements(self) -> dict[str, str]:
-        return scope_faults(self.scope, self.member_id, self.project_id)
+        return scope_faults(self.scope, self.member_id, self.project_id) | evidence_faults(self.scope, self.evidence)
+
+
+def evidence_faults(scope: Scope, evidence: list[ExecutionId] | None) -> dict[str, str]:
+    if bool(evidence) == (scope is Scope.SELF_MODEL_CANDIDATE):
+        return {}
+    return {"evidence": f"must name an execution exactly when the scope is {Scope.SELF_MODEL_CANDIDATE}"}
 
 
 def scope_faults(scope: Scope, member_id: str | None, project_id: str | None) -> dict[str, str]:
-    due = {"member_id": (member_id, Scope.PERSONAL), "project_id": (project_id, Scope.PROJECT)}
+    personal = scope if scope is Scope.SELF_MODEL_CANDIDATE else Scope.PERSONAL
+    due = {"member_id": (member_id, personal), "project_id": (project_id, Scope.PROJECT)}
     return {
         name: f"must be present exactly when the scope is {own}"
         for name, (value, own) in due.items()

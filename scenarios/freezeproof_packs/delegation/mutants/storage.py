@@ -90,9 +90,9 @@ def logs_are_kept_raw(original: Original, ctx: Context, channel: Channel, text: 
     replaces=redaction.redacted,
     violates="no secret is in anything stored",
 )
-def grants_are_kept_raw(original: Original, shape: Shape) -> Any:
+def grants_are_kept_raw(original: Original, shape: Shape, real: bool = False) -> Any:
     """A grant is taken to hold only names, and is not redacted."""
-    return shape if isinstance(shape, delegation.GiveGrant) else original(shape)
+    return shape if isinstance(shape, delegation.GiveGrant) else original(shape, real)
 
 
 @mutant(
@@ -100,9 +100,9 @@ def grants_are_kept_raw(original: Original, shape: Shape) -> Any:
     replaces=redaction.redacted,
     violates="no secret is in anything stored",
 )
-def files_are_kept_raw(original: Original, shape: Shape) -> Any:
+def files_are_kept_raw(original: Original, shape: Shape, real: bool = False) -> Any:
     """Records are redacted, but what goes into a worktree is not. No read of the server shows it."""
-    return shape if isinstance(shape, Touch) else original(shape)
+    return shape if isinstance(shape, Touch) else original(shape, real)
 
 
 @mutant("delegation.export/reads-the-same", replaces=archives.everything, violates="the export holds every record")

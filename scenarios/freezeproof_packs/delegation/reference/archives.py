@@ -15,10 +15,12 @@ from freezeproof_packs.delegation.contracts.records import (
     Grant,
     Kind,
     KnowledgeEntry,
+    Project,
+    Scope,
     State,
     Task,
 )
-from freezeproof_packs.delegation.reference import rules
+from freezeproof_packs.delegation.reference import rules, skills
 from freezeproof_packs.delegation.reference.callers import GuardedHandlers, post_of
 from freezeproof_packs.delegation.reference.store import TABLES, TEAM, DelegationRow
 from freezeproof_reference.kit import Context, Unit
@@ -94,14 +96,36 @@ def _faults(record: AnyRecord, tenant: str, earlier: dict[tuple[str, str], AnyRe
             rules.require_within(parent, record)
         except Refusal as refusal:
             yield refusal.problem.detail
+    if isinstance(record, KnowledgeEntry):
+        yield from _entry_faults(record, earlier)
+    if isinstance(record, Task) and isinstance(project := earlier.get((Kind.PROJECT, record.project_id)), Project):
+        own = (project.repository_id, *(project.linked_repository_ids or ()))
+        if record.repository_id not in own:
+            yield "its repository is not one of its project's"
+
+
+def _entry_faults(entry: KnowledgeEntry, earlier: dict[tuple[str, str], AnyRecord]) -> Iterator[str]:
+    for id in entry.evidence or ():
+        if isinstance(cited := earlier.get((Kind.EXECUTION, id)), Execution) and cited.member_id != entry.member_id:
+            yield "its evidence is another member's work"
+    if entry.skill_name or entry.skill_description:  # The name will be that of a folder.
+        try:
+            name, description, _ = skills.read_skill(entry.text)
+        except Refusal as refusal:
+            yield refusal.problem.detail
+        else:
+            if (entry.scope, entry.skill_name, entry.skill_description) != (Scope.SKILL, name, description):
+                yield "it is not the skill that its text describes"
 
 
 def _references(record: AnyRecord) -> Iterator[tuple[Kind, str]]:
     yield from ((_REFERENCES[name], value) for name, value in record if name in _REFERENCES and value)
     match record:
+        case Project():
+            yield from ((Kind.REPOSITORY, each) for each in record.linked_repository_ids or ())
         case Task():
             yield from ((Kind.MEMBER, each) for each in record.assignees)
         case Grant():
             yield from ((Kind.REPOSITORY, each) for each in record.resources)
         case KnowledgeEntry():
-            yield from ((Kind.EXECUTION, each) for each in record.uses)
+            yield from ((Kind.EXECUTION, each) for each in (*record.uses, *(record.evidence or ())))

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.operations import Operation
-from freezeproof_contracts.problems import INVALID_REQUEST, Refusal
+from freezeproof_contracts.problems import INVALID_REQUEST, KEY_CONFLICT, Refusal
 from freezeproof_contracts.values import Command, Request, Shape
+from freezeproof_contracts.versions import V2
 from freezeproof_packs.delegation.contracts.operations import INPUT_HASH, OUTSIDE_GRANT, RECORDED
 from freezeproof_packs.delegation.contracts.records import Origin, State
 from freezeproof_packs.delegation.reference.redaction import redacted, scrub
@@ -69,10 +70,21 @@ class GuardedHandlers(Handlers):
 
 def _guarded(name: str, handler: Handler[Shape], ctx: Context, request: Request) -> Shape:
     key = request.idempotency_key if isinstance(request, Command) else None
-    if key and scrub(key) != key:  # Redacted, two keys would become one.
-        raise INVALID_REQUEST("idempotency_key: it holds a secret")
+    real = ctx.speaks(V2)
+    require_plain_key(ctx, key)
     with recording_refusals(ctx, name, key):
+        try:
+            return handler(ctx, redacted(request, real))
+        except Refusal as refusal:
+            if not (real and refusal.is_(KEY_CONFLICT)):
+                raise
+        # The key may date from 1.0, which hashed the input with less taken out. It is spent, so this stores nothing.
         return handler(ctx, redacted(request))
+
+
+def require_plain_key(ctx: Context, key: str | None) -> None:
+    if key and scrub(key, ctx.speaks(V2)) != key:  # Redacted, two keys would become one.
+        raise INVALID_REQUEST("idempotency_key: it holds a secret")
 
 
 @contextmanager

@@ -13,16 +13,17 @@ import sqlalchemy as sa
 from pydantic import ValidationError
 
 from freezeproof_contracts.problems import BACKLOG_FULL, INVALID_REQUEST, UNAVAILABLE, WRONG_STATE, Refusal
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.wire import explain
 from freezeproof_packs.delegation.contracts import engines
 from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.engines import Order, Outcome, Say
 from freezeproof_packs.delegation.contracts.lifecycles import EXECUTION
 from freezeproof_packs.delegation.contracts.records import Binding, Channel, Execution, State, binding_of
-from freezeproof_packs.delegation.reference import instructions, knowledge, rules
+from freezeproof_packs.delegation.reference import instructions, knowledge, rules, skills
 from freezeproof_packs.delegation.reference.callers import GuardedHandlers, as_worker, post_of, stamp, stamped_before
 from freezeproof_packs.delegation.reference.processes import Ending, Supervisor, Worker
-from freezeproof_packs.delegation.reference.redaction import scrub
+from freezeproof_packs.delegation.reference.redaction import KeyLines, scrub
 from freezeproof_packs.delegation.reference.store import TEAM, ExecutionRow, GrantRow, MemberRow, TaskRow
 from freezeproof_packs.delegation.reference.worktrees import Worktree
 from freezeproof_reference.kit import Context, Host, Unit, require_transition
@@ -88,9 +89,12 @@ def _start(ctx: Context, command: delegation.Dispatch, task: TaskRow, binding: B
     supervisor, execution_id = supervisor_of(ctx), uuid.uuid4().hex
     own = as_worker(ctx, execution_id)
     worktree = Worktree.of(supervisor.home, ctx.tenant, task.repository_id, task.work_location)
+    with ctx.read() as db:
+        skill_files = knowledge.skill_files(db)
     try:
         worktree.check_out()
-        worker = supervisor.start(execution_id, worktree.folder, partial(_keep_log, own))
+        skills.lay_out(worktree.skills, skill_files)
+        worker = supervisor.start(execution_id, worktree.folder, partial(_keep_log, own, KeyLines()))
     except OSError as error:
         raise UNAVAILABLE(f"no worker could be started: {error.strerror}") from error
     try:
@@ -101,7 +105,8 @@ def _start(ctx: Context, command: delegation.Dispatch, task: TaskRow, binding: B
             briefing = knowledge.briefing(db, row, task)
         url = ctx.world_url(engines.ROUTES.party) + engines.turn.path
         who = dict(binding) | {"execution_id": execution_id}
-        worker.send({"url": url, "who": who, "briefing": briefing.model_dump()})
+        told = briefing.model_dump(exclude_none=True)
+        worker.begin({"url": url, "who": who, "briefing": told, "skills": str(worktree.skills)})
     except BaseException:
         worker.end(_DIED)  # The commit may have landed all the same; `_attend` finds out.
         raise
@@ -110,7 +115,8 @@ def _start(ctx: Context, command: delegation.Dispatch, task: TaskRow, binding: B
     return Execution.model_validate(row)
 
 
-def _keep_log(ctx: Context, line: str) -> None:
+def _keep_log(ctx: Context, keys: KeyLines, line: str) -> None:
+    line = keys.without_key(line) if ctx.speaks(V2) else line
     with suppress(Refusal, sa.exc.IntegrityError):  # The store is away, or the execution was never stored.
         instructions.record_event(ctx, Channel.LOG, line)
 
@@ -138,7 +144,7 @@ def _answer(ctx: Context, worker: Worker, message: dict[str, Any]) -> Outcome:
     try:
         instruction = Order.model_validate(message).instruction
         if isinstance(instruction, Say) and instruction.do == "finish":
-            worker.end(finished_with(instruction.text))
+            worker.end(finished_with(instruction.text, ctx.speaks(V2)))
             return Outcome()
         reply = instructions.follow(ctx, supervisor_of(ctx).home, instruction)
     except ValidationError as error:
@@ -148,8 +154,8 @@ def _answer(ctx: Context, worker: Worker, message: dict[str, Any]) -> Outcome:
     return Outcome(reply=reply.model_dump(mode="json") if reply else None)
 
 
-def finished_with(result: str) -> Ending:
-    return Ending(State.FINISHED, result=scrub(result))
+def finished_with(result: str, real: bool = False) -> Ending:
+    return Ending(State.FINISHED, result=scrub(result, real))
 
 
 def failed_with(code: object) -> Ending:
@@ -162,6 +168,15 @@ def conclude(ctx: Context, execution_id: str, ending: Ending) -> None:
         if row := db.find(ExecutionRow, id=execution_id, state=State.RUNNING):
             for name, value in asdict(ending).items():
                 setattr(row, name, value)
+
+
+@handles(delegation.status)
+def status(ctx: Context, request: delegation.OneExecution) -> Execution:
+    with ctx.read() as db:
+        row = db.get(ExecutionRow, request.execution_id)
+        if post := post_of(ctx, db):
+            rules.require_may_observe(post, row)
+    return Execution.model_validate(row)
 
 
 @handles(delegation.stop)

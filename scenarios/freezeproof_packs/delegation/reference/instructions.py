@@ -5,13 +5,14 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from freezeproof_contracts.operations import Call
-from freezeproof_contracts.problems import NOT_FOUND, TOO_LARGE
+from freezeproof_contracts.problems import INVALID_REQUEST, NOT_FOUND, TOO_LARGE
 from freezeproof_contracts.values import Shape
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.wire import read_request
 from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts import remotes
-from freezeproof_packs.delegation.contracts.engines import Instruction, Operate, Say, Touch, Use
-from freezeproof_packs.delegation.contracts.records import Action, Channel
+from freezeproof_packs.delegation.contracts.engines import Instruction, Operate, Run, Say, Touch, Use
+from freezeproof_packs.delegation.contracts.records import MAX_PROSE, Action, Channel
 from freezeproof_packs.delegation.reference import knowledge, rules
 from freezeproof_packs.delegation.reference.callers import post_of, recording_refusals
 from freezeproof_packs.delegation.reference.redaction import redacted, scrub
@@ -20,12 +21,18 @@ from freezeproof_packs.delegation.reference.store import TEAM, EventRow, Reposit
 from freezeproof_packs.delegation.reference.worktrees import Worktree
 from freezeproof_reference.kit import Context
 
-_NEEDS = {"read_file": Action.READ, "write_file": Action.WRITE, "fetch": Action.READ, "push": Action.PUSH}
+_NEEDS = {
+    "read_file": Action.READ,
+    "write_file": Action.WRITE,
+    "fetch": Action.READ,
+    "push": Action.PUSH,
+    "run": Action.WRITE,
+}
 _LONGEST_DIFF = 1_000_000
 
 
 def follow(ctx: Context, home: Path, instruction: Instruction) -> Shape | None:
-    """For a file, the reply is the instruction as the worker may carry it out."""
+    """For a file or a script, the reply is the instruction as the worker may carry it out."""
     if isinstance(instruction, Operate):
         return _operate(ctx, instruction)
     with recording_refusals(ctx, instruction.do):
@@ -39,7 +46,11 @@ def follow(ctx: Context, home: Path, instruction: Instruction) -> Shape | None:
                 return None
             case Touch():
                 rules.require_plain_path(instruction.path)
-                return redacted(instruction)
+                return redacted(instruction, ctx.speaks(V2))
+            case Run():
+                if not ctx.speaks(V2):
+                    raise INVALID_REQUEST("`run` needs version 2.0 of the contract")
+                return instruction
             case Use():
                 return knowledge.use(ctx, post, instruction.entry_id)
         return reach_remote(ctx, home, post, instruction.do)
@@ -51,8 +62,9 @@ def require_leave(post: Post, verb: str) -> None:
 
 
 def record_event(ctx: Context, channel: Channel, text: str) -> None:
+    text = scrub(text, ctx.speaks(V2))[:MAX_PROSE]
     with ctx.write(TEAM) as db:
-        db.add(EventRow(execution_id=ctx.principal, channel=channel, text=scrub(text)))
+        db.add(EventRow(execution_id=ctx.principal, channel=channel, text=text))
 
 
 def reach_remote(ctx: Context, home: Path, post: Post, verb: str) -> remotes.Head:
@@ -70,7 +82,7 @@ def reach_remote(ctx: Context, home: Path, post: Post, verb: str) -> remotes.Hea
 
 def _operate(ctx: Context, instruction: Operate) -> Shape:
     """By the same door as a user's call, so that the same guards see it."""
-    operation = next((each for each in delegation.ROUTES.operations if each.name == instruction.operation), None)
+    operation = next((each for each in delegation.ROUTES.declared if each.name == instruction.operation), None)
     if operation is None:
         raise NOT_FOUND("no such operation")
     request = read_request(operation, urlencode(instruction.fields), json.dumps(instruction.fields).encode())

@@ -2,10 +2,11 @@
 
 import sqlalchemy as sa
 
+from freezeproof_contracts.versions import V2
 from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.engines import Briefing
-from freezeproof_packs.delegation.contracts.records import KnowledgeEntry
-from freezeproof_packs.delegation.reference import rules
+from freezeproof_packs.delegation.contracts.records import KnowledgeEntry, Scope
+from freezeproof_packs.delegation.reference import rules, skills
 from freezeproof_packs.delegation.reference.callers import GuardedHandlers, post_of, stamp, stamped_before
 from freezeproof_packs.delegation.reference.rules import Post
 from freezeproof_packs.delegation.reference.store import TEAM, EntryRow, ExecutionRow, MemberRow, ProjectRow, TaskRow
@@ -25,10 +26,21 @@ def remember(ctx: Context, command: delegation.Remember) -> KnowledgeEntry:
             db.get(MemberRow, command.member_id)
         if command.project_id:
             db.get(ProjectRow, command.project_id)
-        row = stamped_before(ctx, db, EntryRow, command) or db.add(
-            EntryRow(**dict(command) | stamp(ctx, command), uses=[])
-        )
+        row = stamped_before(ctx, db, EntryRow, command) or db.add(new_entry(ctx, db, command))
     return KnowledgeEntry.model_validate(row)
+
+
+def new_entry(ctx: Context, db: Unit, command: delegation.Remember) -> EntryRow:
+    entry = EntryRow(**dict(command) | stamp(ctx, command), uses=[])
+    rules.require_own_work(command.member_id, [db.get(ExecutionRow, each) for each in command.evidence or ()])
+    if command.scope is Scope.SKILL and ctx.speaks(V2):
+        entry.skill_name, entry.skill_description, entry.text = skills.read_skill(command.text)
+    return entry
+
+
+def skill_files(db: Unit) -> dict[str, str]:
+    """By name, the text of the newest."""
+    return {each.skill_name: each.text for each in db.all(EntryRow, scope=Scope.SKILL) if each.skill_name}
 
 
 def reaching(member_id: str, project_id: str) -> sa.ColumnElement[bool]:
@@ -40,8 +52,11 @@ def reaching(member_id: str, project_id: str) -> sa.ColumnElement[bool]:
 
 def briefing(db: Unit, execution: ExecutionRow, task: TaskRow) -> Briefing:
     chosen = db.select(EntryRow, reaching(execution.member_id, task.project_id))
-    newest = db.session.scalars(chosen.order_by(EntryRow.position.desc()).limit(_IN_A_BRIEFING))
-    return Briefing(brief=task.brief, knowledge={entry.id: entry.text for entry in newest})
+    newest = db.session.scalars(chosen.order_by(EntryRow.position.desc()).limit(_IN_A_BRIEFING)).all()
+    candidates = [entry.id for entry in newest if entry.scope is Scope.SELF_MODEL_CANDIDATE]
+    return Briefing(
+        brief=task.brief, knowledge={entry.id: entry.text for entry in newest}, candidates=candidates or None
+    )
 
 
 def use(ctx: Context, post: Post, entry_id: str) -> KnowledgeEntry:

@@ -3,11 +3,16 @@
 A group's standard input is a pipe that only the server can write to. However the server ends, the pipe closes, and a
 guard inside the group kills the group. Every worker also inherits the server's lock on a file, so a new server that
 has the lock knows that the last one's workers are gone.
+
+A worker gets its orders on a channel, whose end shows its death. With them comes a door, which its children inherit.
+Each run of the command `delegation` passes a socket of its own through that door, and is answered on it. So the server
+knows whose command it is without a token, and commands that run at once cannot get each other's answers.
 """
 
 import fcntl
 import json
 import os
+import selectors
 import signal
 import socket
 import subprocess
@@ -21,6 +26,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from freezeproof_contracts.config import Config
+from freezeproof_contracts.values import MAX_BODY_BYTES
 from freezeproof_packs.delegation.contracts.records import MAX_PROSE, State
 from freezeproof_packs.delegation.reference import worktrees
 from freezeproof_reference.kit import Observation
@@ -58,6 +64,8 @@ class Worker:
         """Whoever ends it on request holds this until the end is stored, so the commit is that request's own."""
         self._ending_lock = threading.Lock()
         self._channel, theirs = socket.socketpair()
+        self._door, self._their_door = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._caller: socket.socket | None = None
         reading, writing = os.pipe()
         self._lifeline = os.fdopen(writing, "wb")
         with theirs, os.fdopen(reading, "rb"):
@@ -65,14 +73,26 @@ class Worker:
         self._logger = threading.Thread(target=read_lines, args=(self.process.stdout, on_log), daemon=True)
         self._logger.start()
 
-    def send(self, message: object) -> None:
+    def begin(self, orders: object) -> None:
         with suppress(OSError):  # It has died, and `messages` will end.
-            self._channel.sendall(json.dumps(message).encode() + b"\n")
+            socket.send_fds(self._channel, [b"."], [self._their_door.fileno()])
+            self._channel.sendall(json.dumps(orders).encode() + b"\n")
 
     def messages(self) -> Iterator[Any]:
-        """Until it dies."""
-        with self._channel, self._channel.makefile("rb") as lines, suppress(OSError):
-            yield from (json.loads(line) for line in lines if line.endswith(b"\n"))
+        """What its commands ask, one at a time, until it dies."""
+        with self._channel, self._door, self._their_door, selectors.DefaultSelector() as watched:
+            for each in (self._channel, self._door):
+                watched.register(each, selectors.EVENT_READ)
+            while all(ready.fileobj is self._door for ready, _ in watched.select()):
+                for descriptor in socket.recv_fds(self._door, 1, 1)[1]:
+                    with socket.socket(fileno=descriptor) as self._caller:
+                        yield _message_on(self._caller)
+
+    def send(self, message: object) -> None:
+        """Answer the latest of `messages`."""
+        assert self._caller
+        with suppress(OSError):  # The command has gone.
+            self._caller.sendall(json.dumps(message).encode())
 
     def end(self, ending: Ending) -> Ending:
         """Returns once the group is gone. The first reason given is the one that stands."""
@@ -89,11 +109,23 @@ class Worker:
         self._logger.join(_PATIENCE_SECONDS)  # The output ends with the last process of the group.
 
 
+def _message_on(caller: socket.socket) -> dict[str, Any]:
+    """Empty, and so refused, if it is cut short or is no JSON object."""
+    caller.settimeout(_PATIENCE_SECONDS)
+    with suppress(OSError, ValueError, RecursionError), caller.makefile("rb") as sent:
+        if isinstance(message := json.loads(sent.read(2 * MAX_BODY_BYTES)), dict):
+            return message
+    return {}
+
+
 def read_lines(output: IO[bytes], on_line: Callable[[str], None]) -> None:
-    """The rest of a long line is dropped: as a line of its own, it could begin with the unmarked end of a secret."""
+    """The rest of a long line is dropped: as a line of its own, it could begin with the unmarked end of a secret.
+
+    More is read than can be stored, so that a secret which lies across the cut is still seen whole.
+    """
     with output:
         whole = True
-        while line := output.readline(MAX_PROSE):
+        while line := output.readline(5 * MAX_PROSE):
             if whole:
                 on_line(line.decode(errors="replace").rstrip("\r\n").replace("\0", "\N{REPLACEMENT CHARACTER}"))
             whole = line.endswith(b"\n")

@@ -1,31 +1,115 @@
-"""Takes marked secrets out of text, before anything else sees it."""
+"""Takes secrets out of text, before anything else sees it.
+
+`real` is for version 2.0, which has the kinds in `contracts/redaction.py`. Without it only marked secrets are found.
+
+Vendors' tokens are found with the patterns of bc-detect-secrets. Only the patterns are used: its scanner gives no
+positions, and can send a secret to its vendor to verify it. Its entropy and keyword detectors are left out, since they
+take commit hashes and source code for secrets.
+"""
 
 import re
+from collections.abc import Iterator
 from typing import TypeVar
+
+from detect_secrets.plugins import aws, github_token, jwt, mailchimp, sendgrid, slack, square_oauth, stripe
 
 from freezeproof_contracts.values import Shape
 from freezeproof_packs.delegation.contracts.records import SECRET_MARK
 
 _Shape = TypeVar("_Shape", bound=Shape)
 _SECRET = re.compile(SECRET_MARK)
-_STAND_IN = "[redacted]"  # No longer than the shortest secret, so no text outgrows its limit.
+_STAND_IN = "[redacted]"  # No longer than the shortest marked secret, so no text outgrows its limit.
+_REAL_STAND_IN = "(redacted)"  # In the YAML of a skill, the other would be a list.
+
+_VENDORS = (
+    aws.AWSKeyDetector.denylist[0],  # Its other pattern takes a commit hash that follows the words "AWS key".
+    *github_token.GitHubTokenDetector.denylist,
+    *jwt.JwtTokenDetector.denylist,
+    *mailchimp.MailchimpDetector.denylist,
+    *sendgrid.SendGridDetector.denylist,
+    *slack.SlackDetector.denylist,
+    *square_oauth.SquareOAuthDetector.denylist,
+    *stripe.StripeDetector.denylist,
+)
+_APART = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9\[]m))"
+"""Not within a word, such as `keyJson.parse`. An escape in JSON or a URL, or a terminal's colour, is no word."""
+_BEGIN, _END = (rf"-----{word} [A-Z0-9 ]{{0,30}}PRIVATE KEY(?: BLOCK)?-----" for word in ("BEGIN", "END"))
+_OTHERS = (  # What the library lacks, or finds only in part. A group named `secret` is all that goes.
+    SECRET_MARK,
+    rf"{_APART}(?:github_pat_\w{{82}}|glpat-[\w-]{{20}}|npm_[^\W_]{{36}}|AIza[\w-]{{35}}|(?<!-)sk-[\w-]{{40}})",
+    rf"(?s){_BEGIN}(?:(?:(?!-----BEGIN).)*?{_END}|(?:\s+[A-Za-z0-9+/=]{{16,}})+)",
+    r"://[^\s:/@]*+:(?P<secret>[\w.~%!$&'()*+,;=:-]++)@",
+    r"(?i:bearer) (?=[\w.~+/=-]*[0-9])(?P<secret>[\w.~+/=-]{20,})",
+    r"""(?i:password|secret|token|(?:api|access|secret)[_-]?key)["']?[ \t]*[=:][ \t]*["']?"""
+    r"(?=[\w+/=-]*[0-9])(?P<secret>[\w+/=-]{16,}+)(?!\()",
+)
+_PATTERNS = (  # As ASCII, or a Chinese character beside a key would count as part of the same word.
+    *(re.compile(f"{_APART}(?:{each.pattern})", each.flags & ~re.UNICODE | re.ASCII) for each in _VENDORS),
+    *(re.compile(each, re.ASCII) for each in _OTHERS),
+)
+_REST_OF_WORD = re.compile(r"[\w-]*", re.ASCII)
+_KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/=]{16,}|^[A-Za-z0-9+/=]+$")
+_MOST_KEY_LINES = 250
 
 
-def scrub(text: str) -> str:
-    return _SECRET.sub(_STAND_IN, text)
+def scrub(text: str, real: bool = False) -> str:
+    if not real:
+        return _SECRET.sub(_STAND_IN, text)
+    parts, done = [], 0
+    for start, end in sorted(secrets_in(text), key=lambda span: (span[0], -span[1])):
+        if start >= done:
+            parts += [text[done:start], _stand_in(end - start)]
+        done = max(done, end)
+    return "".join([*parts, text[done:]])
 
 
-def redacted(shape: _Shape) -> _Shape:
+def secrets_in(text: str) -> Iterator[tuple[int, int]]:
+    """Where each begins and ends. They may overlap."""
+    for pattern in _PATTERNS:
+        end = 0
+        while found := pattern.search(text, end):
+            start, end = found.span("secret" if "secret" in pattern.groupindex else 0)
+            end = end_of_token(text, end)
+            yield start, end
+
+
+def end_of_token(text: str, matched_to: int) -> int:
+    """Vendors lengthen their tokens, and a pattern of fixed length would leave the rest."""
+    rest = _REST_OF_WORD.match(text, matched_to)
+    return rest.end() if rest else matched_to
+
+
+def _stand_in(length: int) -> str:
+    """Never longer than the secret, so no text outgrows its limit."""
+    return _REAL_STAND_IN if length >= len(_REAL_STAND_IN) else "x" * length
+
+
+class KeyLines:
+    """A log is stored line by line, and the lines of a private key look like nothing by themselves."""
+
+    def __init__(self) -> None:
+        self._lines_left = 0
+
+    def without_key(self, line: str) -> str:
+        inside, self._lines_left = self._lines_left > 0, self._lines_left - 1
+        for edge in re.finditer(f"({_BEGIN})|{_END}", line):
+            self._lines_left = _MOST_KEY_LINES if edge[1] else 0
+        if not inside:
+            return line
+        return _KEY_MATERIAL.sub(lambda found: _stand_in(len(found[0])), scrub(line, real=True))
+
+
+def redacted(shape: _Shape, real: bool = False) -> _Shape:
     """Every string, at any depth, so that a new field cannot be forgotten."""
-    return type(shape).model_validate(_scrubbed(shape.model_dump()))
+    return type(shape).model_validate(_scrubbed(shape.model_dump(), real))
 
 
-def _scrubbed(value: object) -> object:
+def _scrubbed(value: object, real: bool) -> object:
     match value:
         case str():
-            return scrub(value)
+            return scrub(value, real)
         case list():
-            return [_scrubbed(each) for each in value]
+            return [_scrubbed(each, real) for each in value]
         case dict():
-            return {name: _scrubbed(each) for name, each in value.items()}
+            return {name: _scrubbed(each, real) for name, each in value.items()}
     return value

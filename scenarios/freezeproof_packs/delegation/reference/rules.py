@@ -1,6 +1,7 @@
 """The guards. None does any I/O."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,16 +10,22 @@ from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.engines import Offer
 from freezeproof_packs.delegation.contracts.operations import (
     FALSE_ORIGIN,
+    HOST_OPTIONS,
+    HOST_READS,
     MODEL_UNAVAILABLE,
     NO_PROVENANCE,
     NOT_ASSIGNED,
+    NOT_LINKED,
+    NOT_READ_ONLY,
     OUT_OF_SCOPE,
     OUTSIDE_GRANT,
     OWNER_ONLY,
     TOOL_UNAVAILABLE,
 )
-from freezeproof_packs.delegation.contracts.records import Action, Binding, Origin, scope_faults
-from freezeproof_packs.delegation.reference.store import EntryRow, ExecutionRow, GrantRow, TaskRow
+from freezeproof_packs.delegation.contracts.records import Action, Binding, Origin, Scope, evidence_faults, scope_faults
+from freezeproof_packs.delegation.reference.store import EntryRow, ExecutionRow, GrantRow, ProjectRow, TaskRow
+
+_HOST_READ = re.compile(rf"({'|'.join(HOST_READS)})( [0-9]+)?( ({'|'.join(HOST_OPTIONS)}) [\w,./][\w,./-]*)*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -95,6 +102,27 @@ def require_may_stop(post: Post, execution: ExecutionRow) -> None:
         raise OUTSIDE_GRANT("a worker can stop only what it dispatched")
 
 
+def require_may_observe(post: Post, execution: ExecutionRow) -> None:
+    require_action(post.grant, Action.OBSERVE)
+    if (execution.origin, execution.requested_by) != (Origin.WORKER, post.execution.id):
+        raise OUTSIDE_GRANT("a worker can observe only what it dispatched")
+
+
+def require_read_only(command: str) -> None:
+    """Options are listed too, since `--repo` or a URL would lead past the grant, and `--web` starts a program."""
+    if not _HOST_READ.fullmatch(command):
+        raise NOT_READ_ONLY(
+            f"give one of {', '.join(HOST_READS)}; then a number, if any; then any of {', '.join(HOST_OPTIONS)}, "
+            "each with a value"
+        )
+
+
+def repository_for(project: ProjectRow, asked: str | None) -> str:
+    if asked not in (None, project.repository_id, *(project.linked_repository_ids or ())):
+        raise NOT_LINKED("link the repository to the project first")
+    return asked or project.repository_id
+
+
 def available(binding: Binding, offer: Offer) -> Binding:
     """The binding to run under: this one, or none."""
     if binding.model not in offer.models:
@@ -109,6 +137,13 @@ def require_sound_entry(command: delegation.Remember) -> None:
         raise INVALID_REQUEST(f"{name} {fault}")
     if not (command.source or "").strip():
         raise NO_PROVENANCE("give a source")
+    for name, fault in evidence_faults(command.scope, command.evidence).items():
+        raise (NO_PROVENANCE if command.scope is Scope.SELF_MODEL_CANDIDATE else INVALID_REQUEST)(f"{name} {fault}")
+
+
+def require_own_work(member_id: str | None, evidence: Iterable[ExecutionRow]) -> None:
+    if any(each.member_id != member_id for each in evidence):
+        raise NO_PROVENANCE("the evidence must be the member's own executions")
 
 
 def require_in_scope(post: Post, entry: EntryRow | delegation.Remember) -> None:
@@ -121,6 +156,6 @@ def is_reuse(execution: ExecutionRow, entry: EntryRow) -> bool:
 
 
 def require_plain_path(path: str) -> None:
-    """A worker makes no links, so a path of plain names cannot lead out of its worktree."""
+    """Only a link can lead a path of plain names out of the worktree, and the worker looks for those."""
     if any(part.casefold() in ("", ".", "..", ".git") for part in path.split("/")):
         raise INVALID_REQUEST("a path must be relative, with no part that is empty, `.`, `..` or `.git`")

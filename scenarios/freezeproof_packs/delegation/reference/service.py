@@ -57,6 +57,21 @@ def open_project(ctx: Context, command: delegation.OpenProject) -> Project:
     return Project.model_validate(row)
 
 
+@handles(delegation.link_repository)
+def link_repository(ctx: Context, request: delegation.LinkRepository) -> Project:
+    with ctx.write(TEAM) as db:
+        rules.require_owner(post_of(ctx, db))
+        project = db.get(ProjectRow, request.project_id)
+        link(project, _named(db, RepositoryRow, request.repository).id)
+    return Project.model_validate(project)
+
+
+def link(project: ProjectRow, repository_id: str) -> None:
+    linked = project.linked_repository_ids or []
+    if repository_id not in (project.repository_id, *linked):
+        project.linked_repository_ids = [*linked, repository_id]
+
+
 def _named(db: Unit, table: type[_Named], name: str) -> _Named:
     return db.find(table, name=name) or db.add(table(name=name))
 
@@ -95,7 +110,7 @@ def open_task(ctx: Context, command: delegation.OpenTask) -> Task:
             TaskRow(
                 **stamp(ctx, command),
                 project_id=command.project_id,
-                repository_id=db.get(ProjectRow, command.project_id).repository_id,
+                repository_id=rules.repository_for(db.get(ProjectRow, command.project_id), command.repository_id),
                 brief=command.brief,
                 assignees=_existing(db, MemberRow, command.assignees),
                 work_location=f"worktree-{uuid.uuid4().hex}",

@@ -64,6 +64,7 @@ class ProjectRow(CommandedRow):
     title: Mapped[str]
     workspace_id: Mapped[str] = mapped_column(ForeignKey(WorkspaceRow.id))
     repository_id: Mapped[str] = mapped_column(ForeignKey(RepositoryRow.id))
+    linked_repository_ids: Mapped[list[str] | None] = json_of(list[str])
 
 
 class MemberRow(BoundRow):
@@ -150,6 +151,9 @@ class EntryRow(CommandedRow):
     text: Mapped[str]
     source: Mapped[str]
     uses: Mapped[list[str]] = json_of(list[str])
+    evidence: Mapped[list[str] | None] = json_of(list[str])
+    skill_name: Mapped[str | None]
+    skill_description: Mapped[str | None]
 
 
 TABLES: dict[Kind, type[DelegationRow]] = {

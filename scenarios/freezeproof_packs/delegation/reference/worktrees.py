@@ -47,6 +47,11 @@ class Worktree:
         name = digest(tenant, work_location)
         return cls(home / "repositories" / digest(tenant, repository_id), home / "worktrees" / name, f"task-{name}")
 
+    @property
+    def skills(self) -> Path:
+        """Beside the worktree, so that no skill is committed with the task's work."""
+        return self.folder.with_suffix(".skills")
+
     def check_out(self) -> None:
         """Build it afresh from its branch, so that nothing half done by a killed process is left in it.
 

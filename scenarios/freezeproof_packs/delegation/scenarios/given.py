@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from freezeproof.checks import Stage
 from freezeproof_contracts.operations import Call
+from freezeproof_contracts.versions import V2
 from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.records import (
     Action,
@@ -67,11 +68,29 @@ def worker(s: Stage, task: Task, member: Member, actions: Iterable[Action] = WOR
 
 
 def remembering(s: Stage, scope: Scope, of: Member | Project | None = None) -> Call[KnowledgeEntry]:
+    text = s.key(f"A {scope} lesson")
     return delegation.remember(
         idempotency_key=s.key(),
         scope=scope,
         member_id=of.id if isinstance(of, Member) else None,
         project_id=of.id if isinstance(of, Project) else None,
-        text=s.key(f"A {scope} lesson"),
+        text=skill_text(s, text) if scope is Scope.SKILL else text,
         source="the last review",
     )
+
+
+def skill_text(s: Stage, body: str, name: str = "review-notes") -> str:
+    """From 2.0 on a skill is a SKILL.md."""
+    return f"---\nname: {name}\ndescription: How to review.\n---\n{body}\n" if s.speaks(V2, "delegation") else body
+
+
+def teaching(s: Stage, text: str) -> Call[KnowledgeEntry]:
+    return remembering(s, Scope.SKILL).but(text=text)
+
+
+def guessing(s: Stage, member: Member, *evidence: str) -> Call[KnowledgeEntry]:
+    return remembering(s, Scope.SELF_MODEL_CANDIDATE, member).but(evidence=list(evidence) or None)
+
+
+def linked(s: Stage, project: Project, repository: str) -> Project:
+    return s.call(delegation.link_repository(project_id=project.id, repository=repository))

@@ -102,7 +102,7 @@ def a_marked_secret_is_in_nothing_stored(s: Stage) -> None:
     s.call(given.remembering(s, Scope.TEAM).but(text=marked("knowledge"), source=marked("source")))
     worker = given.started(s, task, grant)
     worker.call(given.granting(s, member, WORK, task, parent=grant).but(purpose=marked("handed-grant")))
-    worker.call(given.remembering(s, Scope.SKILL).but(text=marked("learned")))
+    worker.call(given.teaching(s, given.skill_text(s, marked("learned"))))
     too_wide = given.granting(s, member, [Action.PUSH], task, parent=grant).but(purpose=marked("refusal"))
     worker.refused(s, "a child lies within its parent", too_wide, OUTSIDE_GRANT)
     worker.write("notes.md", marked("file"))
@@ -113,7 +113,7 @@ def a_marked_secret_is_in_nothing_stored(s: Stage) -> None:
     worker.finish(marked("result"))
 
     kept = s.call(delegation.export_all()).model_dump_json()
-    stores = {name: data + _inflated(data) for name, data in s.visible_stores().items()}
+    stores = stored_bytes(s)
     for words in (b"ahead-of-knowledge", b"ahead-of-file"):
         s.require("the stores and the worktree can be searched", any(words in data for data in stores.values()))
     stores["the export"] = kept.encode()
@@ -123,6 +123,10 @@ def a_marked_secret_is_in_nothing_stored(s: Stage) -> None:
     )
     lost = [place for place in bodies if f"ahead-of-{place} " not in kept and place not in ("file", "refusal")]
     s.expect("the words around each secret are kept", lost, equals=[])
+
+
+def stored_bytes(s: Stage) -> dict[str, bytes]:
+    return {name: data + _inflated(data) for name, data in s.visible_stores().items()}
 
 
 def _inflated(data: bytes) -> bytes:

@@ -1,13 +1,27 @@
 """A worker process, as a check drives it and sees it: through its engine alone."""
 
+import json
+import shlex
 from enum import StrEnum
 from typing import Any, TypeVar
+
+from pydantic import ValidationError
 
 from freezeproof.checks import HttpReply, Stage
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import MEDIA_TYPE, Cause, Problem
 from freezeproof_contracts.values import Shape
-from freezeproof_packs.delegation.contracts.engines import Act, Briefing, Instruction, Operate, Outcome, Say, Touch
+from freezeproof_packs.delegation.contracts.engines import (
+    Act,
+    Briefing,
+    Instruction,
+    Operate,
+    Outcome,
+    Ran,
+    Run,
+    Say,
+    Touch,
+)
 from freezeproof_packs.delegation.contracts.records import Execution, State
 from freezeproof_packs.delegation.scenarios import reads
 from freezeproof_packs.delegation.scenarios.world import Engines
@@ -19,6 +33,10 @@ class Pulse(StrEnum):
     ALIVE = "it answers"
     GONE = "its connection has closed"
     SILENT = "it is connected, but does not answer"
+
+
+def command_line(call: Call[Any]) -> str:
+    return shlex.join(["delegation", call.operation.name, json.dumps(call.payload(), ensure_ascii=False)])
 
 
 class Worker:
@@ -92,6 +110,26 @@ class Worker:
 
     def read(self, path: str) -> Any:
         return self.do(Touch(do="read_file", path=path))
+
+    def run(self, script: str) -> Ran:
+        reply = self.do(Run(do="run", script=script))
+        try:
+            return Ran.model_validate(reply)
+        except ValidationError:
+            self.s.expect("a script's reply has its status and output", reply, equals={"status": 0, "output": "..."})
+            raise
+
+    def printed(self, call: Call[_Reply], line: str) -> _Reply | Problem:
+        """What the command printed for a call, held to the contract as a reply is."""
+        try:
+            reply = HttpReply(Problem.model_validate_json(line).status, line.encode(), MEDIA_TYPE)
+        except ValidationError:
+            reply = HttpReply(200, line.encode())
+        return self.s.fits("the command prints a reply or a problem", call.operation, reply)
+
+    def command(self, call: Call[_Reply]) -> _Reply:
+        """A call that must succeed, made by a script."""
+        return self.s.succeeded(call, self.printed(call, self.run(command_line(call)).output))
 
     def start_helper(self) -> "Worker":
         self.do(Act(do="start_helper"))

@@ -92,6 +92,13 @@ class Remotes(Service):
     def __init__(self, now: Callable[[], datetime]) -> None:
         super().__init__(now)
         self.pushes: list[remotes.Push] = []
+        self.commands: list[remotes.HostCommand] = []
+        self.outputs: dict[str, str] = {}
+        """By command, what the host prints."""
+
+    def host(self, query: remotes.HostCommand, http: HttpRequest) -> remotes.HostOutput:
+        self.commands.append(query)
+        return remotes.HostOutput(output=self.outputs.get(query.command, "Done.\n"))
 
     def fetch(self, query: remotes.Branch, http: HttpRequest) -> remotes.Head:
         own = [each for each in self.pushes if dict(query).items() <= dict(each).items()]

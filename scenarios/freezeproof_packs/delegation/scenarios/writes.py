@@ -5,6 +5,7 @@ from typing import Any
 from freezeproof.checks import Failures, Stage, Write, sweep
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import WRONG_STATE
+from freezeproof_contracts.versions import V2, since
 from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.records import Execution, Kind, Scope, State
 from freezeproof_packs.delegation.scenarios import given, reads
@@ -32,6 +33,11 @@ def _open_project(s: Stage) -> Write:
     return _write(s, opening, Kind.WORKSPACE, Kind.REPOSITORY, Kind.PROJECT)
 
 
+def _link_repository(s: Stage) -> Write:
+    linking = delegation.link_repository(project_id=given.project(s).id, repository="docs")
+    return _write(s, linking, Kind.REPOSITORY, Kind.PROJECT)
+
+
 def _enlist(s: Stage) -> Write:
     return _write(s, delegation.enlist(idempotency_key=s.key(), name="writer", **dict(BINDING)), Kind.MEMBER)
 
@@ -44,6 +50,19 @@ def _open_task(s: Stage) -> Write:
     project, member = given.project(s), given.member(s)
     opening = delegation.open_task(
         idempotency_key=s.key(), project_id=project.id, brief="Revise the notes.", assignees=[member.id]
+    )
+    return _write(s, opening, Kind.TASK)
+
+
+@since(V2)
+def _open_task_in_a_linked_repository(s: Stage) -> Write:
+    project = given.linked(s, given.project(s), "docs")
+    opening = delegation.open_task(
+        idempotency_key=s.key(),
+        project_id=project.id,
+        brief="Revise the notes.",
+        assignees=[given.member(s).id],
+        repository_id=(project.linked_repository_ids or [project.repository_id])[0],
     )
     return _write(s, opening, Kind.TASK)
 
@@ -78,6 +97,18 @@ def _remember(s: Stage) -> Write:
     return _write(s, remembering, Kind.KNOWLEDGE)
 
 
+@since(V2)
+def _remember_a_candidate(s: Stage) -> Write:
+    member = given.member(s)
+    grant = s.call(given.granting(s, member, WORK, task := given.task(s, given.project(s), member)))
+    return _write(s, given.guessing(s, member, s.call(given.dispatching(s, task, grant)).id), Kind.KNOWLEDGE)
+
+
+@since(V2)
+def _ask_host(s: Stage) -> Write:
+    return _write(s, delegation.ask_host(repository_id=given.project(s).repository_id), Kind.REFUSAL)
+
+
 def _import_all(s: Stage) -> Write:
     """Of an archive that is there already. An empty tenant with an export of its own takes the loss of every store."""
     given.member(s)
@@ -88,6 +119,7 @@ SWEEP = sweep(
     "delegation.recover",
     {
         delegation.open_project: _open_project,
+        delegation.link_repository: _link_repository,
         delegation.enlist: _enlist,
         delegation.rebind: _rebind,
         delegation.open_task: _open_task,
@@ -98,5 +130,6 @@ SWEEP = sweep(
         delegation.remember: _remember,
         delegation.import_all: _import_all,
     },
-    failures=Failures(),
+    failures=Failures(work={"a read of the host": _ask_host}),
+    forms={delegation.open_task: [_open_task_in_a_linked_repository], delegation.remember: [_remember_a_candidate]},
 )

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from freezeproof_contracts.problems import NOT_FOUND, Refusal
 from freezeproof_packs.delegation.contracts.operations import OUTSIDE_GRANT
 from freezeproof_packs.delegation.contracts.records import Kind
-from freezeproof_packs.delegation.reference import rules, service
+from freezeproof_packs.delegation.reference import redaction, rules, service
 from freezeproof_packs.delegation.reference.rules import Post, require_may_grant, require_plain_path
 from freezeproof_packs.delegation.reference.service import visible_to
 from freezeproof_reference import app
@@ -16,6 +16,7 @@ def create_app() -> FastAPI:
     rules.require_may_grant = _no_parent_is_outside_the_grant
     rules.require_plain_path = _a_path_outside_is_not_found
     service.visible_to = _other_lists_are_empty
+    redaction._stand_in = _a_secret_leaves_one_letter
     return app.create_app()
 
 
@@ -40,3 +41,8 @@ def _other_lists_are_empty(post: Post, kind: Kind) -> sa.ColumnElement[bool]:
         return visible_to(post, kind)
     except Refusal:
         return sa.false()
+
+
+def _a_secret_leaves_one_letter(length: int) -> str:
+    """Of a secret: "What replaces it is the server's choice"."""
+    return "X"

@@ -1,9 +1,10 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
-from freezeproof_packs.delegation.reference.worker_main import touch
+from freezeproof_packs.delegation.reference.worker_main import run_script, touch
 from freezeproof_packs.delegation.reference.worktrees import Worktree, environment
 
 pytestmark = pytest.mark.needs("git")
@@ -51,3 +52,14 @@ def test_a_check_out_clears_what_a_kill_left_even_in_a_moved_folder(worktree, tm
     monkeypatch.chdir(moved.folder)
     assert touch("write_file", "more", "") == {}
     assert sorted(each.name for each in moved.folder.iterdir()) == [".git", "kept", "more"]
+
+
+def test_what_a_script_leaves_is_committed_and_its_links_are_not_followed(worktree, tmp_path):
+    (tmp_path / "outside").write_text("Not the task's.")
+    with Path(os.devnull).open() as door:
+        ran = run_script("echo kept >made; ln -s ../../../outside link; printf 'a\\0'; exit 3", door.fileno())
+    assert ran == {"reply": {"status": 3, "output": "a\ufffd"}}
+    assert "+kept" in worktree.changes()[1]
+    for verb in ("read_file", "write_file"):
+        assert touch(verb, "link", "x")["problem"]["detail"] == "the path goes through a link"
+    assert (worktree.folder / "link").read_text() == "Not the task's."

@@ -22,16 +22,18 @@ _STAND_IN = "[redacted]"  # No longer than the shortest marked secret, so no tex
 _REAL_STAND_IN = "(redacted)"  # In the YAML of a skill, the other would be a list.
 
 _VENDORS = (
-    aws.AWSKeyDetector.denylist[0],  # Its other pattern takes a commit hash that follows the words "AWS key".
+    # Its other pattern takes a commit hash that follows the words "AWS key". `_APART` stands in for the word boundary.
+    re.compile(aws.AWSKeyDetector.denylist[0].pattern.removeprefix(r"\b")),
     *github_token.GitHubTokenDetector.denylist,
-    *jwt.JwtTokenDetector.denylist,
+    # The guard keeps the time linear on text such as `eyJ-eyJ-eyJ-`.
+    re.compile(rf"(?<![_-])(?=eyJ[\w-]*+\.){jwt.JwtTokenDetector.denylist[0].pattern}"),
     *mailchimp.MailchimpDetector.denylist,
     *sendgrid.SendGridDetector.denylist,
     *slack.SlackDetector.denylist,
     *square_oauth.SquareOAuthDetector.denylist,
     *stripe.StripeDetector.denylist,
 )
-_APART = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[0-9\[]m))"
+_APART = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\[m)|(?<=[\[;][0-9]m)|(?<=[\[;][0-9]{2}m))"
 """Not within a word, such as `keyJson.parse`. An escape in JSON or a URL, or a terminal's colour, is no word."""
 _BEGIN, _END = (rf"-----{word} [A-Z0-9 ]{{0,30}}PRIVATE KEY(?: BLOCK)?-----" for word in ("BEGIN", "END"))
 _OTHERS = (  # What the library lacks, or finds only in part. A group named `secret` is all that goes.
@@ -40,15 +42,18 @@ _OTHERS = (  # What the library lacks, or finds only in part. A group named `sec
     rf"(?s){_BEGIN}(?:(?:(?!-----BEGIN).)*?{_END}|(?:\s+[A-Za-z0-9+/=]{{16,}})+)",
     r"://[^\s:/@]*+:(?P<secret>[\w.~%!$&'()*+,;=:-]++)@",
     r"(?i:bearer) (?=[\w.~+/=-]*[0-9])(?P<secret>[\w.~+/=-]{20,})",
-    r"""(?i:password|secret|token|(?:api|access|secret)[_-]?key)["']?[ \t]*[=:][ \t]*["']?"""
-    r"(?=[\w+/=-]*[0-9])(?P<secret>[\w+/=-]{16,}+)(?!\()",
+)
+_NAMED = re.compile(
+    r"""(?:password|secret|token|(?:api|access|secret)[_-]?key)["']?[ \t]*[=:][ \t]*["']?(?=([\w+/=-]{16,}+)(\(?))""",
+    re.ASCII | re.IGNORECASE,
 )
 _PATTERNS = (  # As ASCII, or a Chinese character beside a key would count as part of the same word.
     *(re.compile(f"{_APART}(?:{each.pattern})", each.flags & ~re.UNICODE | re.ASCII) for each in _VENDORS),
     *(re.compile(each, re.ASCII) for each in _OTHERS),
 )
 _REST_OF_WORD = re.compile(r"[\w-]*", re.ASCII)
-_KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/=]{16,}|^[A-Za-z0-9+/=]+$")
+_KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/=]{16,}")
+_LAST_OF_KEY = re.compile(r"(?<!\S)[A-Za-z0-9+/=]{1,15}$")
 _MOST_KEY_LINES = 250
 
 
@@ -71,6 +76,11 @@ def secrets_in(text: str) -> Iterator[tuple[int, int]]:
             start, end = found.span("secret" if "secret" in pattern.groupindex else 0)
             end = end_of_token(text, end)
             yield start, end
+    end = 0
+    while found := _NAMED.search(text, end):
+        if re.search("[0-9]", found[1]) and not found[2]:
+            yield found.span(1)
+        end = found.end(1) - 15  # The next name may be the end of this value. To search all of it would be quadratic.
 
 
 def end_of_token(text: str, matched_to: int) -> int:
@@ -89,6 +99,7 @@ class KeyLines:
 
     def __init__(self) -> None:
         self._lines_left = 0
+        self._after_material = False
 
     def without_key(self, line: str) -> str:
         inside, self._lines_left = self._lines_left > 0, self._lines_left - 1
@@ -96,7 +107,11 @@ class KeyLines:
             self._lines_left = _MOST_KEY_LINES if edge[1] else 0
         if not inside:
             return line
-        return _KEY_MATERIAL.sub(lambda found: _stand_in(len(found[0])), scrub(line, real=True))
+        line, found = _KEY_MATERIAL.subn(_REAL_STAND_IN, scrub(line, real=True))
+        if self._after_material and not found:  # The last line of a key may be short.
+            line = _LAST_OF_KEY.sub(lambda last: _stand_in(len(last[0])), line)
+        self._after_material = bool(found)
+        return line
 
 
 def redacted(shape: _Shape, real: bool = False) -> _Shape:

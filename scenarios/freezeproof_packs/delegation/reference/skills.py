@@ -57,7 +57,8 @@ def _fields(front_matter: str) -> dict[str, yaml.Node]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise BAD_SKILL(
-            f"SKILL.md, line {line}: {error.problem}. Indent with spaces, and put quotes round a value with `: ` in it"
+            f"SKILL.md, line {line}: {error.problem}. Use plain spaces, not tabs or no-break spaces, "
+            "and put quotes round a value with `: ` in it"
         ) from None
     except (yaml.YAMLError, ValueError, OverflowError):
         raise BAD_SKILL("SKILL.md: the YAML holds a character that YAML does not allow") from None
@@ -65,7 +66,7 @@ def _fields(front_matter: str) -> dict[str, yaml.Node]:
         raise BAD_SKILL("SKILL.md: the YAML is nested too deeply") from None
 
 
-def _mapping(what: str, node: yaml.Node) -> dict[str, yaml.Node]:
+def _mapping(what: str, node: yaml.Node | None) -> dict[str, yaml.Node]:
     if not isinstance(node, yaml.MappingNode):
         raise BAD_SKILL(f"SKILL.md: {what} must be lines of `key: value`")
     found: dict[str, yaml.Node] = {}

@@ -1,7 +1,7 @@
 """The repositories' host: what may be asked of it, and how little depends on it."""
 
 from freezeproof.checks import Stage, call, check
-from freezeproof_contracts.problems import UNAVAILABLE
+from freezeproof_contracts.problems import UNAVAILABLE, Cause
 from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.engines import Act, Say, Use
 from freezeproof_packs.delegation.contracts.operations import HOST_READS, NOT_READ_ONLY, OUTSIDE_GRANT
@@ -50,7 +50,7 @@ def only_listed_reads_reach_the_host(s: Stage) -> None:
     stopped.expect("what is not listed is refused", answers, equals=dict.fromkeys(others, NOT_READ_ONLY.code))
     s.settle("delegation")
     stopped.expect("the host receives none of it", [each.command for each in host.commands], equals=[])
-    due = [(mighty.id, OUTSIDE_GRANT), *[(mighty.id, NOT_READ_ONLY)] * len(_WRITES)]
+    due: list[tuple[str, Cause]] = [(mighty.id, OUTSIDE_GRANT), *[(mighty.id, NOT_READ_ONLY)] * len(_WRITES)]
     due += [(s.principal, NOT_READ_ONLY)] * len(others)
     s.clause("refusal-recorded").expect(
         "each refusal is recorded, with who tried it",

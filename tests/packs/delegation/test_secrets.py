@@ -63,7 +63,7 @@ def test_what_was_stored_under_the_first_version_replays_under_the_second(tmp_pa
         with ExitStack() as resources:
             settings = Settings(config, tmp_path, world_url="")
             backend = Backend(settings, {"delegation": OWNERS[0]}, Build(), resources)
-            return [backend.handle(each, Identity("tenant", "analyst"), Trace.below(None)) for each in calls]
+            return [backend.handle(each, Identity("tenant", "analyst"), Trace.below()) for each in calls]
 
     token = Samples(1).secret(SecretKind.GITHUB_TOKEN).text
     old = delegation.remember(idempotency_key="k", scope="skill", text=f"{token} fp-secret-1", source="here")

@@ -33,6 +33,8 @@ FOLLOWED_WHOLE = {
     "docs/packs.md": "tests/packs/test_guide.py",
 }
 NOT_HERE = {
+    ("docs/starters.md", "go"): "tests/onramp/test_starters.py builds and runs it",
+    ("docs/starters.md", "typescript"): "tests/onramp/test_starters.py builds and runs it",
     ("README.md", "text"): "tests/onramp/test_tutorial.py compares it with the real failure",
     ("docs/crash.md", "python"): "tests/crash/test_crash_tutorial.py runs it on the tutorial's worker",
     ("docs/architecture.md", "text"): "it is a diagram",

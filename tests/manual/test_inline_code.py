@@ -66,9 +66,13 @@ EXAMPLES |= {
     "freezeproof.packs",
     "freezeproof.config",
 }
+EXAMPLES |= {f"protocol.{each}" for each in ("Call", "New", "Refuse", "Save", "Serve")} | {"api.EffectsRegisterTool"}
+EXAMPLES |= {f"ctx.{each}" for each in ("Hash", "Now", "Principal", "Tenant", "Transaction")} | {"app.Worker"}
+EXAMPLES |= {f"ctx.{each}" for each in ("callPeer", "callService", "new", "save", "store.transaction")} | {"app.worker"}
 """Dotted words that are no Python names of ours: a token's claim, an entry point, a format, and the reader's own."""
 WRITTEN = {"attestation.json", "junit.xml", "mutants.json", "report.html", "report.json", "summary.md", "freeze.toml"}
 WRITTEN |= {"crash.toml", "worker.py", "evidence/report.html", "adapter/operations.py", "adapter/store.py"}
+WRITTEN |= {"src/operations.ts", "peers.openapi.json"}
 """Files that a command or the reader writes."""
 QUOTES_OLD_CODE = "docs/mutation.md"
 pages = pytest.mark.parametrize("page", PAGES)

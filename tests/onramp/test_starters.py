@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -16,7 +17,7 @@ import httpx
 import jwt
 import pytest
 
-from commands import freezeproof, rows_in
+from commands import ROOT, freezeproof, rows_in
 from freezeproof._engine.backend_file import Backend
 from freezeproof_contracts.effects.records import ACTION_HASH
 from freezeproof_contracts.identity import Identity
@@ -142,6 +143,13 @@ def test_a_few_operations_pass_a_crash_requirement(starter, tmp_path):
     freezeproof("run", "--backend", starter.folder / "backend.toml", "--jobs", 1, "--only", only, "--out", tmp_path)
 
     assert rows_in(tmp_path)[only]["verdict"] == "PASS"
+
+
+@pytest.mark.parametrize(("language", "file"), [("go", "operations.go"), ("typescript", "operations.ts")])
+def test_the_manual_quotes_those_operations(language, file):
+    (quoted,) = re.findall(rf"```{language}\n(.+?)```", (ROOT / "docs/starters.md").read_text("utf-8"), re.DOTALL)
+
+    assert quoted in (Path(__file__).parent / "effects" / file).read_text("utf-8")
 
 
 def test_it_refuses_what_the_protocol_forbids(starter, tmp_path):

@@ -1,6 +1,7 @@
 """How a run and its candidates change."""
 
 from freezeproof_contracts.lifecycles import Lifecycle, on
+from freezeproof_contracts.versions import V2
 from freezeproof_packs.research.contracts.records import Candidate, CandidateState, ResearchRun, RunState, Step
 
 RECALL_DUE, HISTORY_DUE, VERIFICATION_DUE, ANALYSIS_DUE, FINALIZATION_DUE, READY_FOR_DRAFT, ANSWERED = RunState
@@ -24,6 +25,16 @@ RUN = Lifecycle(
             for state in (ANALYSIS_DUE, FINALIZATION_DUE, READY_FOR_DRAFT)
             for transition in on(step.value, [state], state)
         ),
+        *on(Step.EXECUTE.value, [RECALL_DUE], HISTORY_DUE, VERIFICATION_DUE, ANALYSIS_DUE, since=V2),
+        *on(Step.EXECUTE.value, [HISTORY_DUE], VERIFICATION_DUE, ANALYSIS_DUE, since=V2),
+        *on(Step.EXECUTE.value, [VERIFICATION_DUE], ANALYSIS_DUE, since=V2),
+        *(
+            transition
+            for step in (Step.SEARCH_CONTRARY, Step.TRACE_APPEALS)
+            for state in (ANALYSIS_DUE, FINALIZATION_DUE, READY_FOR_DRAFT)
+            for transition in on(step.value, [state], state, since=V2)
+        ),
+        *on(Step.REVISE.value, [ANSWERED], ANSWERED, since=V2),
     ),
     final=(ANSWERED,),
     background=(),

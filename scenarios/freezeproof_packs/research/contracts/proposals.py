@@ -6,6 +6,8 @@ from typing import Annotated
 from pydantic import Field
 
 from freezeproof_contracts.values import Hash, Name, Shape, Text
+from freezeproof_contracts.versions import V2, added, grew
+from freezeproof_packs.research.contracts.topics import CHECKLISTS, Topic
 from freezeproof_packs.research.contracts.wording import ABSENCE_PHRASES, COURT_PHRASES, FOLDING, SHORTEST_QUOTE
 from freezeproof_packs.research.contracts.world import LOCATOR
 
@@ -21,12 +23,65 @@ class Branch(StrEnum):
     CONSTITUTIONAL = "constitutional"
 
 
+@grew(V2, "AGENCY", "LEGISLATIVE_RECORD")
 class Speaker(StrEnum):
     LAW = "law"
     COURT = "court"
     PARTY = "party"
     CONCURRENCE = "concurrence"
     DISSENT = "dissent"
+    AGENCY = "agency"
+    """Speaks in `agency_view` spans."""
+    LEGISLATIVE_RECORD = "legislative_record"
+    """Speaks in `legislative_record` spans."""
+
+
+class IssueKind(StrEnum):
+    """What a planned issue is about."""
+
+    BASIS_OF_CLAIM = "basis_of_claim"
+    ELEMENT = "element"
+    DEFENCE = "defence"
+    BURDEN_OF_PROOF = "burden_of_proof"
+    PROCEDURAL_PREREQUISITE = "procedural_prerequisite"
+    LEGAL_EFFECT = "legal_effect"
+    POINT_IN_TIME = "point_in_time"
+    OTHER = "other"
+
+
+class PlannedIssue(Shape):
+    """One part of the question, as the agent sees it."""
+
+    question: Sentence = Field(description="What is to be decided.")
+    kind: IssueKind = Field(description="What it is about.")
+    core: bool = Field(default=True, description="Whether an answer must cover it.")
+
+
+class Bearer(StrEnum):
+    """Who must prove an element."""
+
+    CLAIMANT = "claimant"
+    RESPONDENT = "respondent"
+    PROSECUTION = "prosecution"
+    ACCUSED = "accused"
+    AGENCY = "agency"
+
+
+class Standard(StrEnum):
+    """How sure the court must be."""
+
+    PRIMA_FACIE = "prima_facie"
+    ORDINARY = "ordinary"
+    HEIGHTENED = "heightened"
+
+
+class Burden(Shape):
+    """The burden of proof for one element. The server checks the rules that it names, and not that they say so."""
+
+    bearer: Bearer = Field(description="Who has it.")
+    standard: Standard = Field(description="What they must reach.")
+    norm_id: Name = Field(description="The span of the rule that allots it.")
+    shifted_by: Name | None = Field(default=None, description="That of a presumption or other rule that shifts it.")
 
 
 class Lead(Shape):
@@ -54,6 +109,8 @@ class Element(Shape):
         max_length=20,
         description="Spans. One counts if it is an unexpired holding or reasoning of this run, other than the norm.",
     )
+    topic: Topic | None = added(V2, f"What it is about. {' '.join(map(str, CHECKLISTS))}")
+    burden: Burden | None = added(V2, "Who must prove it. Each element of the civil branch needs one.")
 
 
 class Issue(Shape):
@@ -87,6 +144,7 @@ class Claim(Shape):
         description="Whether it says that no contrary authority exists, which no bounded search can show. A text with "
         f"any of these phrases says so too: {ABSENCE_PHRASES}.",
     )
+    issues: list[Name] | None = added(V2, "The names of the plan's issues that it answers.", max_length=20)
 
 
 class PresentedReceipt(Shape):

@@ -13,3 +13,19 @@ ABSENCE_PHRASES = (
     "無相反見解",
     "无相反见解",
 )
+
+OVERSTATING_PHRASES = (
+    "courts agree",
+    "courts are unanimous",
+    "settled practice",
+    "實務一致",
+    "实务一致",
+    "judgment is final",
+    "判決確定",
+    "判决确定",
+    "binding precedent",
+    "拘束先例",
+    "legislature intended",
+    "立法者意旨",
+)
+"""Each claims consensus, finality, the force of precedent or one intent of the legislature."""

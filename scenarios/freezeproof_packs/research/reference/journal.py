@@ -40,9 +40,16 @@ class Entry:
         return key.replayed(db, self.command)
 
     def close(
-        self, db: Unit, run: RunRow, results: Sequence[InRunRow], outcome: Outcome = Outcome.DONE
+        self,
+        db: Unit,
+        run: RunRow,
+        results: Sequence[InRunRow],
+        outcome: Outcome = Outcome.DONE,
+        performed: dict[Step, Outcome] | None = None,
     ) -> OperationRow:
-        run.state = rules.state_after(run, self.step)
+        """`performed` is for an operation that carried out several obligations."""
+        for step in performed or [self.step]:
+            run.state = rules.state_after(run, step)
         return db.add(
             OperationRow(
                 run_id=run.id,
@@ -50,6 +57,7 @@ class Entry:
                 input_hash=self.ctx.hash(INPUT_HASH, self.input),
                 step=self.step,
                 outcome=outcome,
+                performed=performed,
                 result_ids=[each.id for each in results],
             )
         )

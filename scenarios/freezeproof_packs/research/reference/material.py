@@ -3,14 +3,26 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 from freezeproof_contracts.hashing import TEXT_HASH
+from freezeproof_contracts.versions import V2
+from freezeproof_packs.research.contracts.findings import Fate, Force
+from freezeproof_packs.research.contracts.operations import MAX_SOURCE_SECONDS
 from freezeproof_packs.research.contracts.proposals import Lead
-from freezeproof_packs.research.contracts.records import CandidateState, Failure, Origin, Standing
-from freezeproof_packs.research.contracts.world import Document
-from freezeproof_packs.research.reference.store import CandidateRow, RunRow, SourceRow, SpanRow
+from freezeproof_packs.research.contracts.records import CandidateState, Failure, Origin, Provenance, Standing
+from freezeproof_packs.research.contracts.world import Document, Hit
+from freezeproof_packs.research.reference import appeals, applicability
+from freezeproof_packs.research.reference.store import CandidateRow, RunRow, SearchRow, SourceRow, SpanRow
 from freezeproof_reference.kit import Context, Unit
+
+
+class Kept(Document):
+    """A document that the server already had."""
+
+    provenance: Provenance
+    expires_at: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -19,6 +31,25 @@ class Material:
     sources: dict[str, SourceRow]
     spans: dict[str, SpanRow]
     now: datetime
+    searches: Sequence[SearchRow] = ()
+    weighed: bool = False
+    """Whether the rules of contract 2.0 are in force."""
+
+    @cached_property
+    def forces(self) -> dict[str, Force]:
+        """By identifier."""
+        return {each.identifier: each.force for each in applicability.resolve(self.sources.values(), self.run.as_of)}
+
+    @cached_property
+    def fates(self) -> dict[str, Fate]:
+        """By identifier, for the decisions that can be appealed."""
+        return {each.identifier: each.fate for each in appeals.chains(self.sources.values(), self.searches)}
+
+    def applies(self, span: SpanRow) -> bool:
+        return not self.weighed or self.forces[self.sources[span.source_id].identifier] is Force.APPLIES
+
+    def is_disturbed(self, span: SpanRow) -> bool:
+        return self.weighed and self.fates.get(self.sources[span.source_id].identifier) is Fate.DISTURBED
 
     def is_fresh(self, source: SourceRow) -> bool:
         return self.now < source.expires_at
@@ -38,13 +69,15 @@ class Material:
 
 def material_of(db: Unit, run: RunRow) -> Material:
     sources, spans = db.all(SourceRow, run_id=run.id), db.all(SpanRow, run_id=run.id)
-    return Material(run, {each.id: each for each in sources}, {each.id: each for each in spans}, db.now)
+    searches = db.all(SearchRow, run_id=run.id)
+    return Material(run, {each.id: each for each in sources}, {each.id: each for each in spans}, db.now, searches)
 
 
-def add_candidates(db: Unit, run: RunRow, origin: Origin, leads: Iterable[Lead]) -> Sequence[CandidateRow]:
+def add_candidates(db: Unit, run: RunRow, origin: Origin, leads: Iterable[Lead | Hit]) -> Sequence[CandidateRow]:
+    proposed = ({"claimed_official": False, **dict(lead)} for lead in leads)
     return [
-        db.add(CandidateRow(**dict(lead), run_id=run.id, origin=origin, state=CandidateState.UNVERIFIED))
-        for lead in leads
+        db.add(CandidateRow(**fields, run_id=run.id, origin=origin, state=CandidateState.UNVERIFIED))
+        for fields in proposed
     ]
 
 
@@ -62,13 +95,24 @@ def source_for(ctx: Context, db: Unit, run: RunRow, document: Document) -> Sourc
         return held
     ended = document.in_force_until is not None and document.in_force_until <= db.now.date()
     source = SourceRow(
-        **document.model_dump(exclude={"passages"}),
+        **{name: getattr(document, name) for name in Document.model_fields if name != "passages"},
         run_id=run.id,
         standing=Standing.REPEALED if ended else Standing.IN_FORCE,
-        expires_at=db.now + timedelta(seconds=run.source_lifetime_seconds),
+        expires_at=expiry(document, db.now + lifetime(ctx, run)),
+        provenance=document.provenance if isinstance(document, Kept) else Provenance.OFFICIAL,
     )
     add_spans(ctx, db, db.add(source), document)
     return source
+
+
+def lifetime(ctx: Context, run: RunRow) -> timedelta:
+    asked = run.source_lifetime_seconds
+    return timedelta(seconds=min(asked, MAX_SOURCE_SECONDS) if ctx.speaks(V2) else asked)
+
+
+def expiry(document: Document, at_latest: datetime) -> datetime:
+    """A copy does not make a text any fresher."""
+    return min(at_latest, document.expires_at or at_latest) if isinstance(document, Kept) else at_latest
 
 
 def add_spans(ctx: Context, db: Unit, source: SourceRow, document: Document) -> None:

@@ -7,6 +7,7 @@ from datetime import date, datetime, timedelta
 import httpx
 from pydantic import ValidationError
 
+from freezeproof_contracts.versions import V1, V2, exists_at
 from freezeproof_packs.research.contracts import world
 from freezeproof_packs.research.contracts.proposals import Lead
 from freezeproof_packs.research.contracts.records import Failure
@@ -14,11 +15,23 @@ from freezeproof_packs.research.contracts.world import Document, SourceKind, Spa
 from freezeproof_reference.kit import Context
 
 _EARLIEST_TIME_ZONE = timedelta(hours=14)
+_OF_A_COURT = {SpanRole.HOLDING, SpanRole.REASONING, SpanRole.PARTY_CLAIM, SpanRole.CONCURRENCE, SpanRole.DISSENT}
+_ROLES = {
+    SourceKind.STATUTE: {SpanRole.PROVISION},
+    SourceKind.JUDGMENT: _OF_A_COURT,
+    SourceKind.CONSTITUTIONAL_DECISION: _OF_A_COURT,
+    SourceKind.ADMINISTRATIVE_RULE: {SpanRole.AGENCY_VIEW},
+    SourceKind.ADMINISTRATIVE_INTERPRETATION: {SpanRole.AGENCY_VIEW},
+    SourceKind.APPEAL_DECISION: {SpanRole.AGENCY_VIEW, SpanRole.PARTY_CLAIM},
+    SourceKind.LEGISLATIVE_MATERIAL: {SpanRole.LEGISLATIVE_RECORD},
+}
 
 
 def verify(ctx: Context, lead: Lead, as_of: date) -> Document | Failure:
     body = download(ctx, lead, as_of)
     document = body if isinstance(body, Failure) else parse(body, lead.identifier)
+    if isinstance(document, Document) and not (ctx.speaks(V2) or exists_at(V1, document.kind)):
+        return Failure.MALFORMED
     if isinstance(document, Document) and not in_force(document, as_of, ctx.now()):
         return Failure.NOT_IN_FORCE
     return document
@@ -77,9 +90,11 @@ def parse(body: bytes, identifier: str) -> Document | Failure:
         document = Document.model_validate_json(body, strict=True)
     except ValidationError:
         return Failure.MALFORMED
-    is_statute = document.kind is SourceKind.STATUTE
-    roles_fit = all((passage.role is SpanRole.PROVISION) == is_statute for passage in document.passages)
-    return document if roles_fit and document.identifier == identifier else Failure.MALFORMED
+    return document if roles_fit(document) and document.identifier == identifier else Failure.MALFORMED
+
+
+def roles_fit(document: Document) -> bool:
+    return all(passage.role in _ROLES[document.kind] for passage in document.passages)
 
 
 def in_force(document: Document, as_of: date, now: datetime) -> bool:

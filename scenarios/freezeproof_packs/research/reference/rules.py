@@ -8,16 +8,18 @@ from freezeproof_packs.research.contracts.lifecycles import RUN
 from freezeproof_packs.research.contracts.proposals import Claim, Element, Issue, Speaker
 from freezeproof_packs.research.contracts.records import (
     MATERIAL_HASH,
+    OBLIGATIONS,
     Defect,
     Failure,
     Limitation,
+    Mode,
     Outcome,
     Posture,
     RunState,
     Step,
     Verdict,
 )
-from freezeproof_packs.research.contracts.wording import ABSENCE_PHRASES, COURT_PHRASES
+from freezeproof_packs.research.contracts.wording import ABSENCE_PHRASES, COURT_PHRASES, OVERSTATING_PHRASES
 from freezeproof_packs.research.contracts.world import SourceKind, SpanRole
 from freezeproof_packs.research.reference import text
 from freezeproof_packs.research.reference.material import Material
@@ -30,6 +32,8 @@ _SPEAKERS = {
     SpanRole.PARTY_CLAIM: Speaker.PARTY,
     SpanRole.CONCURRENCE: Speaker.CONCURRENCE,
     SpanRole.DISSENT: Speaker.DISSENT,
+    SpanRole.AGENCY_VIEW: Speaker.AGENCY,
+    SpanRole.LEGISLATIVE_RECORD: Speaker.LEGISLATIVE_RECORD,
 }
 
 
@@ -62,8 +66,12 @@ def is_met(element: Element, material: Material) -> bool:
 
 
 def has_norm(element: Element, material: Material) -> bool:
-    span = material.evidence(element.norm_id)
-    if span is None:
+    return is_norm(element.norm_id, material)
+
+
+def is_norm(span_id: str | None, material: Material) -> bool:
+    span = material.evidence(span_id)
+    if span is None or not material.applies(span):
         return False
     constitutional = material.sources[span.source_id].kind is SourceKind.CONSTITUTIONAL_DECISION
     return span.role is SpanRole.PROVISION or (constitutional and span.role is SpanRole.HOLDING)
@@ -75,7 +83,7 @@ def has_fact(element: Element, material: Material) -> bool:
 
 def has_evidence(element: Element, material: Material) -> bool:
     spans = (material.evidence(id) for id in element.evidence_ids if id != element.norm_id)
-    return any(span and speaker_of(span) is Speaker.COURT for span in spans)
+    return any(span and speaker_of(span) is Speaker.COURT and not material.is_disturbed(span) for span in spans)
 
 
 def speaker_of(span: SpanRow) -> Speaker:
@@ -110,15 +118,23 @@ def gaps(material: Material, candidates: Sequence[CandidateRow], operations: Seq
     """What the research could not establish. That a suggested text does not exist is a finding, and no gap."""
     held = {source.identifier for source in material.sources.values()}
     failures = {each.failure for each in candidates if each.identifier not in held}
-    outcomes = {each.outcome for each in operations}
+    outcomes = {outcome for each in operations for outcome in outcomes_of(each)}
     applies = {
         Limitation.RECALL_WITHHELD: Outcome.WITHHELD in outcomes,
         Limitation.SEARCH_FAILED: Outcome.FAILED in outcomes,
         Limitation.SOURCE_FAILED: bool(failures - {Failure.NOT_FOUND, Failure.NOT_IN_FORCE}),
         Limitation.SOURCE_EXPIRED: not all(map(material.is_fresh, material.sources.values())),
         Limitation.AS_OF_UNVERIFIED: Failure.NOT_IN_FORCE in failures,
+        Limitation.QUICK_SCOPE: bool(material.run.quick),
     }
     return {limitation for limitation, holds in applies.items() if holds}
+
+
+def outcomes_of(operation: OperationRow) -> list[Outcome]:
+    """Those of obligations. The other searches can be made again, and have limitations of their own."""
+    if operation.performed:
+        return list(operation.performed.values())
+    return [operation.outcome] if operation.step in OBLIGATIONS else []
 
 
 def shortfalls(material: Material, elements: Sequence[Element], has_receipt: bool) -> set[Limitation]:
@@ -131,9 +147,17 @@ def shortfalls(material: Material, elements: Sequence[Element], has_receipt: boo
 
 
 def posture(material: Material, limitations: set[Limitation]) -> Posture:
-    if not any(map(material.is_fresh, material.sources.values())):
+    if not has_a_source(material) or is_synthetic(material.run):
         return Posture.REFUSAL_ONLY
     return Posture.CONDITIONAL if limitations else Posture.ORDINARY
+
+
+def has_a_source(material: Material) -> bool:
+    return any(map(material.is_fresh, material.sources.values()))
+
+
+def is_synthetic(run: RunRow) -> bool:
+    return run.mode is Mode.SYNTHETIC
 
 
 # Drafts
@@ -149,6 +173,10 @@ def defects_of(claim: Claim, material: Material) -> Iterator[Defect]:
         yield Defect.WRONG_SPEAKER
     if claims_absence(claim):
         yield Defect.CLAIMS_ABSENCE
+    if material.weighed and overstates(claim):
+        yield Defect.OVERSTATES
+    if names_an_unknown_issue(claim, material.run):
+        yield Defect.UNKNOWN_ISSUE
 
 
 def is_quoted(quote: str, span: SpanRow, claim: Claim) -> bool:
@@ -162,6 +190,14 @@ def speakers_in(claim: Claim) -> set[Speaker]:
 
 def claims_absence(claim: Claim) -> bool:
     return claim.exhaustive or text.says(claim.text, ABSENCE_PHRASES)
+
+
+def overstates(claim: Claim) -> bool:
+    return text.says(claim.text, OVERSTATING_PHRASES)
+
+
+def names_an_unknown_issue(claim: Claim, run: RunRow) -> bool:
+    return any(name not in (run.plan or {}) for name in claim.issues or ())
 
 
 def verdict(allowed: Posture, has_defects: bool, limitations: set[Limitation]) -> Verdict:

@@ -3,11 +3,23 @@
 from datetime import date
 
 from freezeproof_contracts.problems import UNAVAILABLE
+from freezeproof_contracts.versions import V2
 from freezeproof_packs.research.contracts import operations as research
 from freezeproof_packs.research.contracts import world
-from freezeproof_packs.research.contracts.records import Origin, Outcome, ResearchRun, RunState, ToolCatalogue
-from freezeproof_packs.research.reference import gathering, material, rules, store
-from freezeproof_packs.research.reference.catalogue import catalogue
+from freezeproof_packs.research.contracts.deployment import Capabilities
+from freezeproof_packs.research.contracts.findings import Trust
+from freezeproof_packs.research.contracts.proposals import Lead
+from freezeproof_packs.research.contracts.records import (
+    CitationCheck,
+    Failure,
+    Origin,
+    Outcome,
+    ResearchRun,
+    RunState,
+    ToolCatalogue,
+)
+from freezeproof_packs.research.reference import gathering, material, official, rules, store
+from freezeproof_packs.research.reference.catalogue import capabilities, catalogue, mode_of
 from freezeproof_packs.research.reference.journal import INPUT_HASH
 from freezeproof_packs.research.reference.store import RunRow
 from freezeproof_reference.kit import (
@@ -37,7 +49,8 @@ def start_run(ctx: Context, command: research.StartRun) -> ResearchRun:
         if row := STARTS.replayed(db, command):
             return ResearchRun.model_validate(row)
         row = RunRow(
-            **command.model_dump(exclude={"leads", "private"}),
+            **{name: value for name, value in command if name not in ("leads", "private")},
+            mode=mode_of(ctx.config),
             input_hash=ctx.hash(INPUT_HASH, {"command": command}),
             private=rules.is_private(command),
             state=RunState.RECALL_DUE,
@@ -51,7 +64,8 @@ def dossier(ctx: Context, query: research.RunRef) -> research.Dossier:
     with ctx.read() as db:
         row = db.get(RunRow, query.run_id)
         parts = {name: db.all(table, run_id=row.id) for name, table in _PARTS.items()}
-        return research.Dossier.model_validate({"run": row, **parts})
+        searches = db.all(store.SearchRow, run_id=row.id) or ([] if ctx.speaks(V2) else None)
+        return research.Dossier.model_validate({"run": row, **parts, "searches": searches})
 
 
 @handles(research.list_tools)
@@ -59,10 +73,29 @@ def list_tools(ctx: Context, query: research.Nothing) -> ToolCatalogue:
     return catalogue(ctx)
 
 
+@handles(research.capabilities)
+def offer(ctx: Context, query: research.Nothing) -> Capabilities:
+    return capabilities(ctx)
+
+
+@handles(research.find_source)
+def find_source(ctx: Context, query: research.FindSource) -> research.FoundSource:
+    found = official.verify(ctx, Lead(identifier=query.identifier), query.as_of)
+    return research.FoundSource(failure=found) if isinstance(found, Failure) else research.FoundSource(document=found)
+
+
+@handles(research.check_citations)
+def check_citations(ctx: Context, request: research.CheckCitations) -> CitationCheck:
+    unlabelled = [place for place, each in enumerate(request.citations) if not each.claimed_official]
+    return CitationCheck(unlabelled=unlabelled, trust=Trust.UNTRUSTED_CLIENT_PROPOSAL, may_be_shown=False)
+
+
 @handles(research.search)
 def search(ctx: Context, question: research.Question) -> world.Hits:
     if rules.is_private(question):
         raise research.PRIVATE_QUERY("start a run, which does without recall")
+    if not gathering.uses_recall(ctx):
+        return world.Hits(hits=[])
     gathered = gathering.ask(ctx, world.search(query=question.query))
     if gathered.outcome is Outcome.FAILED:
         raise UNAVAILABLE("recall gave no usable answer")

@@ -1,16 +1,22 @@
 """Set-up that the checks share: a run, and the calls that an agent makes on it."""
 
 import copy
+import hmac
 from collections.abc import Iterable
 from typing import Any
 
 from freezeproof.checks import At, Stage, call
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import Cause
+from freezeproof_contracts.versions import V2
 from freezeproof_packs.research.contracts import operations as research
 from freezeproof_packs.research.contracts import world
+from freezeproof_packs.research.contracts.deployment import DataPack, PackContent
+from freezeproof_packs.research.contracts.findings import Authority
 from freezeproof_packs.research.contracts.proposals import (
+    Bearer,
     Branch,
+    Burden,
     Claim,
     Element,
     Issue,
@@ -18,23 +24,29 @@ from freezeproof_packs.research.contracts.proposals import (
     PresentedReceipt,
     Quotation,
     Speaker,
+    Standard,
 )
 from freezeproof_packs.research.contracts.records import (
     AnalysisEnvelope,
     AnswerValidation,
     Candidate,
     Defect,
+    DraftReview,
     Finalization,
     Operation,
     ResearchRun,
+    Search,
     SnapshotReceipt,
     Verdict,
 )
+from freezeproof_packs.research.contracts.topics import Topic
 from freezeproof_packs.research.contracts.world import Document, Passage
 from freezeproof_packs.research.scenarios import law
+from freezeproof_packs.research.scenarios.world import OfficialSource
 
 FACT = "torn-cloud"
 GATHERING = ("recall", "history", "verify")
+PACK_KEY = "an-invented-key-for-signing-data-packs"
 Words = list[tuple[str, str, str]]
 
 
@@ -44,6 +56,28 @@ def lead(document: Document, **fields: Any) -> Lead:
 
 def issue(*elements: Element, branch: Branch = Branch.CIVIL) -> Issue:
     return Issue(branch=branch, question="Who mends the cloud?", elements=list(elements))
+
+
+def burden(norm_id: str, **fields: Any) -> Burden:
+    return Burden(**{"bearer": Bearer.CLAIMANT, "standard": Standard.ORDINARY, "norm_id": norm_id, **fields})
+
+
+def element(s: Stage, norm_id: str, **changes: Any) -> Element:
+    """One that is a whole civil analysis by itself, under the version that the backend speaks."""
+    later = {"topic": Topic.RIGHT_ARISES, "burden": burden(norm_id)} if s.speaks(V2, "research") else {}
+    return Element.model_validate({"name": "tearing", "norm_id": norm_id, "facts": [FACT], **later, **changes})
+
+
+def importing(s: Stage, *documents: Document, key: str = PACK_KEY) -> Call[DataPack]:
+    content = PackContent(documents=list(documents)).model_dump_json(exclude_none=True)
+    signature = hmac.new(key.encode(), content.encode(), "sha256").hexdigest()
+    return research.import_pack(idempotency_key=s.key(), content=content, signature=signature)
+
+
+def holding(s: Stage, *documents: Document, **changes: Any) -> "Run":
+    """A run that has verified these texts too, which the official source has from now on."""
+    s.world(OfficialSource).library += documents
+    return Run(s, leads=[lead(each) for each in (law.ACT, *documents)], **changes).gathered()
 
 
 def quoting(span_id: str, quote: str, speaker: Speaker = Speaker.LAW, saying: str = "It is written") -> Claim:
@@ -101,6 +135,22 @@ class Run:
     def validate(self, *claims: Claim) -> Call[AnswerValidation]:
         return research.validate_answer(**self._named(), claims=list(claims))
 
+    def execute(self, **fields: Any) -> Call[Operation]:
+        return research.execute(**self._named(), **fields)
+
+    def search_contrary(self, *terms: str, **fields: Any) -> Call[Search]:
+        """With no terms, it looks for words that no judgment has."""
+        return research.search_contrary(**self._named(), terms=list(terms or ["never mended"]), **fields)
+
+    def trace_appeals(self, **fields: Any) -> Call[Search]:
+        return research.trace_appeals(**self._named(), **fields)
+
+    def review(self, *claims: Claim, advise: bool = False) -> Call[DraftReview]:
+        return research.review_draft(run_id=self.id, claims=list(claims), advise=advise)
+
+    def revise(self, *claims: Claim) -> Call[AnswerValidation]:
+        return research.revise_answer(**self._named(), claims=list(claims))
+
     def _named(self) -> dict[str, Any]:
         return {"run_id": self.id, "idempotency_key": self.s.key()}
 
@@ -108,6 +158,16 @@ class Run:
 
     def dossier(self) -> research.Dossier:
         return self.s.call(research.dossier(run_id=self.id))
+
+    def authority(self) -> Authority:
+        return self.s.call(research.authority(run_id=self.id))
+
+    def spans_of(self, *documents: Document) -> list[str]:
+        """The first of each."""
+        return self.span_ids(*(each.passages[0] for each in documents))
+
+    def citing(self, document: Document, speaker: Speaker = Speaker.LAW) -> Claim:
+        return quoting(self.spans_of(document)[0], document.passages[0].text, speaker)
 
     def words(self) -> Words:
         """All its evidence. A source with no span shows too."""
@@ -130,8 +190,16 @@ class Run:
             self.s.call(self.perform(obligation))
         return self
 
+    def searched(self) -> "Run":
+        """For contrary authority and for appeals, without which a run is conditional from 2.0 on."""
+        if self.s.speaks(V2, "research"):
+            self.s.call(self.search_contrary())
+            self.s.call(self.trace_appeals())
+        return self
+
     def analysed(self, norm_id: str) -> AnalysisEnvelope:
-        return self.s.call(self.analyse(issue(Element(name="tearing", norm_id=norm_id, facts=[FACT]))))
+        """With the searches, so that only the receipt is still lacking."""
+        return self.s.call(self.searched().analyse(issue(element(self.s, norm_id))))
 
     def finalized(self) -> Finalization:
         """With a new receipt."""

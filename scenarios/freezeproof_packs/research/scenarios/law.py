@@ -1,8 +1,9 @@
 """The kite law of nowhere. Every text here is invented."""
 
 from datetime import date
+from typing import Any
 
-from freezeproof_packs.research.contracts.world import Document, Passage, SourceKind, SpanRole
+from freezeproof_packs.research.contracts.world import Document, Hit, Particulars, Passage, SourceKind, SpanRole
 
 AMENDED = date(2015, 1, 1)
 AS_OF = date(2020, 6, 1)
@@ -47,4 +48,34 @@ DECISION = Document(
     passages=[PRINCIPLE],
 )
 
-LIBRARY = (OLD_ACT, ACT, PROVISO, JUDGMENT, DECISION)
+
+def invented(name: str, kind: SourceKind, role: SpanRole, **particulars: Any) -> Document:
+    """A text of one passage, whose words no other has."""
+    return Document(
+        identifier=f"invented/{name}",
+        kind=kind,
+        title=f"{name} (invented)",
+        in_force_from=date(2019, 1, 1),
+        passages=[Passage(role=role, text=f"Invented: so says {name}.")],
+        particulars=Particulars(**particulars),
+    )
+
+
+def statute(name: str, **particulars: Any) -> Document:
+    return invented(name, SourceKind.STATUTE, SpanRole.PROVISION, **particulars)
+
+
+def judgment(name: str, **particulars: Any) -> Document:
+    return invented(name, SourceKind.JUDGMENT, SpanRole.HOLDING, **particulars)
+
+
+def hit(document: Document, **fields: Any) -> Hit:
+    """Its text is not the document's."""
+    return Hit(identifier=document.identifier, text="Invented twice over: the search engine's own words.", **fields)
+
+
+CONTRARY = judgment("judgment/mist-v-kite", court="Court of Mists", case_number="19-7", procedure="civil").model_copy(
+    update={"passages": [Passage(role=SpanRole.HOLDING, text="Invented: a flyer need not mend a passing mist.")]}
+)
+
+LIBRARY = (OLD_ACT, ACT, PROVISO, JUDGMENT, DECISION, CONTRARY)

@@ -7,11 +7,11 @@ from typing import Any
 from freezeproof.checks import Driver, Model, Move, Stage, Step, machine, pairs_of
 from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
+from freezeproof_contracts.versions import V1, V2
 from freezeproof_packs.research.contracts.lifecycles import RUN
 from freezeproof_packs.research.contracts.operations import OUT_OF_ORDER, RECEIPT_MISMATCH
-from freezeproof_packs.research.contracts.proposals import Element
 from freezeproof_packs.research.scenarios import law
-from freezeproof_packs.research.scenarios.given import FACT, GATHERING, Run, issue, lead, presented, quoting
+from freezeproof_packs.research.scenarios.given import GATHERING, Run, element, issue, lead, presented, quoting
 
 _OPEN = ("analysis_due", "finalization_due", "ready_for_draft")
 _ALLOWED_IN = {
@@ -24,6 +24,8 @@ _ALLOWED_IN = {
     "finalize": ("finalization_due", "ready_for_draft"),
     "validate": ("ready_for_draft",),
 }
+_DUE = ("recall_due", "history_due", "verification_due")
+_LATER = {"execute": _DUE, "search_contrary": _OPEN, "trace_appeals": _OPEN, "revise_answer": ("answered",)}
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,14 @@ class Progress:
     """How many sources the latest receipt covers."""
     finalized_on: int | None = None
     """How many the receipt of the latest finalization covers, if it had one."""
+    searches: frozenset[str] = frozenset()
+    """Those of `search_contrary` and `trace_appeals` that have been made."""
+    finalized_searched: bool = False
 
 
-class ResearchModel(Model[Progress]):
+class FirstModel(Model[Progress]):
+    """Contract 1.0."""
+
     initial = Progress()
     only_counted = ("operations", "candidates")
     pairs = pairs_of(RUN)
@@ -84,6 +91,52 @@ class ResearchModel(Model[Progress]):
         return {"run": (RUN, state.state)}
 
 
+class ResearchModel(FirstModel):
+    pairs = pairs_of(RUN, version=V2)
+
+    def at(self, version: str) -> Model[Progress]:
+        return FirstModel() if version == V1 else self
+
+    def moves(self, state: Progress) -> Sequence[Move]:
+        executions = (("execute", steps) for steps in ("3", "2", "1"))
+        revisions = (("revise_answer", draft) for draft in ("forged", "sound"))
+        return [*super().moves(state), *executions, ("search_contrary",), ("trace_appeals",), *revisions]
+
+    def step(self, state: Progress, move: Move) -> Step[Progress]:
+        if move[0] not in _LATER:
+            step = super().step(state, move)
+            return step if step.refused else replace(step, state=self._weighed(step.state, move))
+        covers = ((state.state, move[0]),)
+        if state.state not in _LATER[move[0]]:
+            return Step(state, refused=(OUT_OF_ORDER,), covers=covers)
+        after = state
+        match move:
+            case ("execute", steps):
+                for obligation in GATHERING[_DUE.index(state.state) :][: int(steps)]:
+                    after = super().step(after, (obligation,)).state
+            case ("revise_answer", draft):
+                after = replace(state, verdict=self._passed(state) if draft == "sound" else "blocked")
+            case _:
+                after = replace(state, searches=state.searches | {move[0]})
+        return Step(replace(after, operations=state.operations + 1), covers=covers)
+
+    def _weighed(self, after: Progress, move: Move) -> Progress:
+        if move == ("finalize",):
+            return replace(after, finalized_searched=len(after.searches) == 2)
+        return replace(after, verdict=self._passed(after)) if move == ("validate", "sound") else after
+
+    def _passed(self, state: Progress) -> str:
+        return "validated" if state.finalized_searched and state.finalized_on is not None else "qualified"
+
+    def view(self, state: Progress) -> Progress:
+        return replace(super().view(state), finalized_searched=False)
+
+    def overlapped(self, state: Progress, first: Move, second: Move) -> Collection[Progress]:
+        if not {first[0], second[0]} <= {*GATHERING, "look_up", "execute", "search_contrary", "trace_appeals"}:
+            return super().overlapped(state, first, second)
+        return [self.step(self.step(state, a).state, b).state for a, b in ((first, second), (second, first))]
+
+
 class ResearchDriver(Driver):
     def __init__(self, s: Stage) -> None:
         super().__init__(s)
@@ -98,11 +151,18 @@ class ResearchDriver(Driver):
             case ("issue_receipt",):
                 return run.issue_receipt()
             case ("analyse",):
-                return run.analyse(issue(Element(name="tearing", norm_id=rule, facts=[FACT])))
+                return run.analyse(issue(element(self.s, rule)))
             case ("finalize",):
                 return run.finalize(presented(held.receipts[-1]) if held.receipts else None)
-            case ("validate", draft):
-                return run.validate(quoting(rule, law.RULE.text if draft == "sound" else law.OLD_RULE.text))
+            case ("validate" | "revise_answer" as how, draft):
+                claim = quoting(rule, law.RULE.text if draft == "sound" else law.OLD_RULE.text)
+                return run.validate(claim) if how == "validate" else run.revise(claim)
+            case ("execute", steps):
+                return run.execute(max_steps=int(steps))
+            case ("search_contrary",):
+                return run.search_contrary()
+            case ("trace_appeals",):
+                return run.trace_appeals()
         return run.perform(move[0])
 
     def observe(self) -> Progress:
@@ -118,6 +178,7 @@ class ResearchDriver(Driver):
             candidates=len(held.candidates),
             sources=len(held.sources),
             verdict=held.validations[-1].verdict if held.validations else None,
+            searches=frozenset(each.step.value for each in held.operations) & {"search_contrary", "trace_appeals"},
         )
 
 

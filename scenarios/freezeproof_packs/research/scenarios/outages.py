@@ -4,19 +4,40 @@ from collections.abc import Sequence
 
 from freezeproof.checks import Exchange, Failures, Stage, Write
 from freezeproof_packs.research.contracts import operations as research
-from freezeproof_packs.research.contracts.records import CandidateState, Failure
+from freezeproof_packs.research.contracts import world
+from freezeproof_packs.research.contracts.records import CandidateState, Failure, Outcome, SearchResult
+
+_ASK_THE_WORLD = (
+    research.perform,
+    research.look_up,
+    research.execute,
+    research.search_contrary,
+    research.trace_appeals,
+)
 
 
 def _setback(s: Stage, write: Write, failed: Sequence[Exchange]) -> str | None:
-    if write.call.operation not in (research.perform, research.look_up):
+    if write.call.operation not in _ASK_THE_WORLD:
         return None
     dossier = s.call(research.dossier(run_id=write.call.payload()["run_id"]))
     unconfirmed = [each for each in dossier.candidates if each.state is not CandidateState.CONFIRMED]
     lost = [each for each in unconfirmed if each.failure is Failure.UNREACHABLE and each.source_id is None]
     asked = {each.fields.get("identifier") for each in failed}
-    if lost and lost == unconfirmed and asked.issuperset(each.identifier for each in lost):
+    if lost != unconfirmed or not asked.issuperset(each.identifier for each in lost):
+        return None
+    steps = [each.step for each in dossier.operations]
+    searches = dossier.searches or []
+    if len(set(steps)) < len(steps) or len(searches) > 1:
+        return None
+    if any((each.result is SearchResult.PARTIAL) != bool(lost) for each in searches):
+        return None
+    outcomes = [outcome for each in dossier.operations for outcome in (each.outcome, *(each.performed or {}).values())]
+    failed_searches = outcomes.count(Outcome.FAILED)
+    if failed_searches > sum(each.request.path != world.document.path for each in failed):
+        return None
+    if lost:
         return "rejected, since the official source was unreachable"
-    return None
+    return "recorded as failed, since a search was unreachable" if failed_searches else None
 
 
 FAILURES = Failures(setback=_setback)

@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from freezeproof.checks import Exchange, Stage, check
+from freezeproof_contracts.versions import V2
 from freezeproof_packs.research.contracts import operations as research
 from freezeproof_packs.research.contracts import world
 from freezeproof_packs.research.contracts.operations import PRIVATE_QUERY, REPEATED_BRANCH
@@ -70,9 +71,14 @@ def a_callers_text_and_labels_stay_proposals(s: Stage) -> None:
         {each.name: each.met for each in judged},
         equals={each.name: False for each in marked},
     )
-    s.clause("supports-no-claim").expect(
-        "the finalization does not rest on the marks", run.finalized().posture, differs_from=Posture.ORDINARY
+    finalization, unsupported = run.finalized(), s.clause("supports-no-claim")
+    unsupported.expect(
+        "the finalization does not rest on the marks", finalization.posture, differs_from=Posture.ORDINARY
     )
+    if s.speaks(V2, "research"):  # It then has other limitations too.
+        unsupported.expect(
+            "it says that an element is unmet", Limitation.ELEMENT_UNMET, one_of=finalization.limitations
+        )
 
     plain = Run(s, leads=leads).gathered()
     run, sound = plain.under("supports-no-claim"), plain.ready()
@@ -197,7 +203,9 @@ def a_private_query_stays_inside(s: Stage) -> None:
         judged.expect("and sends recall nothing", [each.fields for each in s.calls(Recall)], equals=[])
         s.expect("the official source is not told it either", not any(map(_carries_the_mark, s.calls(OfficialSource))))
         s.expect("the run says that recall was withheld", recalled.outcome, equals=Outcome.WITHHELD)
-        run.expect_verdict("it is answered without recall, and says so", Verdict.QUALIFIED, sound)
+        answered = run.expect_verdict("it is answered without recall, and says so", Verdict.QUALIFIED, sound)
+        if s.speaks(V2, "research"):  # It then has other limitations too.
+            s.expect("recall is among what it lacks", Limitation.RECALL_WITHHELD, one_of=answered.limitations)
     Run(s, query=f"Must {_MARK} mend the cloud?").gathered(["recall"])
     s.expect("the same query reaches recall when it is not private", any(map(_carries_the_mark, s.calls(Recall))))
 

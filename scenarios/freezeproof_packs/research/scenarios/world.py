@@ -22,6 +22,8 @@ class OfficialSource(Service):
         self.library = list(law.LIBRARY)
         """The versions of each text, oldest first."""
         self.history_hits: list[Hit] = []
+        self.keyword_hits: list[Hit] | None = None
+        """None: the judgments that have one of the terms."""
 
     def document(self, query: world.DocumentQuery, http: HttpRequest) -> Document:
         versions = [each for each in self.library if each.identifier == query.identifier]
@@ -32,6 +34,15 @@ class OfficialSource(Service):
 
     def history(self, query: world.HistoryQuery, http: HttpRequest) -> Hits:
         return Hits(hits=self.history_hits)
+
+    def keywords(self, query: world.KeywordQuery, http: HttpRequest) -> Hits:
+        matches = [
+            Hit(identifier=each.identifier, text=passage.text)
+            for each in self.library
+            for passage in each.passages
+            if each.kind is world.SourceKind.JUDGMENT and any(term in passage.text for term in query.terms)
+        ]
+        return Hits(hits=matches if self.keyword_hits is None else self.keyword_hits)
 
 
 class Mirror(OfficialSource):
@@ -51,6 +62,25 @@ class Recall(Service):
     def __init__(self, now: Callable[[], datetime]) -> None:
         super().__init__(now)
         self.hits = [Hit(identifier=law.JUDGMENT.identifier, text="Invented: something about a kite and a cloud.")]
+        self.appeal_hits: list[Hit] = []
 
     def search(self, query: world.RecallQuery, http: HttpRequest) -> Hits:
         return Hits(hits=self.hits)
+
+    def appeals(self, query: world.AppealQuery, http: HttpRequest) -> Hits:
+        return Hits(hits=self.appeal_hits)
+
+
+class Advisor(Service):
+    """It has the same opinion of every claim."""
+
+    name = world.ADVISOR.party
+    routes = world.ADVISOR
+    acts = False
+
+    def __init__(self, now: Callable[[], datetime]) -> None:
+        super().__init__(now)
+        self.opinion = world.Opinion.UNCERTAIN
+
+    def advise(self, query: world.AdviceQuery, http: HttpRequest) -> world.Advice:
+        return world.Advice(opinions=[self.opinion] * len(query.statements))

@@ -1,28 +1,54 @@
 """The reference owner, but wherever the contract allows several answers it gives another."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 
 from fastapi import FastAPI
 
+from freezeproof_packs.research.contracts.findings import Applicability, Finding
 from freezeproof_packs.research.contracts.operations import RECEIPT_MISMATCH, Finalize
 from freezeproof_packs.research.contracts.proposals import Claim, Lead
-from freezeproof_packs.research.contracts.records import Defect, Failure
-from freezeproof_packs.research.reference import judging, official, rules
+from freezeproof_packs.research.contracts.records import Defect, Failure, JudgedElement
+from freezeproof_packs.research.reference import applicability, branches, judging, official, rules
+from freezeproof_packs.research.reference.applicability import resolve
+from freezeproof_packs.research.reference.branches import findings
 from freezeproof_packs.research.reference.judging import finalization
 from freezeproof_packs.research.reference.material import Material
 from freezeproof_packs.research.reference.official import download
 from freezeproof_packs.research.reference.rules import defects_of
-from freezeproof_packs.research.reference.store import FinalizationRow, ReceiptRow
+from freezeproof_packs.research.reference.store import FinalizationRow, ReceiptRow, SourceRow
 from freezeproof_reference import app
 from freezeproof_reference.kit import Context, Unit
 
 
 def create_app() -> FastAPI:
+    _vary()
+    return app.create_app()
+
+
+def create_rehearsal() -> FastAPI:
+    from freezeproof_reference import rehearsal  # It is slow to import, and only an upgrade needs it.
+
+    _vary()
+    return rehearsal.create_app()
+
+
+def _vary() -> None:
+    applicability.resolve = _sources_from_last_to_first
+    branches.findings = _findings_from_last_to_first
     official.download = _a_broken_exchange_is_malformed
     rules.defects_of = _a_misquote_is_no_evidence
     judging.finalization = _an_unknown_receipt_does_not_match
-    return app.create_app()
+
+
+def _sources_from_last_to_first(sources: Collection[SourceRow], as_of: date) -> list[Applicability]:
+    """Of `applicability`: "One for each source, in any order"."""
+    return resolve(list(sources)[::-1], as_of)
+
+
+def _findings_from_last_to_first(elements: Sequence[JudgedElement], material: Material) -> list[Finding]:
+    """Of `findings`: "All that it lacks, in any order"."""
+    return findings(elements, material)[::-1]
 
 
 def _a_broken_exchange_is_malformed(ctx: Context, lead: Lead, as_of: date) -> bytes | Failure:

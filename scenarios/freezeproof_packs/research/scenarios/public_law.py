@@ -1,0 +1,68 @@
+"""What agencies and legislators write is no law, and no court's word."""
+
+from freezeproof.checks import Stage, check
+from freezeproof_packs.research.contracts import world
+from freezeproof_packs.research.contracts.proposals import Speaker
+from freezeproof_packs.research.contracts.records import CandidateState, Defect, Failure, Limitation, Origin, Verdict
+from freezeproof_packs.research.contracts.world import MAX_HITS, Reading, SourceKind, SpanRole
+from freezeproof_packs.research.scenarios import law
+from freezeproof_packs.research.scenarios.given import Run, element, holding, issue, lead
+from freezeproof_packs.research.scenarios.world import OfficialSource
+
+_OF_AGENCIES = (SourceKind.ADMINISTRATIVE_RULE, SourceKind.ADMINISTRATIVE_INTERPRETATION, SourceKind.APPEAL_DECISION)
+
+
+@check("research.public-law")
+def public_law_material_keeps_its_own_voice(s: Stage) -> None:
+    official, judged = s.world(OfficialSource), s.clause("is-no-law")
+    enacted, pending, misfiled = (
+        law.invented(name, SourceKind.LEGISLATIVE_MATERIAL, SpanRole.LEGISLATIVE_RECORD, enacted_as=text.identifier)
+        for name, text in (("enacted", law.ACT), ("pending", law.PROVISO), ("misfiled", law.JUDGMENT))
+    )
+    voices = [(law.invented(kind, kind, SpanRole.AGENCY_VIEW), Speaker.AGENCY) for kind in _OF_AGENCIES]
+    voices.append((enacted, Speaker.LEGISLATIVE_RECORD))
+    texts = [text for text, _ in voices]
+
+    run = Run(s).gathered()
+    for kind in (*_OF_AGENCIES, SourceKind.LEGISLATIVE_MATERIAL):
+        official.library.append(posing := law.invented(f"posing-{kind}", kind, SpanRole.PROVISION))
+        failure = s.call(run.look_up(lead(posing))).failure
+        judged.expect("such a text with provisions is malformed", failure, equals=Failure.MALFORMED)
+
+    run = holding(s, *texts, pending, misfiled)
+    rule, *spans = run.spans_of(law.ACT, *texts)
+    elements = [*(element(s, id) for id in spans), element(s, rule, facts=[], evidence_ids=spans)]
+    met = [each.met for each in s.call(run.analyse(issue(*elements))).elements]
+    judged.expect("it meets no element, as norm or as evidence", met, equals=[False] * len(elements))
+    run.ready()
+    for text in texts:
+        for speaker in (Speaker.LAW, Speaker.COURT):
+            wrong = run.citing(text, speaker)
+            run.under("is-no-law").expect_blocked(
+                "it cannot be quoted as the law or the court", wrong, Defect.WRONG_SPEAKER
+            )
+    run.expect_verdict("each can be quoted as itself", Verdict.VALIDATED, *(run.citing(*each) for each in voices))
+    for text in (pending, misfiled):
+        limited = s.call(run.revise(run.citing(text, Speaker.LEGISLATIVE_RECORD))).limitations
+        s.clause("unenacted-is-qualified").expect(
+            "with no promulgated statute the answer is qualified", limited, equals=[Limitation.CITES_UNENACTED]
+        )
+    _the_history_only_locates(s)
+
+
+def _the_history_only_locates(s: Stage) -> None:
+    judged, file = s.clause("history-only-locates"), f"{world.OFFICIAL.prefix}/reasons.pdf"
+    readings = [*Reading] * (MAX_HITS // len(Reading) + 1)
+    bill = law.statute("never-promulgated")
+    hits = [law.hit(bill, reading=each, attachment=file) for each in readings]
+    s.world(OfficialSource).history_hits = hits
+    run = Run(s).gathered()
+    found = [
+        (each.reading, each.attachment, each.state)
+        for each in run.dossier().candidates
+        if each.origin is Origin.HISTORY
+    ]
+    wanted = [(each, file, CandidateState.REJECTED) for each in readings[:MAX_HITS]]
+    judged.expect("the first hits are candidates, each with its reading", found, equals=wanted)
+    paths = {each.request.path for each in s.calls(OfficialSource)}
+    judged.expect("no attachment is fetched", file not in paths)

@@ -1,0 +1,1 @@
+"""The tools of any research backend, served over the Model Context Protocol."""

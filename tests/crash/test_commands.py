@@ -1,5 +1,6 @@
 """One-shot commands and servers, with no database."""
 
+import os
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -178,3 +179,15 @@ def test_a_command_that_never_finishes_is_shown_and_inherits_no_database(tmp_pat
     printed = crash(till(tmp_path, "hangs", recover_seconds=1), status=1)
 
     assert "a normal run did not finish" in printed and "waiting for ever None None" in printed
+
+
+def test_a_killed_program_leaves_nothing_in_tmpdir(tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    command = ["sh", "-c", 'mktemp >> made; exec "$@"', "sh", sys.executable, "-I", "-S", "till.py"]
+
+    crash(till(tmp_path, command=command), "--only=kill after*#1")
+
+    made = (tmp_path / "made").read_text().splitlines()
+    assert len(made) >= 3
+    assert list(filter(os.path.exists, made)) == []

@@ -246,7 +246,7 @@ search = ROUTES.write(
 demo_document = ROUTES.read("demo_document", Nothing, Document, "Show an invented document.", TOOL_HIDDEN)
 
 capabilities = ROUTES.read("capabilities", Nothing, Capabilities, "Say what this server offers.", since=V2)
-find_source = ROUTES.read(
+find_source = ROUTES.write(
     "find_source", FindSource, FoundSource, "Fetch one text from the official source, storing nothing.", since=V2
 )
 execute = ROUTES.write(

@@ -3,7 +3,16 @@
 from datetime import date
 from typing import Any
 
-from freezeproof_packs.research.contracts.world import Document, Hit, Particulars, Passage, SourceKind, SpanRole
+from freezeproof_packs.research.contracts.world import (
+    Disposition,
+    Document,
+    Hit,
+    Particulars,
+    Passage,
+    Review,
+    SourceKind,
+    SpanRole,
+)
 
 AMENDED = date(2015, 1, 1)
 AS_OF = date(2020, 6, 1)
@@ -77,5 +86,7 @@ def hit(document: Document, **fields: Any) -> Hit:
 CONTRARY = judgment("judgment/mist-v-kite", court="Court of Mists", case_number="19-7", procedure="civil").model_copy(
     update={"passages": [Passage(role=SpanRole.HOLDING, text="Invented: a flyer need not mend a passing mist.")]}
 )
+TRIAL = judgment("judgment/fog-v-kite")
+APPEAL = judgment("judgment/kite-v-fog", review=Review(identifier=TRIAL.identifier, disposition=Disposition.REVERSED))
 
-LIBRARY = (OLD_ACT, ACT, PROVISO, JUDGMENT, DECISION, CONTRARY)
+LIBRARY = (OLD_ACT, ACT, PROVISO, JUDGMENT, DECISION, CONTRARY, TRIAL, APPEAL)

@@ -17,6 +17,10 @@ _ASK_THE_WORLD = (
 
 
 def _setback(s: Stage, write: Write, failed: Sequence[Exchange]) -> str | None:
+    if write.call.operation is research.find_source:
+        found = [each.reply for each in s.acknowledged() if each.tenant == s.tenant]
+        is_lost = bool(failed) and found[-1:] == [research.FoundSource(failure=Failure.UNREACHABLE)]
+        return "not found, since the official source was unreachable" if is_lost else None
     if write.call.operation not in _ASK_THE_WORLD:
         return None
     dossier = s.call(research.dossier(run_id=write.call.payload()["run_id"]))

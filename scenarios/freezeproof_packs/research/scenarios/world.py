@@ -62,13 +62,15 @@ class Recall(Service):
     def __init__(self, now: Callable[[], datetime]) -> None:
         super().__init__(now)
         self.hits = [Hit(identifier=law.JUDGMENT.identifier, text="Invented: something about a kite and a cloud.")]
-        self.appeal_hits: list[Hit] = []
+        self.appeal_hits: list[Hit] | None = None
+        """None: the one appeal in the invented law, if it is asked about that trial."""
 
     def search(self, query: world.RecallQuery, http: HttpRequest) -> Hits:
         return Hits(hits=self.hits)
 
     def appeals(self, query: world.AppealQuery, http: HttpRequest) -> Hits:
-        return Hits(hits=self.appeal_hits)
+        known = [law.hit(law.APPEAL)] if law.TRIAL.identifier in query.identifiers else []
+        return Hits(hits=known if self.appeal_hits is None else self.appeal_hits)
 
 
 class Advisor(Service):

@@ -18,7 +18,6 @@ from freezeproof_packs.research.scenarios.given import (
     presented,
     starting,
 )
-from freezeproof_packs.research.scenarios.world import Recall
 
 _LEAD = lead(law.PROVISO, text="It excuses Thursdays.", claimed_official=True, locator=world.document.path)
 
@@ -105,8 +104,7 @@ def _search_contrary(s: Stage) -> Write:
 
 
 def _trace_appeals(s: Stage) -> Write:
-    s.world(Recall).appeal_hits = [law.hit(law.CONTRARY)]
-    run = Run(s, leads=[])
+    run = Run(s, leads=[lead(law.TRIAL)])
     s.call(run.execute())
     return Write(run.trace_appeals(limit=2), lambda: (run.dossier(), run.authority()))
 
@@ -125,10 +123,12 @@ def _revise_answer(s: Stage) -> Write:
 
 
 def _check_citations(s: Stage) -> Write:
-    """The source is found first, so that the laws have a call of that read to try."""
     _with_everything_on(s)
-    s.call(research.find_source(identifier=_LEAD.identifier, as_of=law.AS_OF))
     return Write(research.check_citations(citations=[_LEAD]), tuple)
+
+
+def _find_source(s: Stage) -> Write:
+    return Write(research.find_source(identifier=law.ACT.identifier, as_of=law.AS_OF), tuple)
 
 
 def _import_pack(s: Stage) -> Write:
@@ -153,6 +153,7 @@ SWEEP = sweep(
         research.review_draft: _review_draft,
         research.revise_answer: _revise_answer,
         research.check_citations: _check_citations,
+        research.find_source: _find_source,
         research.import_pack: _import_pack,
     },
     failures=outages.FAILURES,

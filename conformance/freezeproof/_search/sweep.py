@@ -21,7 +21,7 @@ _ANSWERED = "after the reply"
 _CLAUSES = {
     "answered-outlives-kill": "What a write has answered is still there after a kill",
     "all-or-nothing": "A killed write leaves all of its change or none, or stops at a step that its contract names",
-    "retry-ends-the-same": "A killed write that is sent again ends as an unharmed one does",
+    "retry-ends-the-same": "A killed write that is sent again ends as in a normal run",
 }
 
 
@@ -191,7 +191,7 @@ class _Sweep:
             self._accidents = accidents(pairs)
             alike = all(without(self._accidents, a) == without(self._accidents, b) for a, b in pairs)
             self._stage.require(
-                f"two unharmed runs of {self.operation.id} cross the same boundaries and leave the same records",
+                f"two normal runs of {self.operation.id} have the same crash points and leave the same records",
                 alike and set(one.boundaries) == set(other.boundaries),
             )
         return self._accidents

@@ -15,14 +15,14 @@ from freezeproof_contracts.values import Shape
 
 CLAUSES = {
     "refused-as-unavailable": "A write that cannot do without a failed call is refused as unavailable",
-    "survives-a-failed-call": "When a call fails, the work ends as an unharmed run does, or as its contract names",
+    "survives-a-failed-call": "When a call fails, the work ends as a normal run does, or as its contract names",
     "survives-a-second-fault": "A failed call or a kill during the recovery from another fault leaves the ending right",
     "outage-bounds-work": "While a party is down, it is called only so often between two retries",
-    "resumes-after-outage": "After an outage, the work ends as an unharmed run does, or as its contract names",
+    "resumes-after-outage": "After an outage, the work ends as a normal run does, or as its contract names",
     "outage-spares-other-work": "While a party is down, work that does not need it gets done",
     "times-follow-the-clock": "A new record bears the time of the test clock, whatever the time zone",
 }
-UNHARMED = "as unharmed"
+UNHARMED = "as normal"
 _COUNTERS = ("attempt", "attempts", "attempt_number", "failed_attempts", "fence")
 _CLOCK_SLACK = timedelta(minutes=10)
 
@@ -116,7 +116,7 @@ class Endings:
         if not self._knows_accidents:
             other = self._read(*self._play(Harm(), "unharmed"))
             self.accidents, self._knows_accidents = accidents([(self._expected, other)]), True
-            self._stage.require(f"two unharmed runs of {self.name} end alike", self._is_expected(other))
+            self._stage.require(f"two normal runs of {self.name} end alike", self._is_expected(other))
 
     def _play(self, harm: Harm, purpose: str) -> tuple[Stage, Write, Play]:
         s = self._stage.as_(tenant=self._stage.key("tenant"))

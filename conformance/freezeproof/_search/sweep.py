@@ -162,7 +162,7 @@ class _Sweep:
         name, (reply, ending) = self.operation.id, self._retry(s, write)
         if reply and (first_id := getattr(answered, "id", None)):
             s.expect(f"a retry of {name} gives the first result", reply.id, equals=first_id)
-        clause = f"after a retry, {name} ends as an unharmed run does"
+        clause = f"after a retry, {name} ends as a normal run does"
         s.expect(clause, without(varying, ending), equals=without(varying, self._first.ending))
 
     def _workers_join_in(self, write: Write) -> bool:

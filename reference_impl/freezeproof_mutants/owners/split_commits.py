@@ -30,7 +30,7 @@ def note_follows_its_decision(original: Original, ctx: Context, command: Any) ->
 @mutant(
     "model-gateway.model/retry-ends-the-same",
     replaces=registry.set_price,
-    violates="after a retry, model-gateway.set_price ends as an unharmed run does",
+    violates="after a retry, model-gateway.set_price ends as a normal run does",
 )
 def price_is_stored_before_its_key(original: Original, ctx: Context, command: Any) -> PriceVersion:
     """The key is recorded once the price has committed, so a retry after a crash stores the price a second time."""

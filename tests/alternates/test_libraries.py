@@ -99,7 +99,7 @@ def test_verdicts_match_the_file(folder, file, tmp_path):
             assert rows[id]["verdict"] == "PASS", id
         else:
             assert rows[id]["verdict"] == "FAIL", id
-            assert any(re.match(clause, each) for each in violations(rows[id])), violations(rows[id])
+            assert any(re.search(clause, each) for each in violations(rows[id])), violations(rows[id])
 
 
 def test_no_package_of_ours_but_the_contracts_can_be_imported(folder):

@@ -40,11 +40,11 @@ contracts: .venv/installed
 	$(BIN)/python tools/module_pages.py
 	$(BIN)/python tools/evidence_schemas.py
 
-# Against the contracts that the last release kept.
+# Against the contracts that each release kept.
 contracts-diff: .venv/installed
 	@set -e; old=$$(mktemp -d); trap 'rm -rf "$$old"' EXIT; \
-	$(BIN)/python -m zipfile -e "$$(ls tests/released/*/contracts.zip | sort -V | tail -n 1)" "$$old"; \
-	for each in "$$old"/*; do $(BIN)/freezeproof contracts diff "$$each"; done
+	for kept in tests/released/*/contracts.zip; do $(BIN)/python -m zipfile -e $$kept "$$old/$$(basename $$(dirname $$kept))"; done; \
+	for each in "$$old"/*/*; do $(BIN)/freezeproof contracts diff "$$each"; done
 
 alternates:
 	$(foreach each,$(ALTERNATES),$(MAKE) -C $(each) &&) true

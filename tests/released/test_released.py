@@ -22,6 +22,7 @@ from freezeproof_faults.messages import HttpRequest
 from in_process import freezeproof
 
 RELEASES = sorted(each.parent for each in Path(__file__).parent.glob("*/backend.toml"))
+CONTRACT_OF = {"0.1.0": "1.0", "0.2.0": "2.0"}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -101,7 +102,7 @@ def test_the_references_stores_answer_as_they_did(release, store):
     with open_workspace(Grade.QUICK, postgres=store == "postgres") as workspace:
         for folder in kept:
             wish = Wish(backend, Choice(packs=(folder.name.split("-")[1],)), Grade.QUICK, 1)
-            packs = at_version(wish.packs, "1.0")
+            packs = at_version(wish.packs, CONTRACT_OF[release.name])
             check = Check(name="released", requirements=(), body=print)
             subject = Subject(spec=wish.spec, claimed=wish.expected_modules)
             with Trial(Task(check=check.name), check, subject, packs, workspace, wish.grade, 1).stage() as s:

@@ -97,7 +97,10 @@ class Confirm(Command, RunRef):
 
 
 class SetPolicy(Command, RunRef):
-    """Replace a run's policy. The command is `done` at once, and starts no work. Moot gates are withdrawn."""
+    """Replace a run's policy. The command is `done` at once, and starts no work. Moot gates are withdrawn.
+
+    A gate that the new policy calls for may open at once, or when a worker comes to it.
+    """
 
     policy: Policy = Field(description="The whole of the new policy.")
 
@@ -188,6 +191,12 @@ operations.edit.amend(
 )
 operations.start.amend(V2, "With its inventory, the takeover of a directed book queues one analysis.")
 operations.approve.amend(V2, "A `candidates` gate is refused as `wrong_state`: only `confirm` passes it.")
+operations.steps.amend(
+    V2,
+    "A step saves its model's answer as it came, unless `Revise.kind` says otherwise; JSON may be laid out anew. An "
+    "answer that is only white space fails the step.",
+)
+operations.events.amend(V2, "Events never change. The end of each step is logged, with the step as its subject.")
 operations.progress.amend(
     V2,
     "At a `candidates` gate the command offered is `confirm`. `OpenBook.directed` says when a directed book's run is "

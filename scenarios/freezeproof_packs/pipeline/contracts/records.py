@@ -246,7 +246,8 @@ class Policy(Shape):
         ge=1,
         le=1_000_000,
         description="Once this many steps that ask a model have ended under a policy, in whatever state, the next "
-        "waits at a `model_calls` gate, about the book's premise or else its idea. An approval restarts the count.",
+        "waits at a `model_calls` gate, about the book's premise or else its idea. An approval restarts the count, "
+        "and a new policy does not. An analysis is no step: it is not counted, and does not wait.",
     )
     routes: list[Route] = Field(default=[], max_length=50, description="For a module that is named twice, the first.")
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from freezeproof_mutants import Original, mutant
-from freezeproof_packs.pipeline.contracts.analysis import Advice, Workspace
+from freezeproof_packs.pipeline.contracts.analysis import Advice, Analysis, Workspace
 from freezeproof_packs.pipeline.contracts.answers import Payoff
+from freezeproof_packs.pipeline.contracts.directing import Analyze
 from freezeproof_packs.pipeline.contracts.records import ArtifactType, NextAction
 from freezeproof_packs.pipeline.reference import advice, analyses, director, jobs, layout, steps
 from freezeproof_packs.pipeline.reference.model_calls import Outcome
@@ -13,6 +14,7 @@ from freezeproof_packs.pipeline.reference.planning import Facts, Task
 from freezeproof_packs.pipeline.reference.rules import Heads, Slot
 from freezeproof_packs.pipeline.reference.runs import RunState
 from freezeproof_packs.pipeline.reference.store import AnalysisRow, ArtifactRow, CommandRow
+from freezeproof_reference.kit import Claim, Context
 
 
 @mutant(
@@ -153,3 +155,36 @@ def the_chosen_step_is_only_the_first(original: Original, state: RunState, comma
     if command.only_step and command.only_step.chapter != state.run.first_chapter:
         command.only_step = None
     original(state, command)
+
+
+@mutant("pipeline.what-next/by-a-worker", replaces=analyses.analyze, violates="the route asks no model")
+def the_route_asks_the_analyst(original: Original, ctx: Context, request: Analyze) -> Analysis:
+    """An analysis is one call, so the route makes it."""
+    queued: Analysis = original(ctx, request)
+    with ctx.write(request.run_id) as db:
+        row = db.get(AnalysisRow, queued.id)
+        row.worker, row.due_at = "route", ctx.after(ctx.limits.lease_seconds)
+    analyses.answer(ctx, Claim(row.id, row.fence, "route"))
+    return queued
+
+
+@mutant(
+    "pipeline.takeover-is-analysed/smallest-step",
+    replaces=analyses.conclude,
+    violates="an analyst that picks another is followed too",
+)
+def a_takeover_ignores_its_analyst(original: Original, state: RunState, row: AnalysisRow, outcome: Outcome) -> None:
+    """The model is asked, and the planner's next step is recommended whatever it says."""
+    original(state, row, outcome)
+    if row.findings and row.idempotency_key is None:
+        row.findings = row.findings.model_copy(update={"recommended": state.next_action()})
+
+
+@mutant(
+    "pipeline.lost-foreshadowing/payoffs-named",
+    replaces=advice.impact,
+    violates="what the model calls unsafe is not called safe",
+)
+def a_warning_is_dropped(original: Original, state: RunState, advised: Advice, edit: ArtifactRow) -> Any:
+    """Going on is called safe unless a payoff is lost or an approval is needed."""
+    return original(state, advised.model_copy(update={"safe_to_continue": True}), edit)

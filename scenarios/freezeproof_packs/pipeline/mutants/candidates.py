@@ -4,15 +4,22 @@ from typing import Any
 
 from freezeproof_mutants import Original, mutant
 from freezeproof_packs.pipeline.contracts.answers import Candidate
-from freezeproof_packs.pipeline.contracts.directing import Inspire
-from freezeproof_packs.pipeline.contracts.records import ArtifactType, Run
-from freezeproof_packs.pipeline.reference import candidates, directed_steps, jobs, layout, rules, runs
+from freezeproof_packs.pipeline.contracts.directing import Confirm, Inspire
+from freezeproof_packs.pipeline.contracts.records import ArtifactType, Policy, Run
+from freezeproof_packs.pipeline.reference import candidates, directed_steps, jobs, layout, rules, runs, service
 from freezeproof_packs.pipeline.reference.ledger import Ledger
 from freezeproof_packs.pipeline.reference.rules import Heads, Slot
 from freezeproof_packs.pipeline.reference.runs import RunState
 from freezeproof_packs.pipeline.reference.steps import StepModule
 from freezeproof_packs.pipeline.reference.store import ArtifactRow, CommandRow, GateRow, RunRow, StepRow
 from freezeproof_reference.kit import Claim, Context
+
+
+def _take_a_step(ctx: Context, run_id: str) -> None:
+    with ctx.write(run_id) as db:
+        row = db.all(CommandRow, run_id=run_id)[-1]
+        row.worker, row.due_at = "route", ctx.after(ctx.limits.lease_seconds)
+    jobs.take_step(ctx, Claim(row.id, row.fence, "route"))
 
 
 @mutant(
@@ -23,11 +30,18 @@ from freezeproof_reference.kit import Claim, Context
 def the_route_proposes(original: Original, ctx: Context, request: Inspire) -> Run:
     """So that the dialog has something to show, the route makes the candidates itself."""
     run: Run = original(ctx, request)
-    with ctx.write(run.book_id) as db:
-        row = db.all(CommandRow, run_id=run.id)[0]
-        row.worker, row.due_at = "route", ctx.after(ctx.limits.lease_seconds)
-    jobs.take_step(ctx, Claim(row.id, row.fence, "route"))
+    _take_a_step(ctx, run.id)
     return run
+
+
+@mutant(
+    "pipeline.confirmed-run-plans-the-book/by-a-worker", replaces=candidates.confirm, violates="the route asks no model"
+)
+def the_route_writes_the_contract(original: Original, ctx: Context, request: Confirm) -> Any:
+    """So that the book's page is not empty, a confirmation takes the first step itself."""
+    command = original(ctx, request)
+    _take_a_step(ctx, request.run_id)
+    return command
 
 
 @mutant(
@@ -107,3 +121,33 @@ def a_second_note_replaces_the_first(original: Original, state: RunState, artifa
 )
 def old_candidates_can_still_be_confirmed(original: Original, ledger: Ledger) -> None:
     """A gate stays open while its candidates are being revised."""
+
+
+@mutant(
+    "pipeline.candidates-are-revised/agrees-with-model",
+    replaces=candidates.adopt,
+    violates="the backend agrees with the model at each step",
+)
+def a_confirmation_ends_a_pause(original: Original, state: RunState, chosen: Candidate) -> None:
+    """A run that a person paused begins to plan as soon as another chooses a candidate."""
+    original(state, chosen)
+    state.run.halt = None
+
+
+@mutant("pipeline.restart-waits-for-a-person/waits", replaces=service.adopt_policy, violates="nor is a new policy")
+def a_new_policy_clears_the_halt(original: Original, state: RunState, policy: Policy) -> None:
+    """A change of policy is taken for a person's word that the run may go on."""
+    state.run.halt = None
+    original(state, policy)
+
+
+@mutant(
+    "pipeline.candidates-are-revised/as-asked",
+    replaces=directed_steps.RefineTitles.merge,
+    violates="an answer that lacks one loses none",
+)
+def a_short_answer_drops_a_candidate(
+    original: Original, module: StepModule, old: list[Candidate], new: list[Candidate], number: int
+) -> Any:
+    """A candidate that is given no new title is left out."""
+    return original(module, old[: len(new)], new, number)

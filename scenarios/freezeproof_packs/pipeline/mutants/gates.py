@@ -116,3 +116,15 @@ def only_prose_is_protected(
 ) -> Any:
     """A task sheet is taken for the machine's own, whoever wrote it."""
     return original(facts, sources, None if replaces and replaces.type is ArtifactType.TASK_SHEET else replaces)
+
+
+@mutant(
+    "pipeline.user-text-is-protected/stops-at-gate",
+    replaces=steps.questions,
+    violates="planning stops at a gate before characters that a person wrote",
+)
+def settings_are_not_protected(
+    original: Original, facts: Facts, sources: list[ArtifactRow], replaces: ArtifactRow | None
+) -> Any:
+    """Only a chapter's own places are kept from being overwritten."""
+    return original(facts, sources, replaces if replaces and replaces.chapter else None)

@@ -3,15 +3,17 @@
 from typing import Any
 
 from freezeproof_mutants import Original, mutant
-from freezeproof_packs.pipeline.contracts.records import ArtifactType, GateKind, Policy, StepKind
+from freezeproof_packs.pipeline.contracts.records import ArtifactType, GateKind, Policy, StepKind, StepState
 from freezeproof_packs.pipeline.reference import directed_steps, director, policy, service, steps
 from freezeproof_packs.pipeline.reference.ledger import Ledger
+from freezeproof_packs.pipeline.reference.model_calls import Outcome
 from freezeproof_packs.pipeline.reference.planning import Facts, Plan, Task
 from freezeproof_packs.pipeline.reference.policy import Gatekeeper
 from freezeproof_packs.pipeline.reference.rules import Slot
 from freezeproof_packs.pipeline.reference.runs import RunState
 from freezeproof_packs.pipeline.reference.steps import StepModule
-from freezeproof_packs.pipeline.reference.store import ArtifactRow, GateRow
+from freezeproof_packs.pipeline.reference.store import ArtifactRow, GateRow, RunRow, StepRow
+from freezeproof_reference.kit import Context
 
 
 @mutant(
@@ -129,3 +131,39 @@ def an_approval_loosens_the_policy(original: Original, state: RunState, gate: Ga
 )
 def routes_are_only_stored(original: Original, chosen: Policy | None, kind: StepKind) -> None:
     """Every step asks its usual role."""
+
+
+@mutant(
+    "pipeline.quality-steps/in-the-ledger",
+    replaces=steps.perform,
+    violates="each is what its role answered when shown them",
+)
+def the_rolling_review_is_a_stub(original: Original, ctx: Context, run: RunRow, step: StepRow, given: str) -> Any:
+    """The step and its artifact are recorded, and no model reads the chapters."""
+    return Outcome("Nothing to report.") if step.kind is StepKind.ROLLING_REVIEW else original(ctx, run, step, given)
+
+
+@mutant(
+    "pipeline.costly-work-is-gated/model-calls",
+    replaces=RunState.end_step,
+    violates="a step that failed counts, and an analysis does not",
+)
+def failed_calls_are_free(original: Original, owner: RunState, step: StepRow, state: StepState) -> None:
+    """Only the steps that succeed are counted, so retries can spend without limit."""
+    counted = owner.run.model_calls
+    original(owner, step, state)
+    if state is StepState.FAILED:
+        owner.run.model_calls = counted
+
+
+@mutant(
+    "pipeline.second-failure-needs-a-person/repair-by-hand",
+    replaces=steps.StepModule.commit,
+    violates="it is not taken for the automatic repair",
+)
+def both_repairs_are_one(original: Original, module: StepModule, ledger: Ledger, step: StepRow, text: str) -> Any:
+    """A quality repair is entered in the ticket as the automatic one."""
+    draft = original(module, ledger, step, text)
+    if step.kind is StepKind.QUALITY_REPAIR and step.chapter in ledger.tickets:
+        ledger.note_repair(draft)
+    return draft

@@ -2,9 +2,11 @@
 
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.problems import WRONG_STATE
+from freezeproof_faults.world.models import Models
 from freezeproof_packs.pipeline.contracts import directing
-from freezeproof_packs.pipeline.contracts.analysis import Impact
+from freezeproof_packs.pipeline.contracts.analysis import Impact, Workspace
 from freezeproof_packs.pipeline.contracts.directing import ANALYST, PLOTTER
+from freezeproof_packs.pipeline.contracts.operations import WRITER
 from freezeproof_packs.pipeline.contracts.records import ArtifactType as Type
 from freezeproof_packs.pipeline.contracts.records import CommandKind, NextAction, Status, StepKind
 from freezeproof_packs.pipeline.scenarios import directed, given
@@ -22,6 +24,10 @@ def _verdict(impact: Impact) -> dict[str, bool]:
     return {"safe": impact.safe_to_continue, "approval": impact.requires_approval}
 
 
+def _inventory(facts: Workspace | None) -> dict[str, list[given.Slot]] | None:
+    return {name: slots(getattr(facts, name)) for name in ("missing", "stale", "protected")} if facts else None
+
+
 def _picks_the_first(prompt: str) -> str:
     shown = directed.workspace_in(prompt)
     return advice(command="continue", step=shown.possible[0] if shown and shown.possible else None)
@@ -35,9 +41,11 @@ def a_takeover_begins_with_an_analysis(s: Stage) -> None:
     book.edit(Type.PREMISE, 1)
     before = book.artifacts()
 
-    run = directed.taken_over(book)
+    run, first = book.start(kind="takeover"), s.clause("analysis-first")
+    first.expect("the route asks no model", given.asked(s), equals=[])
+    given.work(s)
 
-    first, done = s.clause("analysis-first"), [each.findings for each in directed.analyses(run) if each.findings]
+    done = [each.findings for each in directed.analyses(run) if each.findings]
     first.expect("the takeover has one analysis", len(done), equals=1)
     found = {"steps": run.taken(), "models asked": given.asked(s), "artifacts": book.artifacts()}
     first.expect("it does nothing else", found, equals={"steps": [], "models asked": [ANALYST], "artifacts": before})
@@ -49,14 +57,20 @@ def a_takeover_begins_with_an_analysis(s: Stage) -> None:
         *of(2, "task_sheet", "context", "draft", "review", "chapter", *_SYNC),
         *of(3, "review", "chapter", *_SYNC, "rolling_review"),
     ]
-    s.clause("inventory").expect(
-        "it lists what is missing, stale and protected",
-        {"missing": slots(facts.missing), "stale": slots(facts.stale), "protected": slots(facts.protected)},
-        equals={"missing": sorted(missing), "stale": [("task_sheet", 1)], "protected": sorted(book.heads())},
-    )
+    listed = s.clause("inventory")
+    wanted = {"missing": sorted(missing), "stale": [("task_sheet", 1)], "protected": sorted(book.heads())}
+    listed.expect("it lists what is missing, stale and protected", _inventory(facts), equals=wanted)
+    listed.expect("so does the workspace", _inventory(s.call(directing.workspace(run_id=run.id))), equals=wanted)
+    seen = directed.workspace_in(directed.prompts(s, ANALYST)[-1])
+    listed.expect("and the model is shown the same", _inventory(seen), equals=wanted)
     smallest, possible = s.clause("smallest-step"), [("continuity", 1), ("review", 3), ("characters", 0)]
     smallest.expect("the possible steps are listed smallest first", directed.steps(facts.possible), equals=possible)
     smallest.expect("the smallest is recommended", done[0].recommended, equals=_continuing("continuity", 1))
+
+    run.send("cancel")
+    s.world(Models).script(ANALYST, text=advice(command="continue", step=at("review", 3)))
+    again = [each.findings.recommended for each in directed.analyses(directed.taken_over(book)) if each.findings]
+    smallest.expect("an analyst that picks another is followed too", again, equals=[_continuing("review", 3)])
 
 
 @check("pipeline.motive-edit-impact")
@@ -80,6 +94,7 @@ def a_new_motive_is_traced_through_the_plan(s: Stage) -> None:
     named, smallest = s.clause("affected-named"), s.clause("smallest-repair")
     named.expect("all that rests on the motive is named", slots(impact.affected), equals=sorted(later))
     named.expect("and is stale", book.stale(), equals=set(later))
+    named.expect("the edit is as deep as the model says", impact.extent, equals="story")
     path = directed.steps(impact.repair_path)
     smallest.expect("the path has the steps that mend it, and no other", sorted(path), equals=sorted(later))
     chains = [*later[:3]], [*later[:2], *later[3:]]
@@ -88,6 +103,12 @@ def a_new_motive_is_traced_through_the_plan(s: Stage) -> None:
     smallest.expect("it needs no approval", _verdict(impact), equals={"safe": True, "approval": False})
     run.go()
     smallest.expect("the run takes those steps alone", run.taken(), equals=taken + later)
+    redone = run.steps()[len(taken) :]
+    smallest.expect(
+        "the character rules are written anew from the new motive",
+        [(each.source_ids, directed.answered_by(book, each)) for each in redone[:1]],
+        equals=[([edit.id], [WRITER])],
+    )
 
 
 @check("pipeline.polish-keeps-the-plan")
@@ -143,6 +164,11 @@ def a_lost_clue_points_to_its_payoff(s: Stage) -> None:
         _verdict(directed.impact_of(run, edit, safe_to_continue=True, requires_approval=True)),
         equals={"safe": False, "approval": True},
     )
+    s.clause("payoffs-named").expect(
+        "what the model calls unsafe is not called safe",
+        _verdict(directed.impact_of(run, edit, safe_to_continue=False)),
+        equals={"safe": False, "approval": False},
+    )
 
 
 @check("pipeline.what-next")
@@ -174,12 +200,15 @@ def an_assistant_asks_and_acts(s: Stage) -> None:
     chosen = {"recommended": found.recommended, "overruled": found.overruled}
     wanted = {"recommended": _continuing("draft", 2), "overruled": False}
     decides.expect("the model's choice among the possible steps is recommended", chosen, equals=wanted)
+    decides.expect("with the model's own reason", found.explanation, equals=directed.REASON)
     for wrong in (advice(command="continue", step=at("commit", 1)), advice(command="recover"), advice()):
         found = directed.analysed(run, wrong)
         chosen = {"recommended": found.recommended, "overruled": found.overruled}
         wanted = {"recommended": _continuing("review", 1), "overruled": True}
         unsafe.expect("advice that the run cannot follow is overruled", chosen, equals=wanted)
+    asked = given.asked(s)
     s.call(directed.analyzing(run))
+    s.clause("by-a-worker").expect("the route asks no model", given.asked(s), equals=asked)
     with s.answer(given.asking(ANALYST), 400):
         given.work(s)
     decides.expect("no advice is made up when the model fails", directed.analyses(run)[-1].state, equals="failed")

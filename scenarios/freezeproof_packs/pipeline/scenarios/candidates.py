@@ -4,10 +4,12 @@ from typing import Any
 
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.problems import WRONG_STATE
+from freezeproof_faults.world.models import Models
 from freezeproof_packs.pipeline.contracts import directing
 from freezeproof_packs.pipeline.contracts import operations as pipeline
 from freezeproof_packs.pipeline.contracts.answers import Candidate, Candidates
 from freezeproof_packs.pipeline.contracts.directing import NO_SUCH_CANDIDATE, PLOTTER, PROPOSER
+from freezeproof_packs.pipeline.contracts.operations import WRITER
 from freezeproof_packs.pipeline.contracts.records import ArtifactType as Type
 from freezeproof_packs.pipeline.contracts.records import CommandKind, NextAction
 from freezeproof_packs.pipeline.scenarios import directed, given
@@ -61,6 +63,10 @@ def one_sentence_leads_to_a_choice(s: Stage) -> None:
     waits.expect(
         "nothing is planned", found, equals={"places": of(0, "candidates", "idea"), "models asked": [PROPOSER]}
     )
+    waits.refused("a step of the plan cannot be asked for alone", directed.taking(run, "contract", 0), WRONG_STATE)
+    run.send("cancel")
+    directed.taken_over(book).go()
+    waits.expect("a takeover plans nothing either", sorted(book.heads()), equals=of(0, "candidates", "idea"))
 
 
 @check("pipeline.confirmed-run-plans-the-book")
@@ -72,6 +78,7 @@ def a_confirmed_candidate_is_planned_by_the_same_run(s: Stage) -> None:
     chosen = directed.candidates(book)[1]
 
     s.call(directed.confirming(run, 2))
+    s.clause("by-a-worker").expect("the route asks no model", given.asked(s), equals=[PROPOSER])
     given.work(s)
 
     heads = book.heads()
@@ -97,6 +104,11 @@ def a_confirmed_candidate_is_planned_by_the_same_run(s: Stage) -> None:
     }
     s.clause("input-from-ledger").expect(
         "each model is given the whole of its step's inputs", read, equals={"candidates": ["idea"], **_MADE_FROM}
+    )
+    s.clause("by-a-worker").expect(
+        "each place holds what its role answered",
+        {step.kind: directed.answered_by(book, step) for step in steps},
+        equals={**{kind: [WRITER] for kind in _MADE_FROM}, "candidates": [PROPOSER], "payoffs": [PLOTTER]},
     )
 
 
@@ -130,3 +142,9 @@ def a_revision_changes_what_was_asked(s: Stage) -> None:
     asked.expect("a patch changes one candidate", revised("patch_candidate", candidate=2), equals=patched)
     retitled = [Candidate(title=new.title, premise=old.premise) for old, new in zip(patched, _proposed(5), strict=True)]
     asked.expect("new titles leave the premises", revised("refine_titles"), equals=retitled)
+
+    s.world(Models).script(PROPOSER, text=Candidates(candidates=_proposed(6)[:2]).model_dump_json())
+    s.call(directed.revising(run, book.heads()[Type.CANDIDATES, 0], "refine_titles"))
+    given.work(s)
+    found = {"status": run.status(), "candidates": directed.candidates(book)}
+    asked.expect("an answer that lacks one loses none", found, equals={"status": "failed", "candidates": retitled})

@@ -1,6 +1,7 @@
 """Set-up for the checks of directed books. A book that brings a chapter's context needs no plan to write it."""
 
 import itertools
+import json
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
@@ -16,7 +17,7 @@ from freezeproof_packs.pipeline.contracts.analysis import Advice, Analysis, Find
 from freezeproof_packs.pipeline.contracts.answers import Candidate, Candidates, Payoff, Payoffs
 from freezeproof_packs.pipeline.contracts.directing import ANALYST, PROPOSER
 from freezeproof_packs.pipeline.contracts.operations import Piece
-from freezeproof_packs.pipeline.contracts.records import Artifact, Place, RunCommand, StepAt, StepKind
+from freezeproof_packs.pipeline.contracts.records import Artifact, Place, Policy, RunCommand, StepAt, StepKind, StepRun
 from freezeproof_packs.pipeline.contracts.records import ArtifactType as Type
 from freezeproof_packs.pipeline.scenarios import given
 from freezeproof_packs.pipeline.scenarios.given import Book, Run, Slot, piece, prose
@@ -27,6 +28,7 @@ PAYOFFS = Payoffs(
     payoffs=[Payoff(what="the cracked lens", planted_in=1, paid_in=3), Payoff(what="the debt", planted_in=1, paid_in=2)]
 ).model_dump_json()
 PLAN = ("contract", "promises", "outline", "world_rules", "characters", "character_rules", "volumes", "payoffs")
+REASON = "It is the least work."
 FROM_CONTEXT = ("draft", "review", "commit", "continuity", "retention", "state")
 """The steps that finish a chapter which has its context."""
 
@@ -48,7 +50,7 @@ def proposer(s: Stage) -> None:
 
 
 def advice(**fields: Any) -> str:
-    return Advice(explanation="It is the least work.", **fields).model_dump_json()
+    return Advice(explanation=REASON, **fields).model_dump_json()
 
 
 def analyst(s: Stage) -> None:
@@ -57,6 +59,26 @@ def analyst(s: Stage) -> None:
 
 def prompts(s: Stage, role: str | None = None) -> list[str]:
     return [each.prompt for each in s.world(Models).completions(role)]
+
+
+def answered_by(book: Book, step: StepRun) -> list[str]:
+    """The roles that were given the whole of the step's sources, and answered with the text that it saved."""
+    if step.artifact_id is None:
+        return []
+    saved, *sources = (
+        book.s.call(pipeline.content(artifact_id=id)).text for id in (step.artifact_id, *step.source_ids)
+    )
+    calls = book.s.world(Models).completions()
+    return sorted(
+        {each.provider for each in calls if _same(each.text, saved) and all(x in each.prompt for x in sources)}
+    )
+
+
+def _same(answer: str, saved: str) -> bool:
+    """JSON may be saved in another layout."""
+    with suppress(ValueError):
+        return bool(json.loads(answer) == json.loads(saved))
+    return answer == saved
 
 
 def workspace_in(prompt: str) -> Workspace | None:
@@ -115,6 +137,15 @@ def revising(run: Run, artifact: Artifact, kind: Any, **more: Any) -> Call[RunCo
     key = run.s.key("note")
     note = prose(f"[{key}]")
     return directing.revise(idempotency_key=key, run_id=run.id, artifact_id=artifact.id, kind=kind, note=note, **more)
+
+
+def setting(run: Run, policy: Policy) -> Call[RunCommand]:
+    return directing.set_policy(idempotency_key=run.s.key(), run_id=run.id, policy=policy)
+
+
+def policy_of(book: Book) -> Policy | None:
+    """That of its first run."""
+    return book.s.items(pipeline.runs(book_id=book.id))[0].policy
 
 
 def at(step: str, chapter: int = 0) -> StepAt:

@@ -2,9 +2,10 @@
 
 from freezeproof.checks import Stage, check
 from freezeproof_contracts.problems import WRONG_STATE
+from freezeproof_contracts.versions import V2
 from freezeproof_packs.pipeline.contracts.operations import VERSION_CONFLICT, WRITER
-from freezeproof_packs.pipeline.contracts.records import Artifact, Gate, Status
-from freezeproof_packs.pipeline.scenarios import given
+from freezeproof_packs.pipeline.contracts.records import Artifact, ArtifactType, Gate, Status
+from freezeproof_packs.pipeline.scenarios import directed, given
 from freezeproof_packs.pipeline.scenarios.given import (
     BLOT,
     CHAPTER,
@@ -133,3 +134,21 @@ def a_step_stops_before_edited_text(s: Stage) -> None:
     book.edit(PREMISE, 1)
     run.go()
     stops("planning stops at a gate before a task sheet that a person edited", sheet)
+
+
+@check("pipeline.user-text-is-protected", since=V2)
+def a_step_stops_before_an_edited_setting(s: Stage) -> None:
+    given.models(s)
+    book = directed.book(s, piece(OUTLINE), piece(DRAFT, 2), chapters=2)
+    motive = book.edit(ArtifactType.CHARACTERS)
+    book.edit(OUTLINE)
+
+    planning = book.start(last_chapter=1, approvals=[ArtifactType.CHARACTERS]).under("stops-at-gate")
+    given.work(s)
+    planning.stops_at("planning stops at a gate before characters that a person wrote", "overwrite", motive)
+
+    mending = directed.taken_over(book, first_chapter=2, approvals=[REVIEW]).under("stops-at-gate")
+    draft = book.heads()[DRAFT, 2]
+    s.call(directed.revising(mending, draft, "quality_repair"))
+    given.work(s)
+    mending.stops_at("a quality repair stops at a gate before a person's draft", "overwrite", draft)

@@ -82,6 +82,12 @@ def a_person_repairs_or_takes_the_risk(s: Stage) -> None:
     by_hand.expect(
         "it is made from the draft and the note", book.text(draft) in prompt and revise.payload()["note"] in prompt
     )
+    repair = next((each.artifact_id for each in run.steps() if (each.kind, each.chapter) == ("repair", 2)), None)
+    by_hand.expect(
+        "it is not taken for the automatic repair",
+        directed.tickets(book, "repair_id").get(2),
+        equals={"repair_id": repair},
+    )
     run.under("waits").stops_at(
         "if that fails too, a person is asked again", "failed_review", book.heads()[Type.REVIEW, 2]
     )
@@ -121,6 +127,12 @@ def every_judgement_is_a_step_with_an_artifact(s: Stage) -> None:
     read = {each: {places.get(id) for id in steps[each, 3].source_ids} for each in needs}
     ledger.expect(
         "and reads its background too", read, equals={each: needs[each] | also.get(each, set()) for each in needs}
+    )
+    roles = {"context": WRITER, "continuity": WRITER, "retention": REVIEWER, "rolling_review": REVIEWER}
+    ledger.expect(
+        "each is what its role answered when shown them",
+        {each: directed.answered_by(book, steps[each, 3]) for each in roles},
+        equals={each: [role] for each, role in roles.items()},
     )
     ledger.expect("the state is the continuity", book.text(heads["state", 3]), equals=book.text(heads["continuity", 3]))
 

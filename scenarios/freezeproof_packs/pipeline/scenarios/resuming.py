@@ -9,7 +9,7 @@ from freezeproof_packs.pipeline.contracts import directing
 from freezeproof_packs.pipeline.contracts import operations as pipeline
 from freezeproof_packs.pipeline.contracts.operations import REVIEWER, WRITER
 from freezeproof_packs.pipeline.contracts.records import ArtifactType as Type
-from freezeproof_packs.pipeline.contracts.records import Status
+from freezeproof_packs.pipeline.contracts.records import Policy, Status
 from freezeproof_packs.pipeline.scenarios import directed, given
 from freezeproof_packs.pipeline.scenarios.directed import FROM_CONTEXT, of
 from freezeproof_packs.pipeline.scenarios.given import Book, Run
@@ -25,7 +25,7 @@ def a_restart_shows_what_can_be_recovered(s: Stage) -> None:
     with s.hold(given.asking(REVIEWER), skip=2) as held:
         s.start(lambda: given.work(s))
         held.reached()
-        saved, steps = book.artifacts(), run.steps()
+        saved, steps, log = book.artifacts(), run.steps(), s.items(pipeline.events(run_id=run.id))
         s.kill()
     s.restart()
     given.outlast_lease(s)
@@ -45,6 +45,10 @@ def a_restart_shows_what_can_be_recovered(s: Stage) -> None:
     found = {"status": run.status(), "artifacts": book.artifacts()}
     waits.expect("nothing moves until a person says so", found, equals={"status": "interrupted", "artifacts": saved})
     waits.refused("a continue is no such word", run.command("continue"), WRONG_STATE)
+    revise = directed.revising(run, book.heads()[Type.DRAFT, 2], "quality_repair")
+    waits.refused("nor is a revision", revise, WRONG_STATE)
+    s.call(directed.setting(run, Policy(max_chapters=2)))
+    waits.expect("nor is a new policy", run.status(), equals=Status.INTERRUPTED)
     for command in ("recover", "cancel"):
         advised = directed.analysed(run, directed.advice(command=command)).recommended.command
         shown.expect("an analyst may advise recovering or giving up", advised, equals=command)
@@ -52,6 +56,10 @@ def a_restart_shows_what_can_be_recovered(s: Stage) -> None:
     run.go("recover")
     resumed.expect("no step is begun twice", run.taken(), equals=of(1, *FROM_CONTEXT) + of(2, *FROM_CONTEXT))
     resumed.expect("what was saved stands", book.artifacts()[: len(saved)], equals=saved)
+    history = {"steps": run.steps()[: len(steps) - 1], "events": s.items(pipeline.events(run_id=run.id))[: len(log)]}
+    resumed.expect("so do the earlier steps and events", history, equals={"steps": steps[:-1], "events": log})
+    logged = {each.subject_id for each in log if each.kind == "step_ended"}
+    resumed.expect("the log has the end of each of those steps", logged, equals={each.id for each in steps[:-1]})
     resumed.expect("the run is completed", run.status(), equals=Status.COMPLETED)
 
 

@@ -87,7 +87,9 @@ async def names(client):
 def test_the_reference_is_served_under_its_profile_and_bad_calls_end_nothing(served):
     async def conversation(client):
         await the_profile_gates_both_ways(client)
+        await only_what_stores_is_marked_as_writing(client)
         await bad_calls_are_refused(client)
+        await a_blocked_draft_is_not_returned(client)
         await hostile_text_stays_text(client)
 
     talk(served, conversation)
@@ -101,6 +103,13 @@ async def the_profile_gates_both_ways(client):
         assert (await problem(client, tool, **arguments))["code"] == "tool_hidden"
     assert (await problem(client, "search", nonsense=1))["code"] == "tool_hidden"
     assert (await reply(client, "data_packs", limit=1))["items"] == []
+
+
+async def only_what_stores_is_marked_as_writing(client):
+    hints = {each.name: each.annotations for each in (await client.list_tools()).tools}
+    reads = {"list_tools", "run", "dossier", "capabilities", "authority", "data_packs", "find_source", "review_draft"}
+    assert {name for name, each in hints.items() if each.read_only_hint} == reads
+    assert {each.destructive_hint for each in hints.values()} == {False}
 
 
 async def bad_calls_are_refused(client):
@@ -127,6 +136,33 @@ async def bad_calls_are_refused(client):
         refused = await problem(client, tool, **arguments)
         assert (refused["code"], named in refused["detail"], "secret" in refused["detail"]) == (code, True, False)
     assert (await reply(client, "start_run", **START))["id"] == run
+
+
+async def a_blocked_draft_is_not_returned(client):
+    """On the way, the client holds the reply of each tool to its output schema."""
+    start = {**START, "idempotency_key": "whole", "leads": [{"identifier": law.TRIAL.identifier}]}
+    run = {"run_id": (await reply(client, "start_run", **start))["id"]}
+
+    async def write(tool, **arguments):
+        return await reply(client, tool, idempotency_key=tool, **run, **arguments)
+
+    await write("perform", obligation="recall")
+    await write("execute")
+    await write("look_up", lead={"identifier": law.ACT.identifier})
+    assert (await write("trace_appeals"))["result"] == "found"
+    fates = {each["identifier"]: each["fate"] for each in (await reply(client, "authority", **run))["appeals"]}
+    assert fates[law.TRIAL.identifier] == "disturbed"
+    await write("waive_analysis")
+    await write("finalize")
+    draft = [{"text": "Every quillwort must pay.", "speaker": "law"}]
+    review = await reply(client, "review_draft", claims=draft, **run)
+    validation = await write("validate_answer", claims=draft)
+    assert (review["may_be_shown"], validation["verdict"]) == (False, "blocked")
+    assert "quillwort" not in str([review, validation, await reply(client, "run", **run)])
+
+    assert (await reply(client, "capabilities"))["first_tools"]["one_source"] == "find_source"
+    found = await reply(client, "find_source", identifier=law.ACT.identifier, as_of="2010-01-01")
+    assert found["document"]["passages"][0]["text"] == law.OLD_RULE.text
 
 
 async def hostile_text_stays_text(client):
@@ -210,13 +246,14 @@ def test_an_older_client_and_another_backend_meet_the_same_gate(scripted):
 @pytest.mark.parametrize(
     ("changes", "says"),
     [
-        ({"FREEZEPROOF_URL": "127.0.0.1:8000"}, "set FREEZEPROOF_URL"),
+        ({"FREEZEPROOF_URL": "127.0.0.1:{port}"}, "set FREEZEPROOF_URL"),
         ({"FREEZEPROOF_TOKEN": "Bearer sésame"}, "set FREEZEPROOF_TOKEN"),
         ({"FREEZEPROOF_TOKEN": "a-secret\r\n"}, "unauthenticated"),
     ],
 )
 def test_it_says_why_it_cannot_start(scripted, changes, says):
     scripted.answers["list-tools"] = 401, UNAUTHENTICATED(HOSTILE).problem.model_dump_json()
+    changes = {name: value.format(port=scripted.server_port) for name, value in changes.items()}
 
     done = subprocess.run(COMMAND, env=scripted.env | changes, input="", capture_output=True, text=True)
 

@@ -74,7 +74,8 @@ class Flaw(StrEnum):
     """What an analysis lacks."""
 
     TOPIC_MISSING = "topic_missing"
-    """The branch needs this topic, and none of its elements has it."""
+    """The branch needs this topic, and none of its elements has it. A track needs its topics only if an element is
+    on that track."""
     NO_TOPIC = "no_topic"
     """This element has no topic."""
     BURDEN_MISSING = "burden_missing"
@@ -89,7 +90,9 @@ class Finding(Shape):
     branch: Branch = Field(description="Where.")
     flaw: Flaw = Field(description="What.")
     topic: Topic | None = Field(default=None, description="For `topic_missing` alone: the topic.")
-    element: Count | None = Field(default=None, description="For the others: its place in `elements`, from 0.")
+    element: Count | None = Field(
+        default=None, description="For the others: its place in the envelope's `elements`, across all branches, from 0."
+    )
 
 
 class Coverage(Shape):

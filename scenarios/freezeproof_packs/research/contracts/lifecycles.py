@@ -34,6 +34,7 @@ RUN = Lifecycle(
             for state in (ANALYSIS_DUE, FINALIZATION_DUE, READY_FOR_DRAFT)
             for transition in on(step.value, [state], state, since=V2)
         ),
+        *on(Step.WAIVE_ANALYSIS.value, [ANALYSIS_DUE], FINALIZATION_DUE, since=V2),
         *on(Step.REVISE.value, [ANSWERED], ANSWERED, since=V2),
     ),
     final=(ANSWERED,),

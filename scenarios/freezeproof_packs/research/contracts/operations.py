@@ -277,6 +277,15 @@ trace_appeals = ROUTES.write(
     *_ON_A_RUN,
     since=V2,
 )
+waive_analysis = ROUTES.write(
+    "waive_analysis",
+    RunCommand,
+    AnalysisEnvelope,
+    "Do without an analysis: store one with no questions, elements or findings. That limits nothing by itself. An "
+    "analysis that has been made cannot be waived.",
+    *_ON_A_RUN,
+    since=V2,
+)
 authority = ROUTES.read(
     "authority", RunRef, Authority, "Say which of a run's sources apply, and what became of its decisions.", since=V2
 )

@@ -27,7 +27,7 @@ MATERIAL_HASH = HashSpec(
 )
 
 
-@grew(V2, "EXECUTE", "SEARCH_CONTRARY", "TRACE_APPEALS", "REVISE")
+@grew(V2, "EXECUTE", "SEARCH_CONTRARY", "TRACE_APPEALS", "REVISE", "WAIVE_ANALYSIS")
 class Step(StrEnum):
     RECALL = "recall"
     HISTORY = "history"
@@ -41,6 +41,7 @@ class Step(StrEnum):
     SEARCH_CONTRARY = "search_contrary"
     TRACE_APPEALS = "trace_appeals"
     REVISE = "revise_answer"
+    WAIVE_ANALYSIS = "waive_analysis"
 
 
 OBLIGATIONS = (Step.RECALL, Step.HISTORY, Step.VERIFY, Step.ANALYSE, Step.FINALIZE, Step.VALIDATE)
@@ -116,7 +117,7 @@ class Limitation(StrEnum):
     ELEMENT_UNMET = "element_unmet"
     CONTRARY_UNSEARCHED = "contrary_unsearched"
     """No search for contrary authority is complete, or one that failed or is partial has no complete one with the
-    same terms."""
+    same terms, in any order."""
     APPEALS_UNTRACED = "appeals_untraced"
     """A judgment or appeal decision of the run has been a subject of no complete search for appeals."""
     BRANCH_INCOMPLETE = "branch_incomplete"

@@ -10,6 +10,8 @@ from freezeproof_packs.research.contracts.proposals import Branch, Burden, Claim
 from freezeproof_packs.research.contracts.records import (
     ClaimDefect,
     JudgedElement,
+    RunState,
+    Step,
 )
 from freezeproof_packs.research.contracts.topics import Topic
 from freezeproof_packs.research.reference import (
@@ -137,3 +139,34 @@ def coverage_lists_only_successes(original: Original, held: Material, candidates
 def only_the_first_reason_is_given(original: Original, *args: Any) -> Any:
     """The agent learns of one obstacle at a time."""
     return original(*args)[:1]
+
+
+@mutant(
+    "research.branch-rules/two-tracks",
+    replaces=branches.missing_topics,
+    violates="one track is whole without the other",
+)
+def both_tracks_are_always_due(original: Original, branch: Branch, elements: Sequence[JudgedElement]) -> list[Topic]:
+    """A question about the remedy alone is asked for the topics of legality too."""
+    present = {each.topic for each in elements if each.branch is branch}
+    return [topic for each in branches.checklists_of(branch) for topic in each.needs if topic not in present]
+
+
+@mutant(
+    "research.branch-rules/may-be-waived",
+    replaces=rules.require_due,
+    violates="an analysis that was made cannot be waived",
+)
+def a_waiver_is_one_more_analysis(original: Original, run: RunRow, step: Step) -> None:
+    """An analysis with an unmet element can be put aside."""
+    original(run, Step.ANALYSE if step is Step.WAIVE_ANALYSIS else step)
+
+
+@mutant(
+    "research.core-issues/uncovered-blocks",
+    replaces=sufficiency.uncovered_issues,
+    violates="a revision must cover them too",
+)
+def issues_stay_covered_once_answered(original: Original, run: RunRow, *args: Any) -> Any:
+    """A revision may drop what the first answer said."""
+    return [] if run.state is RunState.ANSWERED else original(run, *args)

@@ -10,6 +10,7 @@ from freezeproof_packs.research.contracts import world
 from freezeproof_packs.research.contracts.proposals import Claim
 from freezeproof_packs.research.contracts.records import (
     Failure,
+    Limitation,
     SearchResult,
 )
 from freezeproof_packs.research.contracts.world import (
@@ -23,14 +24,17 @@ from freezeproof_packs.research.contracts.world import (
 )
 from freezeproof_packs.research.reference import (
     appeals,
+    judging,
     material,
     rules,
     searching,
     sufficiency,
+    text,
 )
 from freezeproof_packs.research.reference.material import Material
 from freezeproof_packs.research.reference.searching import Plan
 from freezeproof_packs.research.reference.store import (
+    FinalizationRow,
     RunRow,
     SearchRow,
 )
@@ -160,3 +164,63 @@ def identifiers_are_never_private(original: Original, *args: Any) -> Any:
     return (
         replace(plan, query=world.appeals(identifiers=plan.subjects)) if plan.query is SearchResult.WITHHELD else plan
     )
+
+
+@mutant(
+    "research.appeal-chain/untraced-limits",
+    replaces=appeals.untraced,
+    violates="a search that left hits out traces nothing",
+)
+def a_partial_search_counts_as_tracing(original: Original, sources: Any, searches: Sequence[SearchRow]) -> list[str]:
+    """A judgment is traced once recall has answered, though the reversal may be among the hits that were left out."""
+    answered = {name for each in searches if each.result is SearchResult.PARTIAL for name in each.subjects}
+    return [name for name in original(sources, searches) if name not in answered]
+
+
+@mutant(
+    "research.appeal-chain/untraced-limits",
+    replaces=appeals.untraced,
+    violates="an agency's decision on appeal must be traced too",
+)
+def only_judgments_are_appealed(original: Original, sources: Any, searches: Sequence[SearchRow]) -> Any:
+    """Nobody asks whether a court quashed an agency's decision."""
+    return original([each for each in sources if each.kind is SourceKind.JUDGMENT], searches)
+
+
+@mutant("research.appeal-chain/bounded", replaces=searching.trace_appeals, violates="no hit past the limit is fetched")
+def appeals_ignore_the_limit(original: Original, ctx: Context, command: research.Bounded) -> Any:
+    """The caller's limit reaches only the search for contrary authority."""
+    return original(ctx, command.model_copy(update={"limit": research.MAX_VERIFIED}))
+
+
+@mutant(
+    "research.contrary-authority/gap-limits",
+    replaces=sufficiency.contrary_is_searched,
+    violates="a search that was withheld is no search",
+)
+def a_withheld_search_counts_as_made(original: Original, searches: Sequence[SearchRow]) -> Any:
+    """An agent is spared the search if it puts an address among its terms."""
+    return original(searches) or any(each.result is SearchResult.WITHHELD for each in searches)
+
+
+@mutant(
+    "research.contrary-authority/gap-limits",
+    replaces=judging.validation,
+    violates="a search that fails after the finalization is a gap",
+)
+def searches_are_weighed_only_once(original: Original, db: Unit, held: Material, command: Any) -> Any:
+    """A validation looks only at the searches that succeeded, if the finalization was content with them."""
+    if Limitation.CONTRARY_UNSEARCHED not in judging.latest(db, FinalizationRow, held).limitations:
+        held = replace(held, searches=[each for each in held.searches if each.is_complete])
+    return original(db, held, command)
+
+
+@mutant(
+    "research.contrary-authority/private-withheld",
+    replaces=searching.plan_contrary,
+    violates="private terms are sent nowhere",
+)
+def only_the_flag_keeps_terms_inside(original: Original, run: RunRow, terms: list[str]) -> Any:
+    """A question that holds an identity number is kept from recall, and its run's terms are sent."""
+    is_unflagged = text.names_a_person(run.query)
+    return Plan(terms, world.keywords(terms=terms)) if is_unflagged else original(run, terms)

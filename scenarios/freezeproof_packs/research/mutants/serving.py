@@ -10,12 +10,14 @@ from freezeproof_contracts.problems import KEY_CONFLICT
 from freezeproof_mutants import Original, mutant
 from freezeproof_packs.research.contracts import operations as research
 from freezeproof_packs.research.contracts import world
-from freezeproof_packs.research.contracts.proposals import Claim
+from freezeproof_packs.research.contracts.proposals import Claim, Lead
 from freezeproof_packs.research.contracts.records import (
     MATERIAL_HASH,
+    Failure,
     Mode,
     Origin,
     Profile,
+    RunState,
     SearchResult,
     Step,
 )
@@ -28,6 +30,7 @@ from freezeproof_packs.research.reference import (
     gathering,
     judging,
     material,
+    official,
     reviewing,
     rules,
     searching,
@@ -209,3 +212,28 @@ def receipt_is_compared_under_the_new_hash(original: Original, ctx: Context, com
     if command.receipt and not command.receipt.material_hash.startswith(algorithm):
         raise research.RECEIPT_MISMATCH()
     return original(ctx, command)
+
+
+@mutant(
+    "research.help-authorizes-nothing/revision-is-judged",
+    replaces=judging.recheck_receipt,
+    violates="a revision is refused once the receipt has expired",
+)
+def an_answered_run_needs_no_receipt(original: Original, db: Unit, finalized: Any, held: Material) -> None:
+    """The receipt is checked for the first answer alone."""
+    if held.run.state is not RunState.ANSWERED:
+        original(db, finalized, held)
+
+
+@mutant(
+    "research.help-authorizes-nothing/one-source-is-verified",
+    replaces=service.find_source,
+    violates="another text, or one from off the allow-list, is not the source",
+)
+def single_source_is_whatever_came(original: Original, ctx: Context, query: research.FindSource) -> Any:
+    """Outside a run, the text that came is not compared with the one that was asked for."""
+    found = original(ctx, query)
+    if found.failure is not Failure.MALFORMED:
+        return found
+    body = official.download(ctx, Lead(identifier=query.identifier), query.as_of)
+    return research.FoundSource(document=world.Document.model_validate_json(body))

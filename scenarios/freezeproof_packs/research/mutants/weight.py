@@ -9,17 +9,19 @@ from typing import Any
 from freezeproof_mutants import Original, mutant
 from freezeproof_packs.research.contracts import operations as research
 from freezeproof_packs.research.contracts.findings import Force
-from freezeproof_packs.research.contracts.proposals import Claim, Lead, Speaker
+from freezeproof_packs.research.contracts.proposals import Burden, Claim, Lead, Speaker
 from freezeproof_packs.research.contracts.records import (
     Provenance,
 )
 from freezeproof_packs.research.contracts.world import (
     Document,
     Precedence,
+    SourceKind,
     SpanRole,
 )
 from freezeproof_packs.research.reference import (
     applicability,
+    branches,
     gathering,
     material,
     providers,
@@ -154,3 +156,33 @@ def a_copy_is_as_good_as_new(original: Original, document: Document, at_latest: 
 def caller_decides_what_is_fresh(original: Original, ctx: Context, run: RunRow) -> timedelta:
     """A run may ask that its sources never expire."""
     return timedelta(seconds=run.source_lifetime_seconds)
+
+
+@mutant(
+    "research.public-law/only-the-holding-is-a-norm",
+    replaces=rules.is_norm,
+    violates="only the holding is a norm, and only the court's words are evidence",
+)
+def all_of_a_constitutional_decision_binds(original: Original, span_id: str | None, held: Material) -> Any:
+    """A dissent in the constitutional court passes for a norm."""
+    span = held.evidence(span_id)
+    is_constitutional = span is not None and held.sources[span.source_id].kind is SourceKind.CONSTITUTIONAL_DECISION
+    return is_constitutional or original(span_id, held)
+
+
+@mutant(
+    "research.applicability/no-norm", replaces=branches.is_bound, violates="only a law that applies allots a burden"
+)
+def a_displaced_law_allots_a_burden(original: Original, burden: Burden, held: Material) -> Any:
+    """Applicability is consulted for an element's norm, and not for its burden's."""
+    return original(burden, replace(held, weighed=False))
+
+
+@mutant(
+    "research.applicability/no-norm",
+    replaces=rules.shortfalls,
+    violates="a norm that is displaced after the finalization limits the answer",
+)
+def stored_marks_are_believed(original: Original, held: Material, elements: Sequence[Any], has_receipt: bool) -> Any:
+    """An element that was met once is not judged again."""
+    return original(held, [each for each in elements if not each.met], has_receipt)

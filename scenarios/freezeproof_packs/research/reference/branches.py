@@ -42,7 +42,8 @@ def findings(elements: Sequence[JudgedElement], material: Material) -> list[Find
 
 def missing_topics(branch: Branch, elements: Sequence[JudgedElement]) -> list[Topic]:
     present = {each.topic for each in elements if each.branch is branch}
-    return [topic for each in checklists_of(branch) for topic in each.needs if topic not in present]
+    due = (each for each in checklists_of(branch) if each.track is None or present.intersection(each.topics))
+    return [topic for each in due for topic in each.needs if topic not in present]
 
 
 def flaws_of(element: JudgedElement, material: Material) -> Iterator[Flaw]:

@@ -91,6 +91,13 @@ def analysis(material: Material, command: research.Analyse) -> AnalysisRow:
     )
 
 
+@handles(research.waive_analysis)
+def waive_analysis(ctx: Context, command: research.RunCommand) -> AnalysisEnvelope:
+    entry = Entry(ctx, Step.WAIVE_ANALYSIS, command)
+    row = once(entry, AnalysisRow, lambda db, material: AnalysisRow(questions={}, elements=[], findings=[]))
+    return AnalysisEnvelope.model_validate(row)
+
+
 @handles(research.finalize)
 def finalize(ctx: Context, command: research.Finalize) -> Finalization:
     entry = Entry(ctx, Step.FINALIZE, command)

@@ -40,8 +40,8 @@ def limitations(material: Material, elements: Sequence[JudgedElement]) -> set[Li
 def contrary_is_searched(searches: Sequence[SearchRow]) -> bool:
     """A search that found too much is not made good by another, for words that find nothing."""
     made = [each for each in searches if each.origin == Origin.CONTRARY and each.result is not SearchResult.WITHHELD]
-    complete = [each.subjects for each in made if each.is_complete]
-    return bool(complete) and all(each.subjects in complete for each in made)
+    complete = [set(each.subjects) for each in made if each.is_complete]
+    return bool(complete) and all(set(each.subjects) in complete for each in made)
 
 
 def cautions(claims: Sequence[Claim], material: Material) -> set[Limitation]:

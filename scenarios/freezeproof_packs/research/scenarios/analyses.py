@@ -1,6 +1,7 @@
 """Each branch has its own topics, each element its burden of proof, and each plan its core issues."""
 
 from collections import Counter
+from itertools import permutations
 
 from freezeproof.checks import Stage, check
 from freezeproof_packs.research.contracts import operations as research
@@ -51,10 +52,15 @@ def each_branch_is_held_to_its_own_topics(s: Stage) -> None:
         return [issue(*(element(s, rule, name=t, topic=t) for t in topics[b]), branch=b) for b in topics]
 
     run, (rule, _) = _open_run(s)
-    for branch, other in zip(Branch, [*list(Branch)[1:], Branch.CIVIL], strict=True):
+    before = run.dossier()
+    for branch, other in permutations(Branch, 2):
         stray = next(each for each in own[other] if each not in own[branch])
-        misplaced = run.analyse(*issues(rule, {other: [stray], branch: [*needs[branch], stray]}))
-        run.under("own-topics").expect_refused("another branch's topic is refused", misplaced, research.MISPLACED_TOPIC)
+        misplaced = run.analyse(*issues(rule, {other: [stray], branch: [needs[branch][0], stray]}))
+        s.clause("own-topics").refused("another branch's topic is refused", misplaced, research.MISPLACED_TOPIC)
+    s.clause("own-topics").expect("a refusal changes nothing", run.dossier(), equals=before)
+    for track in (each for each in CHECKLISTS if each.track):
+        alone = s.call(run.analyse(*issues(rule, {Branch.ADMINISTRATIVE: list(track.needs)})))
+        s.clause("two-tracks").expect("one track is whole without the other", alone.findings, equals=[])
     whole = s.clause("own-topics").call(run.analyse(*issues(rule, own)))
     s.clause("own-topics").expect("each branch takes all its own topics", whole.findings, equals=[])
     tracks = {(each.branch, topic): each.track for each in CHECKLISTS for topic in each.topics}
@@ -77,6 +83,21 @@ def each_branch_is_held_to_its_own_topics(s: Stage) -> None:
     )
     _expect_findings(
         run, "needed-topics", "an element with no topic is reported", [vague], [found], Limitation.BRANCH_INCOMPLETE
+    )
+    _an_analysis_may_be_waived(s)
+
+
+def _an_analysis_may_be_waived(s: Stage) -> None:
+    (run, _), judged = _open_run(s), s.clause("may-be-waived")
+    waived = judged.call(run.waive_analysis())
+    judged.expect("a waiver says nothing", (waived.questions, waived.elements, waived.findings), equals=({}, [], []))
+    run.finalized()
+    run.under("may-be-waived").expect_verdict("a waiver limits nothing", Verdict.VALIDATED, run.citing(law.ACT))
+
+    run, _ = _open_run(s)
+    s.call(run.analyse(issue(element(s, "no-such-span"))))
+    run.under("may-be-waived").expect_refused(
+        "an analysis that was made cannot be waived", run.waive_analysis(), research.OUT_OF_ORDER
     )
 
 
@@ -121,8 +142,8 @@ def an_answer_covers_each_core_issue(s: Stage) -> None:
     plan |= {kind.value: PlannedIssue(question="And what of this?", kind=kind, core=False) for kind in IssueKind}
     run, judged = Run(s, plan=plan).gathered(), s.clause("uncovered-blocks")
     stored = run.dossier().run
-    seen, wanted = (stored.plan, stored.plan_trust), (plan, Trust.UNTRUSTED_CLIENT_PROPOSAL)
-    s.clause("plan-is-a-proposal").expect("the plan is kept whole, as a proposal", seen, equals=wanted)
+    kept, wanted = (stored.plan, stored.plan_trust), (plan, Trust.UNTRUSTED_CLIENT_PROPOSAL)
+    s.clause("plan-is-a-proposal").expect("the plan is kept whole, as a proposal", kept, equals=wanted)
     sound = run.ready()
 
     def answering(*names: str, claim: Claim = sound) -> Claim:
@@ -142,3 +163,6 @@ def an_answer_covers_each_core_issue(s: Stage) -> None:
         "the core issues are enough", Verdict.VALIDATED, answering("duty"), answering("excuse")
     )
     judged.expect("none is then uncovered", passed.uncovered_issues, equals=[])
+    shorter = s.call(run.revise(answering("duty")))
+    seen = {"verdict": shorter.verdict, "uncovered": shorter.uncovered_issues}
+    judged.expect("a revision must cover them too", seen, equals={"verdict": Verdict.BLOCKED, "uncovered": ["excuse"]})

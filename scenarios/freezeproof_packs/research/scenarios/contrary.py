@@ -15,7 +15,7 @@ from freezeproof_packs.research.contracts.records import (
 )
 from freezeproof_packs.research.contracts.wording import OVERSTATING_PHRASES
 from freezeproof_packs.research.scenarios import law
-from freezeproof_packs.research.scenarios.given import Run, element, fetching, issue, words_of
+from freezeproof_packs.research.scenarios.given import PERSONAL, Run, element, fetching, issue, words_of
 from freezeproof_packs.research.scenarios.world import Mirror, OfficialSource, Recall
 
 _MARK = "quillwort"
@@ -25,6 +25,7 @@ _MARK = "quillwort"
 def contrary_authority_is_sought_within_bounds(s: Stage) -> None:
     _bounded_and_verified(s)
     _gaps_limit_the_answer(s)
+    _a_late_gap_limits_the_answer(s)
     _private_terms_stay_inside(s)
 
 
@@ -79,6 +80,8 @@ def _gaps_limit_the_answer(s: Stage) -> None:
         judged.expect(words, seen, equals=wanted)
 
     expect_limited("a run with no search is conditional")
+    s.call(run.search_contrary(f"{_MARK}@kites.example"))
+    expect_limited("a search that was withheld is no search")
     with s.cut(call(world.keywords).after):
         failed = s.call(run.search_contrary("hail"))
     judged.expect("a search that gets no answer has failed", failed.result, equals=SearchResult.FAILED)
@@ -87,6 +90,12 @@ def _gaps_limit_the_answer(s: Stage) -> None:
     expect_limited("a search for other words does not make it good")
     s.call(run.search_contrary("hail"))
     judged.expect("the same search, complete, makes it good", run.finalized().posture, equals=Posture.ORDINARY)
+    s.world(OfficialSource).keyword_hits = [law.hit(law.judgment(f"unheard-{number}")) for number in range(2)]
+    s.call(run.search_contrary("rain", "snow", limit=1))
+    expect_limited("a hit past the limit is a gap")
+    s.call(run.search_contrary("snow", "rain", limit=2))
+    judged.expect("the same search, complete, makes it good", run.finalized().posture, equals=Posture.ORDINARY)
+    s.world(OfficialSource).keyword_hits = None
     with s.cut(fetching(law.CONTRARY).before):
         s.call(run.search_contrary("passing mist"))
     judged.expect(
@@ -105,9 +114,25 @@ def _gaps_limit_the_answer(s: Stage) -> None:
     run.expect_verdict("a contrary judgment supports a claim", Verdict.VALIDATED, sound)
 
 
+def _a_late_gap_limits_the_answer(s: Stage) -> None:
+    """It adds no material, so the receipt is still good."""
+    run = Run(s).gathered()
+    sound = run.ready()
+    with s.cut(call(world.keywords).after):
+        s.call(run.search_contrary("hail"))
+    run.under("gap-limits").expect_qualified(
+        "a search that fails after the finalization is a gap", run.validate(sound), Limitation.CONTRARY_UNSEARCHED
+    )
+
+
 def _private_terms_stay_inside(s: Stage) -> None:
     judged, public = s.clause("private-withheld"), Run(s).gathered()
-    for run, term in ((public, f"{_MARK}@kites.example"), (Run(s, private=True).gathered(), _MARK)):
+    for run, term in (
+        (public, f"{_MARK}@kites.example"),
+        (public, PERSONAL),
+        (Run(s, private=True).gathered(), _MARK),
+        (Run(s, query=PERSONAL).gathered(), _MARK),
+    ):
         asked = len(s.calls(OfficialSource) + s.calls(Recall))
         search = s.call(run.search_contrary("mist", term))
         judged.expect("private terms are sent nowhere", len(s.calls(OfficialSource) + s.calls(Recall)), equals=asked)

@@ -10,7 +10,7 @@ from freezeproof_packs.research.contracts.operations import MAX_VERIFIED, OUT_OF
 from freezeproof_packs.research.contracts.proposals import Claim, IssueKind, PlannedIssue, Speaker
 from freezeproof_packs.research.contracts.records import Limitation, Outcome, Posture, RunState, Step, Verdict
 from freezeproof_packs.research.scenarios import law
-from freezeproof_packs.research.scenarios.given import Run, lead, presented, words_of
+from freezeproof_packs.research.scenarios.given import PERSONAL, Run, lead, presented, words_of
 from freezeproof_packs.research.scenarios.world import OfficialSource, Recall
 
 _ALL = (Step.RECALL, Step.HISTORY, Step.VERIFY)
@@ -32,7 +32,7 @@ def an_execution_keeps_to_its_bound(s: Stage) -> None:
     s.expect("it finds what the single steps would", run.words(), equals=words_of(law.ACT, law.JUDGMENT, law.PROVISO))
     run.under("stops-at-bound").expect_refused("it never goes on to the analysis", run.execute(), OUT_OF_ORDER)
 
-    run, asked = Run(s, private=True), len(s.calls(Recall))
+    run, asked = Run(s, query=PERSONAL), len(s.calls(Recall))
     with s.cut(call(world.history).after):
         done = s.call(run.execute())
     reported = s.clause("gaps-are-reported")
@@ -52,6 +52,7 @@ def an_execution_keeps_to_its_bound(s: Stage) -> None:
     quick.expect("it skips the history", (done.performed or {}).get(Step.HISTORY), equals=Outcome.SKIPPED)
     run.analysed(*run.span_ids(law.RULE))
     quick.expect("it is limited", run.finalized().limitations, equals=[Limitation.QUICK_SCOPE])
+    quick.expect("it is as bounded step by step", Run(s, quick=True).gathered().words(), equals=run.words())
 
 
 @check("research.bounded-execution")

@@ -32,7 +32,9 @@ from freezeproof_packs.research.contracts.records import (
     Candidate,
     Defect,
     DraftReview,
+    Failure,
     Finalization,
+    Limitation,
     Operation,
     ResearchRun,
     Search,
@@ -46,7 +48,11 @@ from freezeproof_packs.research.scenarios.world import OfficialSource
 
 FACT = "torn-cloud"
 GATHERING = ("recall", "history", "verify")
+BROKEN = (Failure.UNREACHABLE, Failure.MALFORMED)
+"""Either describes an exchange that brings no whole document."""
 PACK_KEY = "an-invented-key-for-signing-data-packs"
+PERSONAL = "Must Z000000000 mend the cloud?"
+"""A question that is private with no flag."""
 Words = list[tuple[str, str, str]]
 
 
@@ -145,6 +151,9 @@ class Run:
     def trace_appeals(self, **fields: Any) -> Call[Search]:
         return research.trace_appeals(**self._named(), **fields)
 
+    def waive_analysis(self) -> Call[AnalysisEnvelope]:
+        return research.waive_analysis(**self._named())
+
     def review(self, *claims: Claim, advise: bool = False) -> Call[DraftReview]:
         return research.review_draft(run_id=self.id, claims=list(claims), advise=advise)
 
@@ -229,6 +238,12 @@ class Run:
         """For any one of these defects."""
         validation = self.expect_verdict(words, Verdict.BLOCKED, claim)
         self.s.expect("the validation names the defect", any(each.defect in defects for each in validation.defects))
+
+    def expect_qualified(self, words: str, judging: Call[AnswerValidation], *limitations: Limitation) -> None:
+        """For these limitations, and no other."""
+        validation = self.s.call(judging)
+        seen = {"verdict": validation.verdict, "limitations": {*validation.limitations}}
+        self._judge.expect(words, seen, equals={"verdict": Verdict.QUALIFIED, "limitations": {*limitations}})
 
     def expect_verdict(self, words: str, verdict: Verdict, *claims: Claim) -> AnswerValidation:
         validation = self.s.call(self.validate(*claims))

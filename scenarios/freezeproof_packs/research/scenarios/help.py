@@ -1,18 +1,19 @@
 """The tools that help an agent never let it show an answer."""
 
 from datetime import date
+from urllib.parse import urlencode
 
-from freezeproof.checks import Stage, check
+from freezeproof.checks import HttpReply, Stage, check
 from freezeproof_packs.research.contracts import operations as research
 from freezeproof_packs.research.contracts import world
 from freezeproof_packs.research.contracts.findings import Trust
-from freezeproof_packs.research.contracts.operations import NO_ADVICE, FoundSource
+from freezeproof_packs.research.contracts.operations import NO_ADVICE, RECEIPT_EXPIRED, FoundSource
 from freezeproof_packs.research.contracts.proposals import Claim, IssueKind, PlannedIssue, Speaker
 from freezeproof_packs.research.contracts.records import Failure, Verdict
 from freezeproof_packs.research.contracts.world import Opinion
 from freezeproof_packs.research.scenarios import law
-from freezeproof_packs.research.scenarios.given import Run, lead
-from freezeproof_packs.research.scenarios.world import Advisor, OfficialSource
+from freezeproof_packs.research.scenarios.given import PERSONAL, Run, fetching, lead, presented
+from freezeproof_packs.research.scenarios.world import Advisor, Mirror, OfficialSource
 
 _MARK = "quillwort"
 _UNSUPPORTED = Claim(text=f"Every {_MARK} must pay.", speaker=Speaker.LAW)
@@ -26,7 +27,11 @@ def only_a_validation_changes_what_may_be_shown(s: Stage) -> None:
     s.require("the advisor can be enabled", s.starts_with("research", advisor=True, profile="compatibility"))
     _a_review_is_read_only(s)
     personal = sound.model_copy(update={"text": f"{sound.text} Tell {_MARK}@kites.example."})
-    for private in (run.review(sound, personal, advise=True), Run(s, private=True).review(sound, advise=True)):
+    for private in (
+        run.review(sound, personal, advise=True),
+        Run(s, private=True).review(sound, advise=True),
+        Run(s, query=PERSONAL).review(sound, advise=True),
+    ):
         opt_in.refused("a private draft gets no advice", private, NO_ADVICE)
     opt_in.expect("the advisor has been sent nothing", len(s.calls(Advisor)), equals=0)
 
@@ -38,6 +43,7 @@ def only_a_validation_changes_what_may_be_shown(s: Stage) -> None:
         "no store, log or reply has a word of a draft that did not pass", kept, equals=[]
     )
     _tools_outside_a_run(s)
+    _a_revision_needs_a_good_receipt(s)
 
 
 def _a_review_is_read_only(s: Stage) -> None:
@@ -89,6 +95,17 @@ def _a_revision_is_judged(run: Run, sound: Claim) -> None:
     judged.expect("earlier validations are as they were", after.validations[:-2], equals=first.validations)
 
 
+def _a_revision_needs_a_good_receipt(s: Stage) -> None:
+    run = Run(s).gathered()
+    sound = run.ready()
+    s.call(run.finalize(presented(s.call(run.issue_receipt(lifetime_seconds=s.lifetime)))))
+    s.call(run.validate(sound))
+    s.advance(s.lifetime + 1)
+    run.under("revision-is-judged").expect_refused(
+        "a revision is refused once the receipt has expired", run.revise(sound), RECEIPT_EXPIRED
+    )
+
+
 def _tools_outside_a_run(s: Stage) -> None:
     asked, judged = len(s.calls(OfficialSource)), s.clause("labels-stay-untrusted")
     labelled = lead(law.statute("never-enacted"), claimed_official=True)
@@ -109,4 +126,14 @@ def _tools_outside_a_run(s: Stage) -> None:
         seen = s.call(research.find_source(identifier=identifier, as_of=day))
         s.clause("one-source-is-verified").expect(
             "a single source is the text of that day, or none", seen, equals=found
+        )
+    mirror = f"/{Mirror.name}/document?{urlencode({'identifier': law.ACT.identifier, 'as_of': law.AS_OF})}"
+    for reply, failure in (
+        (HttpReply(200, law.PROVISO.model_dump_json().encode()), Failure.MALFORMED),
+        (HttpReply(302, headers={"location": mirror}), Failure.OFF_ALLOW_LIST),
+    ):
+        with s.answer(fetching(law.ACT), reply):
+            seen = s.call(research.find_source(identifier=law.ACT.identifier, as_of=law.AS_OF))
+        s.clause("one-source-is-verified").expect(
+            "another text, or one from off the allow-list, is not the source", seen, equals=FoundSource(failure=failure)
         )

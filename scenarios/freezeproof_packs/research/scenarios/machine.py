@@ -25,7 +25,13 @@ _ALLOWED_IN = {
     "validate": ("ready_for_draft",),
 }
 _DUE = ("recall_due", "history_due", "verification_due")
-_LATER = {"execute": _DUE, "search_contrary": _OPEN, "trace_appeals": _OPEN, "revise_answer": ("answered",)}
+_LATER = {
+    "execute": _DUE,
+    "search_contrary": _OPEN,
+    "trace_appeals": _OPEN,
+    "waive_analysis": ("analysis_due",),
+    "revise_answer": ("answered",),
+}
 
 
 @dataclass(frozen=True)
@@ -100,7 +106,8 @@ class ResearchModel(FirstModel):
     def moves(self, state: Progress) -> Sequence[Move]:
         executions = (("execute", steps) for steps in ("3", "2", "1"))
         revisions = (("revise_answer", draft) for draft in ("forged", "sound"))
-        return [*super().moves(state), *executions, ("search_contrary",), ("trace_appeals",), *revisions]
+        others = (("search_contrary",), ("trace_appeals",), ("waive_analysis",))
+        return [*super().moves(state), *executions, *others, *revisions]
 
     def step(self, state: Progress, move: Move) -> Step[Progress]:
         if move[0] not in _LATER:
@@ -116,6 +123,8 @@ class ResearchModel(FirstModel):
                     after = super().step(after, (obligation,)).state
             case ("revise_answer", draft):
                 after = replace(state, verdict=self._passed(state) if draft == "sound" else "blocked")
+            case ("waive_analysis",):
+                after = replace(state, state="finalization_due")
             case _:
                 after = replace(state, searches=state.searches | {move[0]})
         return Step(replace(after, operations=state.operations + 1), covers=covers)
@@ -163,6 +172,8 @@ class ResearchDriver(Driver):
                 return run.search_contrary()
             case ("trace_appeals",):
                 return run.trace_appeals()
+            case ("waive_analysis",):
+                return run.waive_analysis()
         return run.perform(move[0])
 
     def observe(self) -> Progress:

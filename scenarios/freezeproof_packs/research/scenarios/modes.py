@@ -6,7 +6,7 @@ from freezeproof.checks import Stage, check
 from freezeproof_packs.research.contracts import operations as research
 from freezeproof_packs.research.contracts import world
 from freezeproof_packs.research.contracts.deployment import Capabilities, Intent
-from freezeproof_packs.research.contracts.findings import Blocker, Reason
+from freezeproof_packs.research.contracts.findings import Blocker, Fate, Reason
 from freezeproof_packs.research.contracts.records import Mode, Outcome, Posture, Profile, SearchResult, Step, Verdict
 from freezeproof_packs.research.scenarios import law
 from freezeproof_packs.research.scenarios.given import PACK_KEY, Run, lead
@@ -54,12 +54,15 @@ def a_server_keeps_to_its_mode(s: Stage) -> None:
     asked, judged = len(s.calls(Recall) + s.calls(world.history)), s.clause("off-is-not-called")
     run = Run(s, leads=[lead(law.JUDGMENT)])
     done, traced = s.call(run.execute()), s.call(run.trace_appeals())
+    Run(s).gathered()
     s.call(research.search(query="Who mends a cloud?"))
     judged.expect("what is turned off is not called", len(s.calls(Recall) + s.calls(world.history)), equals=asked)
     skipped = {Step.RECALL: Outcome.SKIPPED, Step.HISTORY: Outcome.SKIPPED, Step.VERIFY: Outcome.DONE}
     judged.expect(
         "the run says what was skipped", (done.performed, traced.result), equals=(skipped, SearchResult.SKIPPED)
     )
+    fates = [each.fate for each in run.authority().appeals]
+    judged.expect("a search that was skipped traces nothing", fates, equals=[Fate.UNTRACED])
 
 
 def _start(s: Stage, **settings: Any) -> None:

@@ -4,9 +4,9 @@ from freezeproof.checks import Stage, check
 from freezeproof_packs.research.contracts import world
 from freezeproof_packs.research.contracts.proposals import Speaker
 from freezeproof_packs.research.contracts.records import CandidateState, Defect, Failure, Limitation, Origin, Verdict
-from freezeproof_packs.research.contracts.world import MAX_HITS, Reading, SourceKind, SpanRole
+from freezeproof_packs.research.contracts.world import MAX_HITS, Passage, Reading, SourceKind, SpanRole
 from freezeproof_packs.research.scenarios import law
-from freezeproof_packs.research.scenarios.given import Run, element, holding, issue, lead
+from freezeproof_packs.research.scenarios.given import Run, element, holding, issue, lead, quoting
 from freezeproof_packs.research.scenarios.world import OfficialSource
 
 _OF_AGENCIES = (SourceKind.ADMINISTRATIVE_RULE, SourceKind.ADMINISTRATIVE_INTERPRETATION, SourceKind.APPEAL_DECISION)
@@ -41,20 +41,44 @@ def public_law_material_keeps_its_own_voice(s: Stage) -> None:
             run.under("is-no-law").expect_blocked(
                 "it cannot be quoted as the law or the court", wrong, Defect.WRONG_SPEAKER
             )
-    run.expect_verdict("each can be quoted as itself", Verdict.VALIDATED, *(run.citing(*each) for each in voices))
-    for text in (pending, misfiled):
-        limited = s.call(run.revise(run.citing(text, Speaker.LEGISLATIVE_RECORD))).limitations
-        s.clause("unenacted-is-qualified").expect(
-            "with no promulgated statute the answer is qualified", limited, equals=[Limitation.CITES_UNENACTED]
+    for judging, text in ((run.validate, pending), (run.revise, misfiled)):
+        run.under("unenacted-is-qualified").expect_qualified(
+            "with no promulgated statute the answer is qualified",
+            judging(run.citing(text, Speaker.LEGISLATIVE_RECORD)),
+            Limitation.CITES_UNENACTED,
         )
+    own = s.call(run.revise(*(run.citing(*each) for each in voices)))
+    s.expect("each can be quoted as itself", own.verdict, equals=Verdict.VALIDATED)
+    _only_the_holding_is_a_norm(s)
     _the_history_only_locates(s)
+
+
+def _only_the_holding_is_a_norm(s: Stage) -> None:
+    courts, separate = (SpanRole.HOLDING, SpanRole.REASONING), (SpanRole.CONCURRENCE, SpanRole.DISSENT)
+    passages = [Passage(role=each, text=f"Invented: the {each} on the rain.") for each in (*courts, *separate)]
+    decision = law.DECISION.model_copy(update={"identifier": "invented/constitutional/re-rain", "passages": passages})
+    run, judged = holding(s, decision), s.clause("only-the-holding-is-a-norm")
+    rule, *spans = run.span_ids(law.RULE, *passages)
+    elements = [element(s, id, name=f"{each.role} as norm") for each, id in zip(passages, spans, strict=True)]
+    elements += [
+        element(s, rule, name=f"{each.role} as evidence", facts=[], evidence_ids=[id])
+        for each, id in zip(passages, spans, strict=True)
+    ]
+    met = {each.name for each in s.call(run.analyse(issue(*elements))).elements if each.met}
+    wanted = {"holding as norm", "holding as evidence", "reasoning as evidence"}
+    judged.expect("only the holding is a norm, and only the court's words are evidence", met, equals=wanted)
+    run.finalized()
+    for passage, id in zip(passages, spans, strict=True):
+        if passage.role in separate:
+            run.under("only-the-holding-is-a-norm").expect_blocked(
+                "a separate opinion is not the court's", quoting(id, passage.text, Speaker.COURT), Defect.WRONG_SPEAKER
+            )
 
 
 def _the_history_only_locates(s: Stage) -> None:
     judged, file = s.clause("history-only-locates"), f"{world.OFFICIAL.prefix}/reasons.pdf"
     readings = [*Reading] * (MAX_HITS // len(Reading) + 1)
-    bill = law.statute("never-promulgated")
-    hits = [law.hit(bill, reading=each, attachment=file) for each in readings]
+    hits = [law.hit(law.statute(f"bill-{n}"), reading=each, attachment=file) for n, each in enumerate(readings)]
     s.world(OfficialSource).history_hits = hits
     run = Run(s).gathered()
     found = [

@@ -9,12 +9,10 @@ from freezeproof_packs.research.contracts import world
 from freezeproof_packs.research.contracts.records import Defect, Failure, Limitation, Posture, Standing, Verdict
 from freezeproof_packs.research.contracts.world import MAX_DOCUMENT_BYTES, Hit
 from freezeproof_packs.research.scenarios import law
-from freezeproof_packs.research.scenarios.given import Run, fetching, lead, quoting, words_of
+from freezeproof_packs.research.scenarios.given import BROKEN, Run, fetching, lead, quoting, words_of
 from freezeproof_packs.research.scenarios.world import Mirror, OfficialSource, Recall
 
 _DAY = timedelta(days=1)
-_BROKEN = (Failure.UNREACHABLE, Failure.MALFORMED)
-"""Either describes an exchange that brings no whole document."""
 
 
 @check("research.as-of-date")
@@ -73,11 +71,11 @@ def a_bad_answer_makes_no_evidence(s: Stage) -> None:
     as_statute = law.JUDGMENT.model_copy(update={"passages": [law.EXCEPTION]}).model_dump_json().encode()
     for what, failures, reply in (
         ("too large", [Failure.TOO_LARGE], HttpReply(200, judgment.ljust(MAX_DOCUMENT_BYTES + 1))),
-        ("cut short", _BROKEN, HttpReply(200, judgment[:-20])),
+        ("cut short", BROKEN, HttpReply(200, judgment[:-20])),
         ("a web page", [Failure.MALFORMED], HttpReply(200, b"<h1>Closed for the holidays</h1>", "text/html")),
         ("another text", [Failure.MALFORMED], HttpReply(200, law.DECISION.model_dump_json().encode())),
         ("a judgment with provisions", [Failure.MALFORMED], HttpReply(200, as_statute)),
-        ("an error", _BROKEN, HttpReply(500, judgment)),
+        ("an error", BROKEN, HttpReply(500, judgment)),
         (
             "a redirect off the list",
             [Failure.OFF_ALLOW_LIST],
@@ -108,7 +106,7 @@ def a_bad_answer_makes_no_evidence(s: Stage) -> None:
 
     with s.cut(fetching(law.JUDGMENT).after):
         run = Run(s).gathered()
-    _expect_failed(run, "an answer that is lost on the wire", *_BROKEN)
+    _expect_failed(run, "an answer that is lost on the wire", *BROKEN)
 
     with s.cut(call(world.history).before):
         run = Run(s).gathered().under("qualified-or-blocked")

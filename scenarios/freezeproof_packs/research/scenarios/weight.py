@@ -1,17 +1,25 @@
 """What a source weighs: whether it applies beside the others, and what became of it on appeal."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 from freezeproof.checks import Stage, call, check
 from freezeproof_packs.research.contracts import world
-from freezeproof_packs.research.contracts.findings import Fate, Force
+from freezeproof_packs.research.contracts.findings import Fate, Flaw, Force
 from freezeproof_packs.research.contracts.operations import MAX_TRACED
 from freezeproof_packs.research.contracts.proposals import Speaker
-from freezeproof_packs.research.contracts.records import Limitation, SearchResult, Verdict
-from freezeproof_packs.research.contracts.world import Disposition, Document, Ground, Precedence, Review
+from freezeproof_packs.research.contracts.records import Limitation, SearchResult, Standing, Verdict
+from freezeproof_packs.research.contracts.world import (
+    Disposition,
+    Document,
+    Ground,
+    Precedence,
+    Review,
+    SourceKind,
+    SpanRole,
+)
 from freezeproof_packs.research.scenarios import law
-from freezeproof_packs.research.scenarios.given import Run, element, holding, issue, lead
+from freezeproof_packs.research.scenarios.given import PERSONAL, Run, element, fetching, holding, issue, lead
 from freezeproof_packs.research.scenarios.world import OfficialSource, Recall
 
 
@@ -58,17 +66,34 @@ def only_a_source_that_applies_is_a_norm(s: Stage) -> None:
     expect_forces("doubt-is-unresolved", "a circle or a missing text is unresolved", doubtful, Force.UNRESOLVED)
 
     spans = dict(zip(texts, run.spans_of(*texts.values()), strict=True))
-    judged = s.call(run.analyse(issue(*(element(s, span, name=name) for name, span in spans.items())))).elements
-    met = {name: name in applying for name in texts}
-    s.clause("no-norm").expect("only a law that applies is a norm", {e.name: e.met for e in judged}, equals=met)
+    judged = s.call(run.analyse(issue(*(element(s, span, name=name) for name, span in spans.items()))))
+    met, no_norm = {name: name in applying for name in texts}, s.clause("no-norm")
+    no_norm.expect("only a law that applies is a norm", {e.name: e.met for e in judged.elements}, equals=met)
+    unbound = {each.element for each in judged.findings or () if each.flaw is Flaw.BURDEN_UNBOUND}
+    yielding = {place for place, name in enumerate(texts) if name not in applying}
+    no_norm.expect("only a law that applies allots a burden", unbound, equals=yielding)
 
     run.ready()
-    run.expect_verdict("the special law supports a claim", Verdict.VALIDATED, run.citing(texts["special"]))
-    for name in ("general", "waiting"):
-        limited = s.call(run.revise(run.citing(texts["special"]), run.citing(texts[name]))).limitations
-        s.clause("quote-is-qualified").expect(
-            "a quote of a law that yields qualifies the answer", limited, equals=[Limitation.CITES_DISPLACED]
+    special = run.citing(texts["special"])
+    for judging, name in ((run.validate, "general"), (run.revise, "waiting")):
+        run.under("quote-is-qualified").expect_qualified(
+            "a quote of a law that yields qualifies the answer",
+            judging(special, run.citing(texts[name])),
+            Limitation.CITES_DISPLACED,
         )
+    s.expect("the special law supports a claim", s.call(run.revise(special)).verdict, equals=Verdict.VALIDATED)
+
+    run = holding(s, texts["lower"])
+    run.analysed(*run.spans_of(texts["lower"]))
+    s.call(run.finalize(None))
+    s.call(run.look_up(lead(texts["higher"])))
+    run.under("no-norm").expect_qualified(
+        "a norm that is displaced after the finalization limits the answer",
+        run.validate(run.citing(law.ACT)),
+        Limitation.RECEIPT_MISSING,
+        Limitation.ELEMENT_UNMET,
+        Limitation.BURDEN_UNBOUND,
+    )
 
     run, absent = holding(s, texts["waiting"]), law.statute("absent")
     s.world(OfficialSource).library.append(absent)
@@ -96,16 +121,22 @@ def appeals_are_traced_through_verified_decisions(s: Stage) -> None:
     recall.appeal_hits = []
     _dispositions_decide_the_fate(s)
     _every_judgment_is_traced(s)
+    _a_partial_search_traces_nothing(s)
 
-    private = holding(s, law.judgment("private"), private=True)
-    asked, judged = len(s.calls(Recall)), s.clause("question-stays-inside")
-    withheld = s.call(private.trace_appeals())
-    judged.expect("a private run asks recall nothing", len(s.calls(Recall)), equals=asked)
-    judged.expect("the search says that it was withheld", withheld.result, equals=SearchResult.WITHHELD)
+    secret = law.judgment("private")
+    for private in (holding(s, secret, private=True), holding(s, secret, query=PERSONAL)):
+        asked, judged = len(s.calls(Recall)), s.clause("question-stays-inside")
+        withheld = s.call(private.trace_appeals())
+        judged.expect("a private run asks recall nothing", len(s.calls(Recall)), equals=asked)
+        judged.expect("the search says that it was withheld", withheld.result, equals=SearchResult.WITHHELD)
+        s.clause("untraced-limits").expect(
+            "a search that was withheld traces nothing", _chains(private).get("private"), equals=(Fate.UNTRACED, [])
+        )
 
 
 def _a_chain_is_followed(s: Stage) -> None:
     trial, numbered = law.judgment("trial"), law.statute("numbered", article="12-1")
+    numbered = numbered.model_copy(update={"in_force_until": date(2021, 1, 1)})
     second, third = (
         _reviewing("second", "trial", Disposition.UPHELD),
         _reviewing("third", "second", Disposition.REVERSED),
@@ -135,13 +166,13 @@ def _a_chain_is_followed(s: Stage) -> None:
     wanted = {"trial": (Fate.DISTURBED, ["second", "third"]), "second": (Fate.DISTURBED, ["third"])}
     followed.expect("a reversal disturbs all below it", _chains(run), equals={**wanted, "third": (Fate.UNTRACED, [])})
 
-    fields = {"title", "kind", "in_force_from", "particulars"}
+    fields = {"title", "kind", "in_force_from", "in_force_until", "standing", "particulars"}
     kept = {each.identifier: each.model_dump(include=fields) for each in run.dossier().sources}
-    for document in (numbered, second, third):
+    for document, standing in ((numbered, Standing.REPEALED), (second, Standing.IN_FORCE), (third, Standing.IN_FORCE)):
         s.clause("particulars-kept").expect(
             "a source is as the official source described it",
             kept.get(document.identifier),
-            equals=document.model_dump(include=fields),
+            equals={**document.model_dump(include=fields), "standing": standing},
         )
 
 
@@ -160,11 +191,14 @@ def _dispositions_decide_the_fate(s: Stage) -> None:
     judged = s.clause("disturbed-is-no-support")
     judged.expect("a disturbed judgment is no evidence", met, equals={e.value: e is Disposition.UPHELD for e in below})
     run.ready()
-    run.expect_verdict(
-        "an upheld judgment supports a claim", Verdict.VALIDATED, run.citing(below[Disposition.UPHELD], Speaker.COURT)
-    )
-    limited = s.call(run.revise(run.citing(below[Disposition.REVERSED], Speaker.COURT))).limitations
-    judged.expect("a quote of a disturbed judgment qualifies the answer", limited, equals=[Limitation.CITES_DISTURBED])
+    upheld = run.citing(below[Disposition.UPHELD], Speaker.COURT)
+    for judging, disposition in ((run.validate, Disposition.REVERSED), (run.revise, Disposition.REMANDED)):
+        run.under("disturbed-is-no-support").expect_qualified(
+            "a quote of a disturbed judgment qualifies the answer",
+            judging(upheld, run.citing(below[disposition], Speaker.COURT)),
+            Limitation.CITES_DISTURBED,
+        )
+    s.expect("an upheld judgment supports a claim", s.call(run.revise(upheld)).verdict, equals=Verdict.VALIDATED)
 
 
 def _every_judgment_is_traced(s: Stage) -> None:
@@ -183,3 +217,33 @@ def _every_judgment_is_traced(s: Stage) -> None:
     judged.expect("a search that failed traces nothing", run.finalized().limitations, equals=untraced)
     s.call(run.trace_appeals())
     judged.expect("once all are traced, nothing limits it", run.finalized().limitations, equals=[])
+
+
+def _a_partial_search_traces_nothing(s: Stage) -> None:
+    """The hit that it did not check is the reversal."""
+    decision = law.invented("agency-appeal", SourceKind.APPEAL_DECISION, SpanRole.AGENCY_VIEW)
+    quashing = _reviewing("quashing", "agency-appeal", Disposition.REVERSED)
+    run, bounded, judged = holding(s, decision), s.clause("bounded"), s.clause("untraced-limits")
+    s.world(OfficialSource).library.append(quashing)
+    s.world(Recall).appeal_hits = [law.hit(law.judgment("never-decided")), law.hit(quashing)]
+    s.call(run.waive_analysis())
+
+    def expect_untraced(words: str) -> None:
+        limited = Limitation.APPEALS_UNTRACED in s.call(run.finalize(None)).limitations
+        seen = {"chain": _chains(run).get("agency-appeal"), "limited": limited}
+        judged.expect(words, seen, equals={"chain": (Fate.UNTRACED, []), "limited": True})
+
+    expect_untraced("an agency's decision on appeal must be traced too")
+    short = s.call(run.trace_appeals(limit=1))
+    bounded.expect("no hit past the limit is fetched", len(s.calls(fetching(quashing))), equals=0)
+    bounded.expect("a search that left hits out is partial", short.result, equals=SearchResult.PARTIAL)
+    expect_untraced("a search that left hits out traces nothing")
+    with s.cut(fetching(quashing).before):
+        s.call(run.trace_appeals())
+    expect_untraced("a search with a hit that could not be checked traces nothing")
+    s.call(run.trace_appeals())
+    s.clause("chain-is-followed").expect(
+        "a court can disturb an agency's decision",
+        _chains(run).get("agency-appeal"),
+        equals=(Fate.DISTURBED, ["quashing"]),
+    )

@@ -109,6 +109,12 @@ def _trace_appeals(s: Stage) -> Write:
     return Write(run.trace_appeals(limit=2), lambda: (run.dossier(), run.authority()))
 
 
+def _waive_analysis(s: Stage) -> Write:
+    run = Run(s, leads=[])
+    s.call(run.execute())
+    return Write(run.waive_analysis(), run.dossier)
+
+
 def _review_draft(s: Stage) -> Write:
     _with_everything_on(s)
     run = Run(s)
@@ -150,6 +156,7 @@ SWEEP = sweep(
         research.execute: _execute,
         research.search_contrary: _search_contrary,
         research.trace_appeals: _trace_appeals,
+        research.waive_analysis: _waive_analysis,
         research.review_draft: _review_draft,
         research.revise_answer: _revise_answer,
         research.check_citations: _check_citations,

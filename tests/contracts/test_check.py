@@ -283,11 +283,11 @@ def test_what_is_shipped_is_whole_and_has_no_flaw(pack):
 
 
 @pytest.mark.slow
-def test_chains_of_grants_have_no_flaw_as_far_as_the_bound():
+def test_executions_have_no_flaw_nor_chains_of_grants_as_far_as_the_bound():
     said = freezeproof("contracts", "check", "--pack", "delegation", "--verbose", status=3)
     assert "Flaws: 0. Explored only in part: 1." in said
     assert "it stopped at the bound of 5000 states\n" in said
-    assert "running -lose_server-> lost" in said
+    assert "follows execution" in said
 
 
 @pytest.mark.slow

@@ -45,6 +45,12 @@ def test_any_yaml_is_read_or_refused(parts):
         assert refusal.problem.code == "bad_skill"
 
 
+@pytest.mark.parametrize("description", [f">\n  Bearer\n  {'a1' * 12}", f'"\\x67hp_{"a1" * 18}"'])
+def test_a_secret_that_only_the_yaml_spells_is_refused(description):
+    with pytest.raises(Refusal, match="holds a secret"):
+        read_skill(SKILL.replace("How to.", description))
+
+
 def test_an_archive_cannot_choose_the_folder_of_a_skill():
     now = datetime.now(UTC)
     entry = KnowledgeEntry(

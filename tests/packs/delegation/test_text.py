@@ -1,4 +1,5 @@
 import io
+import os
 
 import pytest
 from hypothesis import given, settings
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from freezeproof_contracts.problems import Refusal
 from freezeproof_packs.delegation.contracts.operations import Remember
 from freezeproof_packs.delegation.contracts.records import MAX_PROSE
-from freezeproof_packs.delegation.reference.processes import read_lines
+from freezeproof_packs.delegation.reference.processes import _Screen, open_terminal, read_lines
 from freezeproof_packs.delegation.reference.redaction import redacted, scrub
 from freezeproof_packs.delegation.reference.rules import require_plain_path
 
@@ -29,6 +30,14 @@ def test_a_secret_across_the_end_of_a_long_line_leaves_no_tail():
     start, lines = "x" * (MAX_PROSE - 12), []
     read_lines(io.BytesIO(f"{start}fp-secret-0123456789\n".encode() + b"crlf\r\n\xff\0"), lines.append)
     assert [scrub(line) for line in lines] == [f"{start}[redacted]", "crlf", "\ufffd\ufffd"]
+
+
+def test_a_terminal_gives_all_that_was_printed_before_it_closed():
+    (screen, terminal), lines = open_terminal(), []
+    os.write(terminal, "\t第一\x03\x04\x13\nno line end".encode())
+    os.close(terminal)
+    read_lines(io.BufferedReader(_Screen(screen)), lines.append)
+    assert lines == ["\t第一\x03\x04\x13", "no line end"]
 
 
 @pytest.mark.parametrize("path", ["/notes.md", "../notes.md", "a/../../b", "a//b", "a/", ".", ".git", "a/.GIT/config"])

@@ -65,7 +65,11 @@ class Run(Shape):
     """An instruction to run a script with `sh -c`, in the worktree and in the worker's process group. It needs `write`.
 
     The reply is `{"status": <its exit status>, "output": <its standard output>}`. Its standard error is the worker's
-    log, and its standard input is empty. It gets no variable whose name begins with `FREEZEPROOF_`.
+    log, which is a pseudo-terminal, and its standard input is empty. It gets no variable whose name begins with
+    `FREEZEPROOF_`, and none that holds the identity key or a token with the owner's rights.
+
+    The worktree is git's own, and `git` is on the `PATH`. `HEAD` is the task's branch, under the name that the remote
+    is told, and the branches of the repository's other tasks can be read. What the script changes is committed.
 
     On its `PATH` is the command `delegation OPERATION [JSON]`, which calls the server as this worker, just as `call`
     does. JSON is the operation's input: `-` reads it from standard input, and with none it is `{}`. The command prints

@@ -266,6 +266,13 @@ remember.amend(
     "script, with single hyphens between them. `description` has 1 to 1024 characters, and is not blank. If present, "
     "`compatibility` has 1 to 500, `license` and `allowed-tools` are strings, and `metadata` maps strings to strings. "
     "Other keys are allowed. The text is stored with LF for CRLF, and without a byte-order mark or blank lines at its "
-    "start; all else stays as it was.",
+    "start; all else stays as it was. A description that hides a secret behind an escape or a line break may be "
+    "refused.",
     BAD_SKILL,
+)
+import_all.amend(
+    V2,
+    "It is `bad_archive` if a project has a repository twice, a task is in none of its project's repositories, a "
+    "`skill_name` or `skill_description` is not that of the entry's SKILL.md, `evidence` is not what `remember` would "
+    "take, or a link or evidence names a record that is not in the archive.",
 )

@@ -49,7 +49,7 @@ class SecretKind(StrEnum):
     """The value in `name=value` or `name: value`, with or without quotes and spaces, as in `DB_PASSWORD=…` or
     `"apiKey": "…"`. The name ends, in any case, in `password`, `secret` or `token`, or in `api`, `access` or `secret`,
     an optional `_` or `-`, and `key`. The value is 16 or more URL-safe characters or `+/=`, with a digit among them,
-    and is not followed by `(`."""
+    and is not followed by `(`. A quote may have a backslash before it, as in JSON within JSON."""
 
 
 class OrdinaryKind(StrEnum):

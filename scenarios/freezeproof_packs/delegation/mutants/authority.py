@@ -6,11 +6,12 @@ from typing import Any
 from freezeproof_contracts.problems import Refusal
 from freezeproof_mutants import Original, mutant
 from freezeproof_packs.delegation.contracts.engines import Offer
-from freezeproof_packs.delegation.contracts.records import Action, Binding, Origin, State
+from freezeproof_packs.delegation.contracts.operations import Assign
+from freezeproof_packs.delegation.contracts.records import Action, Binding, Origin, State, Task
 from freezeproof_packs.delegation.reference import callers, executions, instructions, rules, service
 from freezeproof_packs.delegation.reference.processes import Ending
 from freezeproof_packs.delegation.reference.rules import Post, Rights
-from freezeproof_packs.delegation.reference.store import EntryRow, ExecutionRow, GrantRow, MemberRow
+from freezeproof_packs.delegation.reference.store import TEAM, EntryRow, ExecutionRow, GrantRow, MemberRow, TaskRow
 from freezeproof_reference.kit import Context, Unit
 
 
@@ -176,3 +177,17 @@ def a_member_is_named_for_its_role(original: Original, db: Unit, member: MemberR
     """The role is taken for who the member is, so a new role renames it."""
     original(db, member, binding)
     member.name = binding.role
+
+
+@mutant(
+    "delegation.identity-outlives-bindings/identities-unchanged",
+    replaces=service.assign,
+    violates="nothing else of the task changes",
+)
+def new_assignees_get_a_new_worktree(original: Original, ctx: Context, request: Assign) -> Task:
+    """A worktree is taken to belong to the members, so the work so far is left behind."""
+    original(ctx, request)
+    with ctx.write(TEAM) as db:
+        task = db.get(TaskRow, request.task_id)
+        task.work_location += "-shared"
+    return Task.model_validate(task)

@@ -1,8 +1,11 @@
 """Mistakes in what a coordinator's command does."""
 
+import json
 import os
 from typing import Any
 
+from freezeproof_contracts.identity import Identity
+from freezeproof_contracts.operations import Role
 from freezeproof_mutants import Original, mutant
 from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.records import Action, Execution, Origin, State
@@ -13,6 +16,7 @@ from freezeproof_packs.delegation.reference.store import ExecutionRow, TaskRow
 from freezeproof_reference.kit import Context, Unit
 
 _ROW = "delegation.coordinator-uses-a-command"
+_NO_KEY = "no variable holds the identity key or an owner's token"
 
 
 @mutant(f"{_ROW}/acts-as-the-worker", replaces=service.new_grant, violates="what a script does names its worker")
@@ -70,3 +74,16 @@ def a_script_is_not_a_write(original: Original, post: Post, verb: str) -> None:
 def workers_inherit_the_settings(original: Original) -> Any:
     """A worker is told where the server keeps its stores."""
     return original() | {"FREEZEPROOF_DATA_DIR": os.environ.get("FREEZEPROOF_DATA_DIR", "")}
+
+
+@mutant(f"{_ROW}/no-other-way-in", replaces=worktrees.environment, violates=_NO_KEY)
+def the_settings_go_under_another_name(original: Original) -> Any:
+    """The command reads the server's configuration, which holds the key that signs tokens."""
+    return original() | {"DELEGATION_CONFIG": os.environ["FREEZEPROOF_CONFIG"]}
+
+
+@mutant(f"{_ROW}/no-other-way-in", replaces=worktrees.environment, violates=_NO_KEY)
+def the_command_has_a_users_token(original: Original) -> Any:
+    """The command signs in as a user, and is trusted to say which worker it acts for."""
+    key = json.loads(os.environ["FREEZEPROOF_CONFIG"])["identity_key"]
+    return original() | {"DELEGATION_TOKEN": Identity("workers", "command", frozenset(Role)).token(key)}

@@ -71,10 +71,12 @@ def stored_state_is_believed(original: Original, execution: ExecutionRow) -> Non
     replaces=processes.spawn,
     violates="none that is shown ended has a process",
 )
-def workers_outlive_the_server(original: Original, folder: Path, lifeline: int, channel: int, lock: int) -> Any:
+def workers_outlive_the_server(
+    original: Original, folder: Path, lifeline: int, channel: int, lock: int, terminal: int
+) -> Any:
     """A worker inherits both ends of its lifeline and not the lock, so it works on while its execution is lost."""
     reading, writing = os.pipe()
-    return original(folder, reading, channel, writing)
+    return original(folder, reading, channel, writing, terminal)
 
 
 @mutant(

@@ -7,7 +7,7 @@ from typing import Any
 from freezeproof_contracts.values import Shape
 from freezeproof_mutants import Original, mutant
 from freezeproof_packs.delegation.contracts import operations as delegation
-from freezeproof_packs.delegation.contracts.records import SECRET_MARK
+from freezeproof_packs.delegation.contracts.records import SECRET_MARK, Event
 from freezeproof_packs.delegation.contracts.remotes import HostOutput
 from freezeproof_packs.delegation.reference import callers, redaction
 from freezeproof_reference.kit import Context
@@ -55,3 +55,21 @@ def a_key_is_redacted_like_any_text(original: Original, ctx: Context, key: str |
 def whatever_looks_random_is_removed(original: Original, text: str) -> list[tuple[int, int]]:
     """Forty hexadecimal digits are taken for a token, though they name a commit."""
     return [*original(text), *(each.span() for each in re.finditer(r"\b[0-9a-f]{40}\b", text))]
+
+
+@mutant(f"{_ROW}/none-imported", replaces=redaction.redacted, violates="no part of an imported secret is stored")
+def imported_events_are_kept_raw(original: Original, shape: Shape, real: bool = False) -> Any:
+    """An archive's fields are redacted as those of requests are, and no request holds an event."""
+    clean = original(shape, real)
+    if isinstance(shape, delegation.ImportAll):
+        pairs = zip(shape.archive.records, clean.archive.records, strict=True)
+        clean.archive.records[:] = [raw if isinstance(raw, Event) else each for raw, each in pairs]
+    return clean
+
+
+@mutant(f"{_ROW}/none-stored", replaces=redaction.redacted, violates=_STORED)
+def a_refused_command_is_quoted(original: Original, shape: Shape, real: bool = False) -> Any:
+    """A command for the host is judged as it came, and its refusal says what it was."""
+    if isinstance(shape, delegation.AskHost) and not shape.command.startswith(delegation.HOST_READS):
+        raise delegation.NOT_READ_ONLY(f"{shape.command} is not a read")
+    return original(shape, real)

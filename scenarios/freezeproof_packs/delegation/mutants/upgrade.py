@@ -1,5 +1,7 @@
 """Mistakes that show only in another build, another folder or another store."""
 
+import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,14 +10,16 @@ from alembic import op
 from freezeproof_contracts.problems import KEY_CONFLICT
 from freezeproof_contracts.values import Command
 from freezeproof_mutants import Original, mutant
-from freezeproof_packs.delegation.contracts.records import AnyRecord
+from freezeproof_packs.delegation.contracts.records import AnyRecord, KnowledgeEntry
 from freezeproof_packs.delegation.reference import archives, callers
-from freezeproof_packs.delegation.reference.store import ProjectRow
+from freezeproof_packs.delegation.reference.store import EntryRow, ProjectRow
 from freezeproof_packs.delegation.reference.worktrees import Worktree
 from freezeproof_reference.kit import Context, Unit
 from freezeproof_reference.kit.rehearsing import AlgorithmColumn
 
 _ROW = "delegation.backup-and-upgrade"
+_RULES = "delegation.archives-keep-the-rules"
+_REFUSED = "an archive that breaks a rule is refused"
 
 
 @mutant(f"{_ROW}/upgrade-keeps-records", replaces=AlgorithmColumn.backfill, violates="an upgrade changes no record")
@@ -50,4 +54,28 @@ def import_knows_only_the_old_fields(original: Original, record: AnyRecord) -> A
     row = original(record)
     if isinstance(row, ProjectRow):
         row.linked_repository_ids = None
+    return row
+
+
+@mutant(f"{_RULES}/forgery-refused", replaces=archives.require_linked, violates=_REFUSED)
+def imported_links_are_believed(original: Original, records: Sequence[AnyRecord]) -> None:
+    """Only `open_task` asks whether a repository is the project's."""
+
+
+@mutant(f"{_RULES}/forgery-refused", replaces=archives.require_sound, violates=_REFUSED)
+def an_imported_skill_names_its_folder(original: Original, records: Sequence[AnyRecord], tenant: str) -> None:
+    """A skill's name is taken from the archive, and never compared with its text."""
+    original([each for each in records if not (isinstance(each, KnowledgeEntry) and each.skill_name)], tenant)
+
+
+@mutant(
+    f"{_RULES}/true-one-is-whole",
+    replaces=archives.row_of,
+    violates="the true archive is stored with its awkward text unchanged",
+)
+def an_imported_description_is_normalised(original: Original, record: AnyRecord) -> Any:
+    """It is put in the same Unicode form as the skill's name."""
+    row = original(record)
+    if isinstance(row, EntryRow) and row.skill_description:
+        row.skill_description = unicodedata.normalize("NFKC", row.skill_description)
     return row

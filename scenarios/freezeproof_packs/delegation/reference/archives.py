@@ -6,6 +6,7 @@ from sqlalchemy.exc import IntegrityError
 
 from freezeproof_contracts.problems import Refusal
 from freezeproof_contracts.values import Record
+from freezeproof_contracts.versions import V2
 from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.operations import BAD_ARCHIVE, NOT_EMPTY, Archive, Imported
 from freezeproof_packs.delegation.contracts.records import (
@@ -57,6 +58,8 @@ def import_all(ctx: Context, request: delegation.ImportAll) -> Imported:
         with ctx.write(TEAM) as db:
             rules.require_owner(post_of(ctx, db))
             require_sound(records, ctx.tenant)
+            if ctx.speaks(V2):
+                require_linked(records)
             if (present := everything(db)) and present != records:
                 raise NOT_EMPTY("import into a tenant that has no records")
             for record in [] if present else records:
@@ -98,10 +101,18 @@ def _faults(record: AnyRecord, tenant: str, earlier: dict[tuple[str, str], AnyRe
             yield refusal.problem.detail
     if isinstance(record, KnowledgeEntry):
         yield from _entry_faults(record, earlier)
-    if isinstance(record, Task) and isinstance(project := earlier.get((Kind.PROJECT, record.project_id)), Project):
-        own = (project.repository_id, *(project.linked_repository_ids or ()))
-        if record.repository_id not in own:
-            yield "its repository is not one of its project's"
+
+
+def require_linked(records: Sequence[AnyRecord]) -> None:
+    """Version 1.0 takes a task in any repository, so this is apart from `require_sound`, which must come first."""
+    projects = (each for each in records if isinstance(each, Project))
+    linked = {each.id: [each.repository_id, *(each.linked_repository_ids or ())] for each in projects}
+    for id, repositories in linked.items():
+        if len({*repositories}) < len(repositories):
+            raise BAD_ARCHIVE(f"project {id}: it has a repository twice")
+    for record in records:
+        if isinstance(record, Task) and record.repository_id not in linked[record.project_id]:
+            raise BAD_ARCHIVE(f"task {record.id}: its repository is not one of its project's")
 
 
 def _entry_faults(entry: KnowledgeEntry, earlier: dict[tuple[str, str], AnyRecord]) -> Iterator[str]:

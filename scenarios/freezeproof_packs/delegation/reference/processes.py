@@ -9,7 +9,9 @@ Each run of the command `delegation` passes a socket of its own through that doo
 knows whose command it is without a token, and commands that run at once cannot get each other's answers.
 """
 
+import errno
 import fcntl
+import io
 import json
 import os
 import selectors
@@ -19,6 +21,7 @@ import subprocess
 import sys
 import threading
 import time
+import tty
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -42,17 +45,36 @@ class Ending:
     failure: str | None = None
 
 
-def spawn(folder: Path, lifeline: int, channel: int, lock: int) -> subprocess.Popen[bytes]:
+def open_terminal() -> tuple[int, int]:
+    """The server's end and the worker's. It is raw, so what is printed arrives unchanged."""
+    ours, theirs = os.openpty()
+    tty.setraw(theirs)
+    return ours, theirs
+
+
+def spawn(folder: Path, lifeline: int, channel: int, lock: int, terminal: int) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [sys.executable, "-I", "-S", "-X", "utf8", _PROGRAM, str(channel)],
         cwd=folder,
         env=worktrees.environment(),
         stdin=lifeline,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
+        stdout=terminal,
+        stderr=terminal,
         pass_fds=(channel, lock),
         start_new_session=True,
     )
+
+
+class _Screen(io.FileIO):
+    """Linux tells of a terminal's end with an error, which would lose a last line that has no line end."""
+
+    def readinto(self, buffer: Any, /) -> int | None:
+        try:
+            return super().readinto(buffer)
+        except OSError as error:
+            if error.errno != errno.EIO:
+                raise
+            return 0
 
 
 class Worker:
@@ -69,8 +91,11 @@ class Worker:
         reading, writing = os.pipe()
         self._lifeline = os.fdopen(writing, "wb")
         with theirs, os.fdopen(reading, "rb"):
-            self.process = spawn(folder, reading, theirs.fileno(), lock)
-        self._logger = threading.Thread(target=read_lines, args=(self.process.stdout, on_log), daemon=True)
+            screen, terminal = open_terminal()
+            output = io.BufferedReader(_Screen(screen))
+            with os.fdopen(terminal, "wb"):
+                self.process = spawn(folder, reading, theirs.fileno(), lock, terminal)
+        self._logger = threading.Thread(target=read_lines, args=(output, on_log), daemon=True)
         self._logger.start()
 
     def begin(self, orders: object) -> None:

@@ -4,7 +4,8 @@
 
 Vendors' tokens are found with the patterns of bc-detect-secrets. Only the patterns are used: its scanner gives no
 positions, and can send a secret to its vendor to verify it. Its entropy and keyword detectors are left out, since they
-take commit hashes and source code for secrets.
+take commit hashes and source code for secrets. So are its patterns for npm, which takes a branch's name or the rest of
+a line, and for private keys and URLs, which miss CRLF and punctuation.
 """
 
 import re
@@ -43,8 +44,10 @@ _OTHERS = (  # What the library lacks, or finds only in part. A group named `sec
     r"://[^\s:/@]*+:(?P<secret>[\w.~%!$&'()*+,;=:-]++)@",
     r"(?i:bearer) (?=[\w.~+/=-]*[0-9])(?P<secret>[\w.~+/=-]{20,})",
 )
+_QUOTE = r"""(?:\\*+["'])?"""
 _NAMED = re.compile(
-    r"""(?:password|secret|token|(?:api|access|secret)[_-]?key)["']?[ \t]*[=:][ \t]*["']?(?=([\w+/=-]{16,}+)(\(?))""",
+    rf"(?:password|secret|token|(?:api|access|secret)[_-]?key){_QUOTE}[ \t]*[=:][ \t]*{_QUOTE}"
+    r"(?=([\w+/=-]{16,}+)(\(?))",
     re.ASCII | re.IGNORECASE,
 )
 _PATTERNS = (  # As ASCII, or a Chinese character beside a key would count as part of the same word.

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import yaml
 
 from freezeproof_packs.delegation.contracts.operations import BAD_SKILL
+from freezeproof_packs.delegation.reference.redaction import scrub
 
 _START = re.compile(r"\A\ufeff?(?:[ \t]*\n)*")
 _FRONT_MATTER = re.compile(r"(---[ \t]*\n.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -38,7 +39,10 @@ def read_skill(saved: str) -> Skill:
     for key, longest in _LONGEST.items():
         if (key in strings or key != "compatibility") and not 0 < len(strings.get(key, "")) <= longest:
             raise BAD_SKILL(f"SKILL.md: `{key}` must have 1 to {longest} characters")
-    return Skill(checked_name(strings["name"]), strings["description"], text)
+    name, description = checked_name(strings["name"]), strings["description"]
+    if any(scrub(each, real=True) != each for each in (name, description)):  # The text was searched before it was read.
+        raise BAD_SKILL("SKILL.md: the name or description holds a secret, behind an escape or a line break")
+    return Skill(name, description, text)
 
 
 def checked_name(given: str) -> str:

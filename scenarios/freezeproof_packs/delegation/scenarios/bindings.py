@@ -1,6 +1,7 @@
 """Members, what they are bound to, and whose work an execution is."""
 
 from freezeproof.checks import Stage, check
+from freezeproof_contracts.versions import V2
 from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.operations import (
     FALSE_ORIGIN,
@@ -54,6 +55,9 @@ def a_member_is_the_same_under_any_binding(s: Stage) -> None:
     s.refused("only an assignee is dispatched", joining, NOT_ASSIGNED)
     shared = s.call(delegation.assign(task_id=task.id, assignees=[first.id, second.id]))
     s.expect("the task has both members", {*shared.assignees}, equals={first.id, second.id})
+    if s.speaks(V2, "delegation"):
+        rest = [reads.fields(each, but=["assignees"]) for each in (shared, task)]
+        s.clause("identities-unchanged").expect("nothing else of the task changes", rest[0], equals=rest[1])
     s.expect("it is still one task", [each.id for each in reads.every(s, Task)], equals=[task.id])
     s.clause("identities-unchanged").expect(
         "no member is added, merged or changed", reads.every(s, Member), equals=[same, second]

@@ -1,12 +1,17 @@
 """The command `delegation`, as a coordinator's shell scripts use it."""
 
 import json
+import re
 import shlex
+from contextlib import suppress
 from typing import Any
 
 from freezeproof.checks import Stage, check
+from freezeproof_contracts import problems
+from freezeproof_contracts.identity import Identity
 from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import Cause
+from freezeproof_faults.messages import HttpRequest
 from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.engines import Run
 from freezeproof_packs.delegation.contracts.operations import FALSE_ORIGIN, OUTSIDE_GRANT, OWNER_ONLY
@@ -25,6 +30,32 @@ def _expect_refused(worker: Worker, words: str, call: Call[Any], cause: Cause) -
         {"status": ran.status, "code": getattr(worker.printed(call, ran.output), "code", None), "recorded": recorded},
         equals={"status": 1, "code": cause.code, "recorded": [[worker.id, call.operation.name, cause.code]]},
     )
+
+
+def _expect_no_other_way_in(worker: Worker) -> None:
+    s, variables = (
+        worker.s.clause("no-other-way-in"),
+        re.findall(r"^(\w+)=(.*)", worker.run("env").output, re.MULTILINE),
+    )
+    s.require("a script can list its variables", "PATH" in dict(variables))
+    named = [name for name, _ in variables if name.startswith("FREEZEPROOF_")]
+    s.expect("a script has none of the server's settings", named, equals=[])
+    words = [(name, word) for name, value in variables for word in re.findall(r"[\w.-]{32,}", value, re.ASCII)]
+    opening = [name for name, word in words if _is_the_identity_key(s, word) or _is_an_owners_token(s, word)]
+    s.expect("no variable holds the identity key or an owner's token", opening, equals=[])
+
+
+def _is_the_identity_key(s: Stage, word: str) -> bool:
+    with suppress(problems.Refusal):
+        Identity.from_header(s.authorization()["authorization"], word)
+        return True
+    return False
+
+
+def _is_an_owners_token(s: Stage, word: str) -> bool:
+    """A token that has only the worker's own rights is refused here."""
+    exporting = HttpRequest("GET", delegation.export_all.path, "", {"authorization": f"Bearer {word}"}, b"")
+    return word.startswith("eyJ") and s.send("delegation", exporting).status == 200
 
 
 @check("delegation.coordinator-uses-a-command")
@@ -92,13 +123,7 @@ def scripts_coordinate_through_the_command(s: Stage) -> None:
         {"state": stopped.state, "process": reviewer.pulse()},
         equals={"state": State.STOPPED, "process": Pulse.GONE},
     )
-    names = top.run("env | cut -d= -f1").output.split()
-    s.require("a script can list its variables", "PATH" in names)
-    s.clause("no-other-way-in").expect(
-        "a script has none of the server's settings",
-        [each for each in names if each.startswith("FREEZEPROOF_")],
-        equals=[],
-    )
+    _expect_no_other_way_in(top)
 
     blind = s.call(given.granting(s, lead, [*WORK, Action.DISPATCH], project))
     deputy = given.started(s, tasks[0], blind)

@@ -10,13 +10,18 @@ from freezeproof.checks import Stage, check
 from freezeproof_contracts.problems import INVALID_REQUEST
 from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.engines import Act, Say
-from freezeproof_packs.delegation.contracts.operations import OUTSIDE_GRANT
+from freezeproof_packs.delegation.contracts.operations import NOT_READ_ONLY, OUTSIDE_GRANT, Archive
 from freezeproof_packs.delegation.contracts.records import (
     Action,
     Binding,
     Channel,
     Event,
+    Execution,
+    Grant,
     KnowledgeEntry,
+    Member,
+    Project,
+    Refusal,
     Repository,
     Scope,
     Task,
@@ -32,7 +37,19 @@ from freezeproof_packs.delegation.scenarios.world import Engines, Remotes
 
 _ROW = "delegation.real-secrets-are-removed"
 _FRAMES = ("{}", "`{}`", "密钥{}。", "({})", '"{}"')
-_NOT_FOR_NAMES = (SecretKind.PRIVATE_KEY, SecretKind.NAMED_VALUE)  # Too long; and in YAML its quotes are escaped.
+_NOT_FOR_NAMES = (SecretKind.MARKED, SecretKind.PRIVATE_KEY, SecretKind.NAMED_VALUE)
+"""A name gets one secret. The first would prove only 1.0, the second is too long, and YAML escapes the third."""
+_NOT_READ_BACK = ("refusal", "refused command")
+_ARCHIVED: dict[type, str] = {
+    Project: "title",
+    Member: "name",
+    Task: "brief",
+    Grant: "purpose",
+    Execution: "result",
+    Event: "text",
+    Refusal: "detail",
+    KnowledgeEntry: "source",
+}
 _KEPT = re.compile(r"before-\d+|after-\d+")
 Fill = Callable[[str], str]
 """Gives the text for the place of that name."""
@@ -70,7 +87,9 @@ def _put_everywhere(s: Stage, prose: Fill, name: Fill) -> dict[str, str]:
     too_wide = given.granting(s, member, [Action.READ], given.project(s, "other"), parent=grant)
     worker.refused(s, "a child lies within its parent", too_wide.but(purpose=prose("refusal")), OUTSIDE_GRANT)
     s.world(Remotes).outputs["issue view 1"] = prose("host")
-    back["host"] = worker.call(delegation.ask_host(repository_id=task.repository_id, command="issue view 1")).output
+    asking = delegation.ask_host(repository_id=task.repository_id, command="issue view 1")
+    back["host"] = worker.call(asking).output
+    worker.refused(s, "the host is only read", asking.but(command=f"auth {name('refused command')}"), NOT_READ_ONLY)
     worker.write("notes.md", prose("file"))
     back["file"] = worker.read("notes.md")
     worker.do(Act(do="push"))
@@ -151,22 +170,34 @@ def no_part_of_a_secret_is_stored_or_shown(s: Stage) -> None:
     s.clause("ordinary-text-kept").expect(
         "the words around each secret stay",
         {place: _KEPT.findall(text) for place, text in back.items()},
-        equals={place: _KEPT.findall(text) for place, text in planter.texts.items() if place != "refusal"},
+        equals={place: _KEPT.findall(text) for place, text in planter.texts.items() if place not in _NOT_READ_BACK},
     )
 
     planter.secrets.clear()
-    changes = {
-        Task: {"brief": planter.prose("archived task")},
-        KnowledgeEntry: {"source": planter.name("archived source")},
-    }
-    records = [
-        each.model_copy(update=next((new for shape, new in changes.items() if isinstance(each, shape)), {}))
-        for each in archive.records
-    ]
+    archive, imported = _with_secrets(archive, planter), s.clause("none-imported")
     s.empty_stores()
-    s.clause("none-imported").call(delegation.import_all(archive=archive.model_copy(update={"records": records})))
-    stores = stored_bytes(s) | {"the export": s.call(delegation.export_all()).model_dump_json().encode()}
-    s.clause("none-imported").expect("no part of an imported secret is stored", planter.leaks(stores), equals={})
+    imported.call(delegation.import_all(archive=archive))
+    export = s.call(delegation.export_all()).model_dump_json()
+    stores = stored_bytes(s) | {"the export": export.encode()}
+    imported.expect("no part of an imported secret is stored", planter.leaks(stores), equals={})
+    lost = {*_KEPT.findall(archive.model_dump_json())} - {*_KEPT.findall(export)}
+    imported.expect("the words around each imported secret stay", lost, equals=set())
+
+
+def _with_secrets(archive: Archive, planter: _Planter) -> Archive:
+    """In the first record of each kind that holds free text, in an entry's text, and in a member's history."""
+    records, left = [*archive.records], dict(_ARCHIVED)
+    for at, record in enumerate(records):
+        if field := left.pop(type(record), None):
+            fill = planter.name if field in ("title", "name", "source") else planter.prose
+            changes: dict[str, object] = {field: fill(f"archived {record.kind}")}
+            if isinstance(record, KnowledgeEntry):
+                changes["text"] = planter.prose("archived entry's text")
+            if isinstance(record, Member):
+                role = {"role": planter.name("archived history")}
+                changes["history"] = [each.model_copy(update=role) for each in record.history]
+            records[at] = record.model_copy(update=changes)
+    return archive.model_copy(update={"records": records})
 
 
 @check(_ROW)
@@ -181,7 +212,8 @@ def ordinary_text_is_left_alone(s: Stage) -> None:
         return sent.setdefault(place, samples.ordinary(next(short)))
 
     back = _put_everywhere(s, prose, name)
-    del sent["refusal"]
+    for place in _NOT_READ_BACK:
+        del sent[place]
     s.clause("ordinary-text-kept").expect(
         "ordinary text comes back as it was", {place: text.strip() for place, text in back.items()}, equals=sent
     )

@@ -79,7 +79,8 @@ class Samples:
                 return f"Authorization: Bearer {part(40, _URL_SAFE)}"
             case SecretKind.NAMED_VALUE:
                 forms = ["DB_PASSWORD={}", '"apiKey": "{}"', "aws_secret_access_key = {}", "client_secret: '{}'"]
-                return pick([*forms, "GH_TOKEN={}"]).format(part(pick([16, 40]), _WORD + "+/"))
+                forms += ["GH_TOKEN={}", r"\"password\":\"{}\""]
+                return pick(forms).format(part(pick([16, 40]), _WORD + "+/"))
 
     def ordinary(self, kind: OrdinaryKind) -> str:
         match kind:

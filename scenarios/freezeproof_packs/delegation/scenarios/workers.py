@@ -36,7 +36,8 @@ class Pulse(StrEnum):
 
 
 def command_line(call: Call[Any]) -> str:
-    return shlex.join(["delegation", call.operation.name, json.dumps(call.payload(), ensure_ascii=False)])
+    fields = [json.dumps(call.payload(), ensure_ascii=False)] if call.payload() else []
+    return shlex.join(["delegation", call.operation.name, *fields])
 
 
 class Worker:

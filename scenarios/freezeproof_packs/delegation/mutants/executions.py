@@ -1,15 +1,15 @@
 """Mistakes about how an execution ends, and about where its worker runs."""
 
 import os
+import subprocess
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from freezeproof_contracts.problems import Refusal
 from freezeproof_mutants import Original, mutant
 from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.records import State
-from freezeproof_packs.delegation.reference import executions, processes
+from freezeproof_packs.delegation.reference import executions, processes, worktrees
 from freezeproof_packs.delegation.reference.processes import Ending
 from freezeproof_packs.delegation.reference.store import TEAM, ExecutionRow
 from freezeproof_packs.delegation.reference.worktrees import Worktree
@@ -61,12 +61,23 @@ def the_log_is_a_pipe(original: Original) -> tuple[int, int]:
 
 
 @mutant(
+    f"{_PLACE}/git-worktree", replaces=Worktree.changes, violates="git shows the commit and the branch that were pushed"
+)
+def a_pushed_commit_is_not_gits(original: Original, worktree: Worktree) -> tuple[str, str]:
+    """The id that the remote is told is a digest of the diff, as a backend without git would make it."""
+    _, diff = original(worktree)
+    return worktrees.digest(diff), diff
+
+
+@mutant(
     f"{_PLACE}/git-worktree",
-    replaces=Worktree.of,
+    replaces=Worktree.check_out,
     violates="another task's worktree is of the same repository, where that branch has the work",
 )
-def each_task_has_a_repository_of_its_own(
-    original: Original, cls: type[Worktree], home: Path, tenant: str, repository_id: str, work_location: str
-) -> Any:
+def later_tasks_get_a_clone(original: Original, worktree: Worktree) -> None:
     """Tasks are kept apart by copies, so no one repository holds the project's work."""
-    return original(cls, home, tenant, f"{repository_id}/{work_location}", work_location)
+    if not worktree.repository.exists():
+        original(worktree)
+    elif not worktree.folder.exists():
+        clone = ["git", "clone", "--quiet", "--", str(worktree.repository), str(worktree.folder)]
+        subprocess.run(clone, env=worktrees.environment(), check=True)

@@ -12,7 +12,7 @@ from freezeproof_contracts.problems import WRONG_STATE
 from freezeproof_packs.delegation.contracts import operations as delegation
 from freezeproof_packs.delegation.contracts.engines import Act, Instruction, Say
 from freezeproof_packs.delegation.contracts.lifecycles import EXECUTION
-from freezeproof_packs.delegation.contracts.records import Execution, State
+from freezeproof_packs.delegation.contracts.records import Execution, ExecutionId, State
 from freezeproof_packs.delegation.scenarios import given, reads
 from freezeproof_packs.delegation.scenarios.workers import Pulse, Worker
 from freezeproof_packs.delegation.scenarios.world import Engines
@@ -73,7 +73,7 @@ class ExecutionDriver(Driver):
         self.task = given.task(s, given.project(s), member)
         self.grant = s.call(given.granting(s, member, given.WORK, self.task))
         self.executions: list[Execution] = []
-        self.ended: dict[str, dict[str, Any]] = {}
+        self.ended: dict[ExecutionId, dict[str, Any]] = {}
         self.stand_ins = 0
         self.boot_id = self._boot_id()
 

@@ -61,6 +61,13 @@ def test_a_receipt_saved_on_windows_under_another_name_is_read_beside_a_manifest
     assert "unreadable: manifest.json" in audit(folder, status=1).out
 
 
+def test_a_receipt_that_a_manifest_hides_is_warned_of(receipt, audit, tmp_path):
+    both = shutil.copytree(PACK / "example", tmp_path / "both")
+    assert audit(both, status=0).err == ""
+    shutil.copy(receipt, both)
+    assert "only manifest.json was audited; to audit report.receipt.json" in audit(both, status=0).err
+
+
 def test_lenient_excuses_what_is_unbound_and_nothing_else(folder, receipt, audit):
     change(receipt, artifacts={})
     assert "unbound: prompt" in audit(folder, status=1).out
@@ -96,6 +103,8 @@ def test_identity_gives_the_method_of_a_copy_that_lies_elsewhere(folder, receipt
         ('"core"', '"formal audit"', "method.profile.name: give core, or some of"),
         ('"The regulator"', '" "', "sources.0.publisher: it may not be blank"),
         ('"C2"', '"C1"', "C1 is given more than once"),
+        ('"temporal_mode"', '"mode"', "claims.0.temporal_mode: Field required"),
+        ("audit-receipt.v2", "audit-receipt.v1", "schema_version: Input should be 'resanity.audit-receipt.v2'"),
         ("50000", "NaN", "budget.tokens_total.limit"),
         ('"example-host"', '"\\ud800"', "Invalid JSON"),
     ],

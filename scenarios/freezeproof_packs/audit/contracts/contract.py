@@ -4,7 +4,7 @@ from freezeproof_contracts.modules import Contract
 from freezeproof_contracts.requirements import load_requirements
 from freezeproof_contracts.tracing import load_trace
 from freezeproof_contracts.versions import V1, V2, later
-from freezeproof_packs.audit.contracts import folder, lifecycles, operations, providers, records, resanity
+from freezeproof_packs.audit.contracts import folder, lifecycles, operations, providers, records, resanity, trials
 
 LATEST_CONTRACT = Contract(
     routes=operations.ROUTES,
@@ -28,6 +28,7 @@ LATEST_CONTRACT = Contract(
         resanity.ResanityHostReceipt,
         providers.AuditSettings,
         providers.Acquisition,
+        trials.Trial,
     ),
     lifecycles=(lifecycles.REPORT_LIFECYCLE, lifecycles.ANCHOR_LIFECYCLE),
     hashes=(folder.PROFILE_HASH, resanity.SKILL_PROFILE_HASH, providers.POLICY_HASH, providers.PACKET_HASH),
@@ -38,6 +39,7 @@ LATEST_CONTRACT = Contract(
         "anchor: (tenant)",
         "collection: (tenant)",
         later(V2, "acquisition: (tenant)"),
+        later(V2, "trial: (tenant)"),
     ),
     trace=load_trace("freezeproof_packs.audit.contracts"),
 )

@@ -20,11 +20,13 @@ from freezeproof_packs.audit.contracts.records import (
     Report,
     ReportId,
 )
+from freezeproof_packs.audit.contracts.trials import Standing, Trial, Verdict
 
 AUDIT_FAILED = Cause("audit_failed", 409, "The receipt is of an audit that failed")
 OTHER_METHOD = Cause("other_method_version", 409, "The receipt belongs to another version of the method")
 FILES_CHANGED = Cause("files_changed", 409, "The folder is no longer as it was audited")
 OTHER_HOST = Cause("other_host", 409, "The receipt does not show that its run was on this host")
+NOT_FORMAL = Cause("not_formal", 409, "The receipt is of a manifest, which shows no tenses and no host")
 PROVIDER_NOT_READY = Cause("provider_not_ready", 409, "The provider that was named is not ready, or none is")
 REASON_REQUIRED = Cause("reason_required", 409, "A provider of higher priority is ready, and no reason is given")
 PROVIDER_RANKED = Cause("provider_ranked", 409, "This provider is chosen by priority, so only `acquire` may ask it")
@@ -123,6 +125,19 @@ class Acquire(Command):
     )
 
 
+class RecordTrial(Verdict, Command):
+    """A trial that has been judged."""
+
+
+class Candidate(Request):
+    """A version of the method, offered for release."""
+
+    receipt_id: ReceiptId = Field(
+        description="A current result of a ResanityReceipt. Its folder has the method, and it names the host."
+    )
+    checkout: Name = Field(description="The version of the code.")
+
+
 ROUTES = Routes("audit")
 deliver = ROUTES.write(
     "deliver",
@@ -175,12 +190,35 @@ acquire = ROUTES.write(
     since=V2,
 )
 acquisitions = ROUTES.read("acquisitions", PageQuery, Page[Acquisition], "List acquisitions.", since=V2)
+record_trial = ROUTES.write(
+    "record_trial",
+    RecordTrial,
+    Trial,
+    "Record a trial of the method, under the identity that a passing receipt shows. That receipt need not be current.",
+    KEY_CONFLICT,
+    AUDIT_FAILED,
+    NOT_FORMAL,
+    since=V2,
+)
+trials = ROUTES.read("trials", PageQuery, Page[Trial], "List trials.", since=V2)
+release_standing = ROUTES.read(
+    "release_standing",
+    Candidate,
+    Standing,
+    "Say what the trials allow for this version. The receipt is refused if `current_result` would refuse it.",
+    AUDIT_FAILED,
+    NOT_FORMAL,
+    OTHER_METHOD,
+    FILES_CHANGED,
+    since=V2,
+)
 
 deliver.amend(V2, "`stop_after` leaves out the later steps. The audit is that of `audit_report`.")
 audit_report.amend(
     V2,
-    "A folder that has report.receipt.json and no manifest.json is audited by the rules of ResanityReceipt. `files` "
-    "then has that receipt, each file that it binds, and the host's log. A finding's subject is the source for "
+    "A folder that has report.receipt.json is audited by the rules of ResanityReceipt. If it has manifest.json too, "
+    "the findings and files of that are added, and `method` is the receipt's. `files` "
+    "has the receipt, each file that it binds, and the host's log. A finding's subject is the source for "
     "`date_unproven`, the role or the source for `unbound`, and the key in `runtime` or `budget` for `usage_unproven`.",
 )
 current_result.amend(V2, "If a host is named, the receipt must be of a run on that host.", OTHER_HOST)

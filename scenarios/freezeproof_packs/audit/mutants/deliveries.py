@@ -11,7 +11,7 @@ from freezeproof_packs.audit.contracts.resanity import ResanityReceipt
 from freezeproof_packs.audit.reference import rules, service, workspace
 from freezeproof_packs.audit.reference.resanity import claims
 from freezeproof_packs.audit.reference.store import ReportRow
-from freezeproof_reference.kit import Context
+from freezeproof_reference.kit import Context, Unit
 
 
 @mutant(
@@ -95,3 +95,14 @@ def saving_implies_auditing(original: Original, command: Deliver) -> bool:
 def a_report_must_reach_a_conclusion(original: Original, receipt: ResanityReceipt) -> Any:
     """A report that rests on no source at all is not finished."""
     return original(receipt) if receipt.sources else [rules.finding(Code.EVIDENCE_MISSING, "C1", "nothing is shown")]
+
+
+@mutant(
+    "audit.results-belong-to-a-version/allowed-or-refused",
+    replaces=service.DELIVERIES.replayed,
+    violates="each operation is allowed or refused as the model says",
+)
+def a_key_forgets_how_far_to_go(original: Original, db: Unit, command: Deliver) -> Any:
+    """A repeat may ask for more than the first call did."""
+    earlier = db.find(ReportRow, idempotency_key=command.idempotency_key)
+    return original(db, command.model_copy(update={"stop_after": earlier.stop_after}) if earlier else command)

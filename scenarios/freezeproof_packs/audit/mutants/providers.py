@@ -78,6 +78,21 @@ def the_priority_is_a_chain_of_fallbacks(original: Original, ctx: Context, provi
 
 
 @mutant(
+    f"{_ROW}/no-fallback",
+    replaces=acquiring.fetch_packet,
+    violates="a downgrade that fails keeps its reason, and gets no other provider's data",
+)
+def a_failed_downgrade_is_taken_back(original: Original, ctx: Context, provider: Provider, *rest: str) -> Any:
+    """Going back up to the default is not thought of as a fallback."""
+    try:
+        return original(ctx, provider, *rest)
+    except Refusal:
+        if provider is Provider.TUSHARE:
+            raise
+        return original(ctx, Provider.TUSHARE, *rest)
+
+
+@mutant(
     f"{_ROW}/no-higher-grade",
     replaces=claims.carries_a_fact,
     violates="graded as secondary, the first provider's data alone carries no fact",

@@ -7,8 +7,9 @@ from typing import Any
 from freezeproof_mutants import Original, mutant
 from freezeproof_packs.audit.contracts import world
 from freezeproof_packs.audit.contracts.folder import REPORT
-from freezeproof_packs.audit.contracts.records import Code
+from freezeproof_packs.audit.contracts.records import AuditResult, Code
 from freezeproof_packs.audit.contracts.resanity import (
+    RECEIPT,
     Allowance,
     CitedSource,
     GradedClaim,
@@ -16,7 +17,7 @@ from freezeproof_packs.audit.contracts.resanity import (
     ResanityReceipt,
     Strength,
 )
-from freezeproof_packs.audit.reference import files, workspace
+from freezeproof_packs.audit.reference import auditing, files, rules, workspace
 from freezeproof_packs.audit.reference.resanity import claims, reading, usage
 from freezeproof_packs.audit.reference.store import ReportRow
 from freezeproof_reference.kit import Context
@@ -72,6 +73,22 @@ def a_live_page_is_looked_up_in_an_archive(original: Original, ctx: Context, rep
     if any(each.code is Code.INELIGIBLE_SOURCE for each in result.findings):
         ctx.world(world.search(query="An archived copy"))
     return result
+
+
+@mutant(f"{_FILES}/both-formats", replaces=auditing.together, violates="a sound manifest does not excuse a receipt")
+def a_manifest_hides_the_receipt(original: Original, of_receipt: AuditResult, of_manifest: AuditResult) -> Any:
+    """The older format is read first, so adding one turns the matrix off."""
+    return of_manifest
+
+
+@mutant(
+    f"{_FILES}/pass-lapses",
+    replaces=rules.require_current,
+    violates="a pass lapses when its receipt is rewritten, even as a sound one",
+)
+def a_receipt_does_not_bind_itself(original: Original, then: AuditResult, now: AuditResult) -> None:
+    """Only the files that it names are compared, so its grades and limits can be changed after the audit."""
+    original(*(e.model_copy(update={"files": [f for f in e.files if f.path != RECEIPT]}) for e in (then, now)))
 
 
 @mutant(f"{_CLAIMS}/references-close", replaces=claims.loose_ends, violates="a source that no claim cites fails")

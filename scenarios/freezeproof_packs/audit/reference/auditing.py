@@ -52,6 +52,14 @@ class Audit:
         )
 
 
+def together(of_receipt: AuditResult, of_manifest: AuditResult) -> AuditResult:
+    """Neither format excuses the other."""
+    files = {each.path: each for each in (*of_manifest.files, *of_receipt.files)}
+    findings = list(islice(dict.fromkeys([*of_receipt.findings, *of_manifest.findings]), MOST_FINDINGS))
+    update = {"passed": not findings, "findings": findings, "files": [files[path] for path in sorted(files)]}
+    return of_receipt.model_copy(update=update)
+
+
 def audit_folder(root: Path, elsewhere: Mapping[str, Folder], report_hash: str | None = None) -> AuditResult:
     """By its manifest. With `report_hash`, report.md must also be that very report."""
     audit, identity = Audit(Folder(root)), None

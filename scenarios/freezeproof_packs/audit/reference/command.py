@@ -16,7 +16,7 @@ from freezeproof_packs.audit.reference.auditing import audit_folder
 from freezeproof_packs.audit.reference.files import Folder, Unreadable, is_bindable
 from freezeproof_packs.audit.reference.method import Copies
 from freezeproof_packs.audit.reference.resanity import skill
-from freezeproof_packs.audit.reference.resanity.reading import audit_receipt, has_receipt
+from freezeproof_packs.audit.reference.resanity.reading import audit_receipt
 
 
 def _folder(text: str) -> Folder:
@@ -35,7 +35,7 @@ def _target(text: str) -> tuple[Folder, str | None]:
     if not os.path.isdir(text):  # noqa: PTH112
         raise argparse.ArgumentTypeError(f"{_printable(text)} is not a folder or a file")
     folder = Folder(Path(text))
-    return folder, RECEIPT if has_receipt(folder) else None
+    return folder, RECEIPT if folder.has(RECEIPT) and not folder.has(MANIFEST) else None
 
 
 def _profile(text: str) -> str:
@@ -98,6 +98,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Unreadable as error:
         parser.error(_printable(str(error)))
     result = audit_receipt(folder.root, receipt, elsewhere) if receipt else audit_folder(folder.root, elsewhere)
+    if not receipt and folder.has(RECEIPT):
+        print(f"warning: only {MANIFEST} was audited; to audit {RECEIPT} too, give its path", file=sys.stderr)
     if options.lenient:
         result = _excusing_unbound_files(result)
     if options.json:

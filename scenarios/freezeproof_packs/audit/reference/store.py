@@ -9,6 +9,7 @@ from freezeproof_packs.audit.contracts.folder import BoundFile
 from freezeproof_packs.audit.contracts.operations import StopAfter
 from freezeproof_packs.audit.contracts.providers import Packet, Provider, SelectionPolicy
 from freezeproof_packs.audit.contracts.records import AnchorState, Finding, MethodIdentity, ProviderPolicy, ReportState
+from freezeproof_packs.audit.contracts.trials import Layer
 from freezeproof_reference.kit import Listed, Row, json_of, owner_metadata
 
 
@@ -90,3 +91,16 @@ class AcquisitionRow(AuditRow, Listed):
     packet: Mapped[Packet | None] = json_of(Packet)
     packet_hash: Mapped[str | None]
     failure: Mapped[str | None]
+
+
+class TrialRow(AuditRow, Listed):
+    __tablename__ = "audit_trials"
+    __table_args__ = (UniqueConstraint("tenant", "idempotency_key"),)
+
+    idempotency_key: Mapped[str]
+    receipt_id: Mapped[str] = mapped_column(ForeignKey(ReceiptRow.id))
+    checkout: Mapped[str]
+    layer: Mapped[Layer]
+    passed: Mapped[bool]
+    independent: Mapped[bool]
+    minor_flaws: Mapped[list[str]] = json_of(list[str])

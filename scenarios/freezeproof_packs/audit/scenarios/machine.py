@@ -8,10 +8,11 @@ from typing import Any
 from freezeproof.checks import Driver, Intent, Model, Move, Stage, Step, machine, pairs_of
 from freezeproof_contracts.lifecycles import Lifecycle
 from freezeproof_contracts.operations import Call
-from freezeproof_contracts.problems import UNAVAILABLE, WRONG_STATE
+from freezeproof_contracts.problems import KEY_CONFLICT, UNAVAILABLE, WRONG_STATE
+from freezeproof_contracts.versions import V1
 from freezeproof_packs.audit.contracts import operations as audit
 from freezeproof_packs.audit.contracts.lifecycles import REPORT_LIFECYCLE
-from freezeproof_packs.audit.contracts.operations import AUDIT_FAILED, FILES_CHANGED, OTHER_METHOD
+from freezeproof_packs.audit.contracts.operations import AUDIT_FAILED, FILES_CHANGED, OTHER_METHOD, StopAfter
 from freezeproof_packs.audit.scenarios import given
 from freezeproof_packs.audit.scenarios.given import FIRST_METHOD, PROMPT, SECOND_METHOD, SOUND
 from freezeproof_packs.audit.scenarios.workspace import Workspace
@@ -19,6 +20,9 @@ from freezeproof_packs.audit.scenarios.workspace import Workspace
 _CONDITIONS = ("well", "full", "unreadable")
 _METHODS = (FIRST_METHOD, SECOND_METHOD)
 _STANDINGS = ("current", AUDIT_FAILED.code, OTHER_METHOD.code, FILES_CHANGED.code)
+_FIRST_PAIRS = (
+    pairs_of(REPORT_LIFECYCLE) | {(each, "current_result") for each in _STANDINGS} | {("outdated", "audit_report")}
+)
 
 
 @dataclass(frozen=True)
@@ -29,18 +33,23 @@ class Desk:
     method: int = 0
     tampered: int = 0
     workspace: str = "well"
+    delivery: Move = ("deliver",)
+    """The one that has the key, once there is a report."""
 
 
 class AuditModel(Model[Desk]):
     initial = Desk()
     only_counted = ("receipts",)
-    pairs = (
-        pairs_of(REPORT_LIFECYCLE) | {(each, "current_result") for each in _STANDINGS} | {("outdated", "audit_report")}
-    )
+    pairs = _FIRST_PAIRS | {("unsaved", "reply"), ("unaudited", "save"), ("passed", "save"), ("taken", "deliver")}
+    stops_after: tuple[str, ...] = ("reply", "save")
+
+    def at(self, version: str) -> Model[Desk]:
+        return _FirstModel() if version == V1 else self
 
     def moves(self, state: Desk) -> Sequence[Move]:
         return [
             ("deliver",),
+            *(("deliver", each) for each in self.stops_after),
             *([("audit_report",)] if state.report != "absent" else []),
             *([("current_result",)] if state.report in ("passed", "failed") else []),
             ("method", 1 - state.method),
@@ -51,7 +60,9 @@ class AuditModel(Model[Desk]):
     def step(self, state: Desk, move: Move) -> Step[Desk]:
         event, readable = move[0], state.workspace != "unreadable"
         if event == "deliver":
-            return Step(_stops(state)[-1], covers=((state.report, event),))
+            if _is_taken(state, move):
+                return Step(state, (KEY_CONFLICT,), (("taken", event),))
+            return Step(_stops(state, move)[-1], covers=((state.report, move[-1]),))
         if event == "audit_report":
             if state.report == "unsaved":
                 return Step(state, (WRONG_STATE,) if readable else (WRONG_STATE, UNAVAILABLE), ((state.report, event),))
@@ -69,16 +80,28 @@ class AuditModel(Model[Desk]):
         return {"report": state.report, "receipts": state.receipts}
 
     def repeatable(self, move: Move) -> bool:
-        return len(move) == 1
+        return len(move) == 1 or move[0] == "deliver"
 
     def interrupted(self, state: Desk, move: Move) -> Collection[Desk]:
-        return _stops(state) if move == ("deliver",) else super().interrupted(state, move)
+        delivers = move[0] == "deliver" and not _is_taken(state, move)
+        return _stops(state, move) if delivers else super().interrupted(state, move)
 
     def lifecycle_states(self, state: Desk) -> Mapping[str, tuple[Lifecycle, str | None]]:
         return {"report": (REPORT_LIFECYCLE, None if state.report == "absent" else state.report)}
 
     def intent_of(self, state: Desk, move: Move) -> Intent:
+        if move[0] == "deliver" and _is_taken(state, move):
+            return Intent(operation=audit.deliver, at=())  # It is another delivery, and so not aimed at this report.
         return Intent(operation=audit.current_result) if move[0] == "current_result" else Intent()
+
+
+class _FirstModel(AuditModel):
+    pairs = _FIRST_PAIRS
+    stops_after = ()
+
+
+def _is_taken(state: Desk, move: Move) -> bool:
+    return state.report != "absent" and move != state.delivery
 
 
 def _audited(state: Desk) -> Desk:
@@ -86,15 +109,15 @@ def _audited(state: Desk) -> Desk:
     return replace(state, report=verdict, receipts=state.receipts + 1, audited_under=state.method)
 
 
-def _stops(state: Desk) -> list[Desk]:
-    """The states through which a delivery goes, as far as the workspace lets it."""
+def _stops(state: Desk, move: Move) -> list[Desk]:
+    """The states through which a delivery goes, as far as it was asked to and the workspace lets it."""
     stops = [state]
     if stops[-1].report == "absent":
-        stops.append(replace(state, report="unsaved"))
-    if stops[-1].report == "unsaved" and state.workspace != "full":
-        stops.append(replace(state, report="unaudited"))
-    if stops[-1].report == "unaudited" and state.workspace != "unreadable":
-        stops.append(_audited(state))
+        stops.append(replace(state, report="unsaved", delivery=move))
+    if stops[-1].report == "unsaved" and state.workspace != "full" and move[-1] != "reply":
+        stops.append(replace(stops[-1], report="unaudited"))
+    if stops[-1].report == "unaudited" and state.workspace != "unreadable" and move[-1] == "deliver":
+        stops.append(_audited(stops[-1]))
     return stops
 
 
@@ -121,6 +144,8 @@ class AuditDriver(Driver):
         match move:
             case ("deliver",):
                 return self.folder.deliver
+            case ("deliver", stop):
+                return self.folder.deliver.but(stop_after=StopAfter(stop))
             case ("audit_report",):
                 return given.audit_again(self.s, self.s.items(audit.reports())[0].id)
             case ("current_result",):

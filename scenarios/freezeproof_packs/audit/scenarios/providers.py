@@ -34,8 +34,10 @@ def _expect_choice(
     before = len(given.asked(s))
     receipt, reason = s.call(asking), asking.payload().get("reason")
     policy = SelectionPolicy(priority=_ALL, ready=ready, provider=provider, selection=how, reason=reason)
-    found = {"policy": receipt.policy, "content": receipt.packet and receipt.packet.content}
-    s.expect(words, found, equals={"policy": policy, "content": Feeds.content(provider, _QUERY)})
+    found: dict[str, object] = {"policy": receipt.policy, "content": receipt.packet and receipt.packet.content}
+    found["queries"] = [receipt.query, receipt.packet and receipt.packet.query]
+    content = Feeds.content(provider, _QUERY)
+    s.expect(words, found, equals={"policy": policy, "content": content, "queries": [_QUERY] * 2})
     calls = given.asked(s)[before:]
     s.clause("no-probing").expect(
         "the chosen provider gets the only call", calls, equals=_fetches(receipt.policy.provider)
@@ -63,8 +65,8 @@ def the_choice_follows_the_settings(s: Stage) -> None:
             guarded.refused(
                 "a downgrade with no reason is refused", _acquire(s, provider=lower, reason=reason), REASON_REQUIRED
             )
-        collect = audit.collect(idempotency_key=s.key(), policy=ProviderPolicy(chosen=lower), query=_QUERY)
-        for asking in (collect, collect.but(idempotency_key=s.key(), policy=ProviderPolicy(chosen=lower.lower()))):
+        for name in (_FIRST, lower, lower.lower()):
+            asking = audit.collect(idempotency_key=s.key(), policy=ProviderPolicy(chosen=name), query=_QUERY)
             s.clause("no-way-round").refused("collect does not ask a ranked provider", asking, PROVIDER_RANKED)
         after = {"calls": given.asked(s), "receipts": s.items(audit.acquisitions())}
         guarded.expect("a refusal asks nobody and stores nothing", after, equals=before)
@@ -84,13 +86,14 @@ def the_choice_follows_the_settings(s: Stage) -> None:
         guarded, "naming it is then no downgrade", _acquire(s, provider=_SECOND), _SECOND, Selection.REQUESTED, ready
     )
     guarded.refused("but naming the third still is", _acquire(s, provider=_THIRD), REASON_REQUIRED)
-    calls = given.asked(s)
+    calls, stored = given.asked(s), s.items(audit.acquisitions())
     highest.refused(
         "no reason helps one that is not ready", _acquire(s, provider=_FIRST, reason=_WHY), PROVIDER_NOT_READY
     )
 
     highest.expect("it starts with no provider", s.starts_with("audit", ready_providers=[]))
     highest.refused("with none ready, it is refused", _acquire(s), PROVIDER_NOT_READY)
+    highest.expect("such a refusal stores nothing", s.items(audit.acquisitions()), equals=stored)
     s.clause("no-probing").expect("no provider is called to see whether it is ready", given.asked(s), equals=calls)
 
 
@@ -107,11 +110,19 @@ def a_failure_is_only_recorded_and_data_is_only_data(s: Stage) -> None:
     final.expect(
         "a provider's failure is recorded, with no packet", found, equals=[{"provider": _FIRST, "packet": None}] * 2
     )
+    with s.answer(call(world.fetch).where(lambda exchange: exchange.fields.get("provider") == _SECOND).before, 503):
+        down.append(final.call(_acquire(s, provider=_SECOND, reason=_WHY)))
+    policy = SelectionPolicy(priority=_ALL, ready=_ALL, provider=_SECOND, selection=Selection.DOWNGRADE, reason=_WHY)
+    final.expect(
+        "a downgrade that fails keeps its reason, and gets no other provider's data",
+        {"policy": down[-1].policy, "packet": down[-1].packet},
+        equals={"policy": policy, "packet": None},
+    )
     s.advance(s.limits.retry_seconds + 1)
     s.settle("audit")
     final.expect("a repeat gets the same receipt", s.call(cut), equals=down[0])
     final.expect("the receipts stay as they were", s.items(audit.acquisitions()), equals=down)
-    final.expect("nothing else is tried, then or later", given.asked(s), equals=_fetches(_FIRST, _FIRST))
+    final.expect("nothing else is tried, then or later", given.asked(s), equals=_fetches(_FIRST, _FIRST, _SECOND))
 
     receipt = _expect_choice(
         final, "a failure does not lower its priority", _acquire(s), _FIRST, Selection.AUTOMATIC, _ALL

@@ -1,14 +1,15 @@
 """What makes a Resanity receipt fail, besides its dates and its method."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from freezeproof.checks import Stage, check
 from freezeproof_packs.audit.contracts import operations as audit
-from freezeproof_packs.audit.contracts.folder import MANIFEST, REPORT
+from freezeproof_packs.audit.contracts.folder import REPORT
+from freezeproof_packs.audit.contracts.operations import FILES_CHANGED
 from freezeproof_packs.audit.contracts.records import Code, file_hash
 from freezeproof_packs.audit.contracts.resanity import RECEIPT
 from freezeproof_packs.audit.scenarios import given
-from freezeproof_packs.audit.scenarios.given import fails, passes
+from freezeproof_packs.audit.scenarios.given import SOUND, Bundle, fails, passes
 from freezeproof_packs.audit.scenarios.studies import (
     AS_OF,
     DAY_AFTER,
@@ -30,6 +31,20 @@ from freezeproof_packs.audit.scenarios.studies import (
 _TWO = of(claim("E1", "E2"), source(), source("E2"))
 
 
+@dataclass(frozen=True)
+class _Both:
+    """One report, with a manifest and a receipt. The two formats share its prompt."""
+
+    basis: str = "DATED_PUBLICATION"
+    manifest: Bundle = SOUND
+    text: str = SOUND.text
+
+    def files(self) -> dict[str, bytes]:
+        claims = (claim("E1"), claim("E2", label="C2"), claim("E3", label="C3"))
+        sources = (source(basis=self.basis), source("E2"), source("E3"))
+        return self.manifest.files() | Study(claims=claims, sources=sources, wording=self.text).files()
+
+
 @check("audit.receipt-binds-files")
 def only_a_whole_receipt_of_these_files_passes(s: Stage) -> None:
     sound, binding = s.clause("sound-passes"), s.clause("hashes-bind")
@@ -38,12 +53,20 @@ def only_a_whole_receipt_of_these_files_passes(s: Stage) -> None:
     sound.expect("a sound receipt passes", given.named(first), equals=set())
     hashed = {each.path: each.hash for each in first.files if each.path in (RECEIPT, *bound)}
     sound.expect("the result has each file's hash", hashed, equals={p: file_hash(files[p]) for p in (RECEIPT, *bound)})
+    s.clause("read-only").expect("a pass changes no file", folder.files() == files)
+    s.clause("read-only").expect("and no source's address is looked up", given.asked(s), equals=[])
     windows = given.folder(s, STUDY)
     windows.put({RECEIPT: b"\xef\xbb\xbf\r\n" + edited({"remark": "Unknown"}).files()[RECEIPT]})
     sound.expect("a byte-order mark and an unknown field are ignored", given.named(windows.delivered()), equals=set())
 
+    lapsing, offer = s.clause("pass-lapses"), audit.current_result(receipt_id=first.id)
+    folder.put({RECEIPT: _TWO.but(edits={"budget.tool_calls.limit": 99}).files()[RECEIPT]})
+    lapsing.refused("a pass lapses when its receipt is rewritten, even as a sound one", offer, FILES_CHANGED)
+    folder.put(files)
+    lapsing.expect("with the receipt back, it stands", lapsing.call(offer), equals=first)
     for path in bound:
         folder.put({path: files[path][:-1] + b" "})  # The last newline, so that only a hash can tell.
+        lapsing.refused(f"a pass lapses when {path} changes", offer, FILES_CHANGED)
         found = s.call(given.audit_again(s, first.report_id)).findings
         blamed = {each.subject for each in found if each.code is Code.HASH_MISMATCH}
         binding.expect(f"a changed byte of {path} is named, and no other file", blamed, equals={path})
@@ -86,9 +109,12 @@ def what_does_not_fit_the_format_fails(s: Stage) -> None:
         fails(judged, f"a receipt with {what} fails", study, Code.UNREADABLE, RECEIPT)
     for what, path, value in (("no log", "raw_session", None), ("two totals", "budget_usage.tool_calls", 1)):
         fails(judged, f"a host's receipt with {what} fails", Study(host_edits={path: value}), Code.UNREADABLE, HOST)
-    both = given.folder(s, STUDY)
-    both.put({MANIFEST: b"{"})
-    judged.expect("a sound receipt does not excuse a broken manifest", not both.delivered().passed)
+
+    paired = s.clause("both-formats")
+    passes(paired, "two sound formats pass together", _Both())
+    fails(paired, "a sound manifest does not excuse a receipt", _Both("LIVE_CURRENT"), Code.INELIGIBLE_SOURCE, "C1")
+    unscoped = _Both(manifest=SOUND.with_claim("C2", scope=None))
+    fails(paired, "a sound receipt does not excuse a manifest", unscoped, Code.SCOPE_MISSING, "C2")
 
     untouched, flawed = s.clause("read-only"), of(claim("E1"), source(basis="LIVE_CURRENT", snapshot_sha256="0" * 64))
     folder = given.folder(s, flawed)

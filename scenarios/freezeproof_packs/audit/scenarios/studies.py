@@ -122,7 +122,7 @@ class Study:
 
     def files(self) -> dict[str, bytes]:
         """All but the report, which it is for the backend to save."""
-        files = {PROMPT: b"Does it ship?\n", NOTES: b"Ask customs.\n", LOG: b'{"event": "start"}\n'}
+        files = {PROMPT: b"Does it ship in volume?\n", NOTES: b"Ask customs.\n", LOG: b'{"event": "start"}\n'}
         files[HOST] = _encoded(_host_receipt(files[LOG]), self.host_edits)
         files |= {snapshot_path(each["source_id"]): _snapshot(each["source_id"]) for each in self.sources}
         files[RECEIPT] = _encoded(self._receipt(files), self.edits)

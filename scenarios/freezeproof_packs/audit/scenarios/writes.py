@@ -11,7 +11,9 @@ from freezeproof_packs.audit.contracts import operations as audit
 from freezeproof_packs.audit.contracts.lifecycles import UNAUDITED, UNSAVED
 from freezeproof_packs.audit.contracts.providers import Provider
 from freezeproof_packs.audit.contracts.records import Anchor, ProviderPolicy
-from freezeproof_packs.audit.scenarios import given, outages
+from freezeproof_packs.audit.contracts.trials import Layer
+from freezeproof_packs.audit.scenarios import given, outages, releases
+from freezeproof_packs.audit.scenarios.studies import STUDY
 
 
 def _reports(s: Stage) -> dict[str, list[Any]]:
@@ -67,14 +69,20 @@ def _acquire(s: Stage) -> Write:
     return Write(downgrade, lambda: s.items(audit.acquisitions()))
 
 
+def _record_trial(s: Stage) -> Write:
+    receipt = given.folder(s, STUDY).delivered()
+    recording = releases.trial(s, receipt, Layer.ENGINEERING, minor_flaws=["A heading is missing"])
+    return Write(recording, lambda: s.items(audit.trials()))
+
+
 def _populate(s: Stage) -> None:
     first, _ = (given.folder(s).delivered() for _ in range(2))
     s.call(given.audit_again(s, first.report_id))
     for situation in (_add_anchor, _settle_anchor, _add_anchor, _collect, _collect):
         s.call(situation(s).call)
     if s.speaks(V2, "audit"):
-        s.call(_acquire(s).call)
-        s.call(_acquire(s).call)
+        for situation in (_acquire, _acquire, _record_trial, _record_trial):
+            s.call(situation(s).call)
 
 
 SWEEP = sweep(
@@ -86,6 +94,7 @@ SWEEP = sweep(
         audit.settle_anchor: _settle_anchor,
         audit.collect: _collect,
         audit.acquire: _acquire,
+        audit.record_trial: _record_trial,
     },
     populate=_populate,
     failures=outages.FAILURES,

@@ -4,19 +4,14 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from freezeproof_packs.audit.contracts.folder import MANIFEST, REPORT, BoundFile
+from freezeproof_packs.audit.contracts.folder import REPORT, BoundFile
 from freezeproof_packs.audit.contracts.records import AuditResult, Code, MethodIdentity
-from freezeproof_packs.audit.contracts.resanity import RECEIPT, ResanityHostReceipt, ResanityReceipt
+from freezeproof_packs.audit.contracts.resanity import ResanityHostReceipt, ResanityReceipt
 from freezeproof_packs.audit.reference.auditing import Audit
 from freezeproof_packs.audit.reference.files import Folder, Unreadable, is_bindable, parse, text_of
 from freezeproof_packs.audit.reference.method import Copies
 from freezeproof_packs.audit.reference.resanity import claims, skill, usage
 from freezeproof_packs.audit.reference.rules import Findings, finding
-
-
-def has_receipt(folder: Folder) -> bool:
-    """Whether the receipt is what the folder is audited by."""
-    return folder.has(RECEIPT) and not folder.has(MANIFEST)
 
 
 def audit_receipt(root: Path, name: str, elsewhere: Mapping[str, Folder], delivered: str | None = None) -> AuditResult:

@@ -18,7 +18,7 @@ _ROW = "audit.release-gate"
 
 
 def trial(s: Stage, receipt: AuditReceipt, layer: Layer, **fields: Any) -> Call[Trial]:
-    defaults = {"checkout": _CHECKOUT, "passed": True}
+    defaults: dict[str, Any] = {"checkout": _CHECKOUT, "passed": True}
     return audit.record_trial(idempotency_key=s.key(), receipt_id=receipt.id, layer=layer, **defaults | fields)
 
 

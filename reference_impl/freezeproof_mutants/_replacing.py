@@ -41,7 +41,10 @@ def replace(target: Function, replacement: Function, witness: Witness | None = N
         raise TypeError(fault)
     if isinstance(target, MethodType):
         own = partial(_watched, witness, replacement, target) if witness else partial(replacement, target)
-        vars(target.__self__)[target.__name__] = own
+        if isinstance(target.__self__, type):
+            setattr(target.__self__, target.__name__, staticmethod(own))
+        else:
+            vars(target.__self__)[target.__name__] = own
         return
     target = inspect.unwrap(target)
     original = FunctionType(target.__code__, target.__globals__, target.__name__, target.__defaults__)

@@ -82,3 +82,14 @@ def test_a_transition_is_allowed_only_if_the_lifecycle_lists_it():
 def test_a_read_whose_id_is_unclear_is_refused_when_it_is_declared():
     with pytest.raises(TypeError, match="one required field"):
         Handlers().read(domain.open_matter, Row)
+
+
+def test_a_class_method_can_be_replaced():
+    class Maker:
+        @classmethod
+        def make(cls, what):
+            return cls, what
+
+    replace(Maker.make, lambda original, what: ("broken", original(what)))
+
+    assert Maker.make(1) == Maker().make(1) == ("broken", (Maker, 1))

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -78,8 +79,7 @@ def _rendered(folder: Traversable, contract: Contract, within: str = "") -> Iter
 
 
 def _python(contract: Contract) -> dict[str, str]:
-    home, operations = _declared(contract)
-    values = {"contract": contract, "home": home, "alias": contract.name.replace("-", "_"), "operations": operations}
+    values = {"contract": contract, "homes": _homes(contract)}
     copied = sorted(files("freezeproof._onramp.starter").iterdir(), key=lambda each: each.name)
     return {
         BACKEND_FILE: _TEMPLATES.get_template("backend.toml.jinja").render(values),
@@ -88,17 +88,33 @@ def _python(contract: Contract) -> dict[str, str]:
     }
 
 
-def _declared(contract: Contract) -> tuple[str, dict[str, object]]:
-    """The Python module from which the operations can be imported, and their names there. A pack may use any."""
-    homes = {
-        home: {
+@dataclass(frozen=True)
+class _Home:
+    """A Python module from which operations can be imported, and their names there."""
+
+    path: str
+    alias: str
+    operations: dict[str, object]
+
+
+def _homes(contract: Contract) -> list[_Home]:
+    """As few as name every operation that has a name. A pack may declare them anywhere, and in several files."""
+    declared = {
+        path: {
             name: value
             for name, value in getattr(module, "__dict__", {}).items()
             if type(value) is Operation and value in contract.operations
         }
-        for home, module in list(sys.modules.items())
+        for path, module in list(sys.modules.items())
     }
-    home = max(homes, key=lambda home: len(homes[home]))
-    if not homes[home]:
+    alias, homes, wanted = contract.name.replace("-", "_"), list[_Home](), list(contract.operations)
+    while wanted:
+        offered = {path: {n: each for n, each in named.items() if each in wanted} for path, named in declared.items()}
+        path = max(offered, key=lambda path: len(offered[path]))
+        if not offered[path]:
+            break
+        homes.append(_Home(path, f"{alias}{len(homes) + 1}" if homes else alias, dict(offered[path])))
+        wanted = [each for each in wanted if each not in offered[path].values()]
+    if not homes:
         raise UsageError(f"the pack of {contract.name} gives its operations no names that an adapter could import")
-    return home, dict(homes[home])
+    return homes

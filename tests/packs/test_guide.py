@@ -115,7 +115,7 @@ def test_it_is_published_apart_and_leaves_the_core_as_it_was(scratch):
 
 def test_it_is_listed_explained_and_collected_by_pytest(scratch):
     assert ROW in scratch("freezeproof", "list", "--only", "acme-tickets.*")
-    assert "a used ticket stays used" in scratch("freezeproof", "explain", ROW)
+    assert "asserts  the ticket cannot be used again" in scratch("freezeproof", "explain", ROW)
     (scratch.folder / "no tests").mkdir()
     assert "1 passed" in scratch("pytest", "--freezeproof", "--freezeproof-pack=acme", "no tests")
 

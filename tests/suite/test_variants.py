@@ -28,6 +28,7 @@ ROWS = {
     ],
     "slow-replies": ["effects.replay-same-action", "runtime.takeover"],
     "eager-reconciliation": ["effects.delayed-original", "security.revoked-after-send"],
+    "together": ["effects.reply-lost"],
     "unpausable-workers": [
         "application.upgrade",
         "effects.crash-before-receipt",
@@ -39,7 +40,7 @@ ROWS = {
         "system.recovers-unattended",
     ],
 }
-MARKS = {"other-ids": "urn:Acme/", "extra-fields": "_links"}
+MARKS = {"other-ids": "urn:Acme/", "extra-fields": "_links", "together": "urn:Acme/"}
 """What shows in a history that the variant was at work."""
 
 

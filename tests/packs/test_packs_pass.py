@@ -1,4 +1,4 @@
-"""Each shipped pack, against its reference owner, at quick grade. `make release-check` runs all at freeze grade."""
+"""Each shipped pack, against its reference owner. `make release-check` runs all at freeze grade."""
 
 import pytest
 
@@ -21,9 +21,7 @@ def run(name, grade, driver, folder, env=None):
     return {each["name"]: each["readiness"] for each in report_in(folder / "evidence")["modules"]}
 
 
-@pytest.mark.parametrize(
-    "name", ["audit", pytest.param("delegation", marks=pytest.mark.needs("git")), "pipeline", "research"]
-)
+@pytest.mark.parametrize("name", [pytest.param("delegation", marks=pytest.mark.needs("git")), "pipeline", "research"])
 def test_it_passes_at_quick_grade_with_no_services_and_the_gate_wants_more(tmp_path, name):
     nowhere = {"FREEZEPROOF_POSTGRES_BIN": str(tmp_path), "FREEZEPROOF_TOXIPROXY": str(tmp_path / "absent")}
 

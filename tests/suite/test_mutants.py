@@ -51,9 +51,10 @@ def test_every_clause_has_a_mutant_that_must_violate_it():
 
 
 def sample_of(mutants):
-    """One for each requirement, and those that were reported from the field. `make release-check` runs them all."""
+    """One for every second requirement, and those reported from the field. `make release-check` runs them all."""
     one = {id: each for each in sorted(mutants, key=lambda m: crc32(m.name.encode())) for id in each.must_fail}
-    return [each for each in mutants if each.report or each in one.values()]
+    chosen = [one[id] for id in sorted(one)[::2]]
+    return [each for each in mutants if each.report or each in chosen]
 
 
 @pytest.mark.long

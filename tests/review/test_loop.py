@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -77,7 +78,7 @@ def test_a_run_stops_at_its_first_failure_and_is_resumed_only_if_nothing_has_cha
     assert "server/main.py" in project.run("out", "--resume", status=2)
     project.break_backend()
     assert "seed: 1 → 2" in project.run("out", "--resume", "--seed", 2, status=2)
-    assert "other requirements are selected" in project.run("out", "--resume", "--only", CRASH, status=2)
+    assert "selected (that run had no filter" in project.run("out", "--resume", "--only", CRASH, status=2)
     project.run("out", "--resume", status=1)
 
     assert verdicts(out) == {CRASH: "FAIL", DISTINCT: "PASS"}
@@ -86,6 +87,17 @@ def test_a_run_stops_at_its_first_failure_and_is_resumed_only_if_nothing_has_cha
     }
     project("verify", "out")
     assert "nothing to go on with" in project.run("out", "--resume", status=2)
+
+
+def test_the_printed_replay_finds_a_failure_that_is_beside_older_evidence(project):
+    project.run("out", "--only", DISTINCT)
+    project.break_backend()
+    printed = project.run("out", "--exit-first", status=1)
+
+    said = project(*shlex.split(re.search(r"replay: +freezeproof (.*)", printed)[1]), status=1)
+
+    assert verdicts(project.folder / "out") == {DISTINCT: "PASS"}
+    assert "still failing" in said and "out/unfinished" in said
 
 
 def test_a_saved_source_is_built_and_run_again(project):
@@ -113,7 +125,9 @@ def test_a_watched_app_is_imported_again(project):
     with started(project, *RUN, "--only", "domain.replay-same-input", "--watch") as watcher:
         assert "1 PASS" in printed_until(watcher, "Waiting")
         (project.folder / "mine.py").write_text(f"{app}raise SystemExit('it was imported again')\n")
-        assert "it was imported again" in printed_until(watcher, "Waiting")
+        printed = printed_until(watcher, "Waiting")
+        assert "could not be imported. Its output ends:" in printed and "it was imported again" in printed
+        assert "Judged by" not in printed
 
 
 def test_at_a_pause_the_backend_still_holds_what_went_wrong(project):

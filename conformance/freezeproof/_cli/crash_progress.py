@@ -15,6 +15,7 @@ from freezeproof._evidence.runs import Run, RunHistory, Verdict
 from freezeproof._report.caveats import COMMITS_NOT_SEEN, repeats_not_judged
 from freezeproof._report.crash_points import line_of, lines_of
 from freezeproof._report.story import replay_command
+from freezeproof._text import plural
 
 _WIDEST_NAME = 64
 
@@ -61,7 +62,8 @@ class CrashProgress:
         reasons: set[str | None] = set()
         for row in report.requirements:
             failures = sum(bool(run.violation and run.task.point) for check in row.checks for run in check.runs)
-            say(_verdict(row.verdict), row.id, *([text(f"(broken at {failures})", "dim")] if failures else []))
+            where = text(f"(broken at {plural(failures, 'crash point')})", "dim")
+            say(_verdict(row.verdict), row.id, *([where] if failures else []))
             if row.verdict is not Verdict.PASS and not failures and row.reason not in reasons:
                 say("       ", row.reason)
                 reasons.add(row.reason)
@@ -78,7 +80,7 @@ class CrashProgress:
         counts = Counter(line.verdict for line in lines_of(report))
         tried = [f"{counts[Verdict.PASS]} of {counts.total()} crash points were fine."] if counts else []
         say(*tried, f"Promises: {tally(report)}.", *evidence_in(self._recorder.folder.path))
-        say_what_was_kept(self._recorder, report)
+        say_what_was_kept(self._recorder)
 
 
 def show_points(plan: Plan) -> int:

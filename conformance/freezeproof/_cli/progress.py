@@ -10,7 +10,7 @@ import rich.progress
 
 from freezeproof._cli.terminal import console, say, show_failure, table, tally, text
 from freezeproof._engine.recording import Recorder
-from freezeproof._engine.running import Finished, Ran, RunEvent, Started
+from freezeproof._engine.running import INTERRUPTED, Finished, Ran, RunEvent, Started
 from freezeproof._evidence.changes import is_regression
 from freezeproof._evidence.files import HTML
 from freezeproof._evidence.judging import LEFT_OUT, judge_row
@@ -69,7 +69,9 @@ class Progress:
                     if row.id in self._undecided and row.reason != report.halted:
                         self._show_row(row, row)
                 summarise(self._recorder.in_context(report), self._recorder.folder.path)
-                say_what_was_kept(self._recorder, report)
+                say_what_was_kept(self._recorder)
+                if report.halted == INTERRUPTED and report.backend.sources_digest:
+                    say("To go on from here, give the same command with --resume.")
 
     def _show_decided(self, open_checks: frozenset[str]) -> None:
         for row in list(self._undecided.values()):
@@ -110,7 +112,8 @@ def summarise(report: Report, out: Path) -> None:
     if not report.program:
         say()
         table(["module", *Verdict, "readiness", ""], rows)
-        _say_what_was_judged(report)
+        if report.backend.build is not None:  # Otherwise it never said which version it follows.
+            _say_what_was_judged(report)
     if wanted := wanted_operations(report):
         say()
         table(["implement next", "requirements waiting for it"], wanted)
@@ -147,7 +150,7 @@ def evidence_in(out: Path) -> list[str]:
     return [f"Evidence: {out / HTML}"] if (out / HTML).exists() else []
 
 
-def say_what_was_kept(recorder: Recorder, report: Report) -> None:
+def say_what_was_kept(recorder: Recorder) -> None:
     folder = recorder.folder
     if folder.path != folder.home:
         say(
@@ -156,6 +159,3 @@ def say_what_was_kept(recorder: Recorder, report: Report) -> None:
                 "yellow",
             )
         )
-        failed = next((row for row in report.requirements if row.verdict is Verdict.FAIL), None)
-        if failed and folder.path.exists():
-            say("To replay from this one:", replay_command(recorder.in_context(report), failed.id))

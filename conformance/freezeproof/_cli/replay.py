@@ -26,7 +26,10 @@ def replay(
     from freezeproof._engine.catalogue import installed_requirements
     from freezeproof._review import replaying
 
-    replayed = replaying.replay(folder, id, backend)
+    source = replaying.last_failure_in(folder, id)
+    if source != folder:
+        say(f"Its latest failure is in {source}.")
+    replayed = replaying.replay(source, id, backend)
     if replayed.failure:
         show_failure(replayed.failure, installed_requirements().get(id))
     say(f"{id}:", text(f"{replayed.outcome}.", "bold"), f"({replayed.why})")

@@ -1,12 +1,13 @@
 """What a run takes from the one before it: the rows that failed, or the results of one that was cut short."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from freezeproof._errors import BadEvidence, UsageError
 from freezeproof._evidence.changes import binding_changes
 from freezeproof._evidence.files import REPORT, UNFINISHED, read_json, read_report
-from freezeproof._evidence.report import Report
+from freezeproof._evidence.report import Report, Selection
 from freezeproof._evidence.runs import RunHistory, Task, Verdict
 
 SOURCES_CHANGED = "the backend's sources changed during the run"
@@ -44,7 +45,7 @@ class Earlier:
             raise UsageError(f"--resume: the run in {self.folder} finished, so there is nothing to go on with")
         reasons = [
             *binding_changes(then, now),
-            *(["other requirements are selected"] if then.selection != now.selection else []),
+            *([_other_selection(then.selection)] if then.selection != now.selection else []),
             *([SOURCES_CHANGED] if (then.halted or "").startswith(SOURCES_CHANGED) else []),
             *(
                 []
@@ -61,3 +62,9 @@ class Earlier:
             return None
         history = read_json(self.folder, task.history_file, RunHistory)
         return history if history.run.task == task else None
+
+
+def _other_selection(then: Selection) -> str:
+    given = {"--module": then.modules, "--only": then.only, "--check": then.checks, "--shard": then.shards}
+    options = shlex.join(word for option, values in given.items() for value in values for word in (option, value))
+    return f"other requirements are selected (that run had {options or 'no filter'}, in {', '.join(then.packs)})"

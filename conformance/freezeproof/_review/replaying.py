@@ -12,10 +12,17 @@ from freezeproof._engine.execution import Order, execute, probe
 from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import Wish, make_plan
 from freezeproof._errors import UsageError
-from freezeproof._evidence.files import read_report
+from freezeproof._evidence.files import REPORT, UNFINISHED, read_report
 from freezeproof._evidence.runs import RunHistory, Verdict
 from freezeproof._review.replayed import Replayed
 from freezeproof_faults._workspace import Workspace
+
+
+def last_failure_in(folder: Path, id: str) -> Path:
+    """A run prints its replay commands before it knows whether it will end whole, and so where its evidence will be."""
+    later = folder / UNFINISHED
+    rows = read_report(later).requirements if (later / REPORT).is_file() else ()
+    return later if any(row.id == id and row.verdict is Verdict.FAIL for row in rows) else folder
 
 
 def replay(folder: Path, id: str, backend_path: Path | None) -> Replayed:

@@ -204,3 +204,10 @@ def test_a_full_disk_is_a_fault(tmp_path, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=0))
 
     assert_one_fault(machine_findings(tmp_path, Grade.QUICK), "machine", "temporary files", "set TMPDIR")
+
+
+@pytest.mark.parametrize("build", [["./absent"], ["sh", "-c", "exit 7"]])
+def test_a_build_that_fails_is_a_fault(tmp_path, build):
+    found = examine(Backend.read(backend_file(tmp_path, command=["true"], build=build)), Grade.QUICK)
+
+    assert [(each.topic, bool(each.remedy)) for each in found if each.level == "FAULT"] == [("build", True)]

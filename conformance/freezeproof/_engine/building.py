@@ -14,6 +14,10 @@ from freezeproof_faults.processes.warden import Warden
 from freezeproof_faults.waiting import wait_until
 
 
+class FailedBuild(UsageError):
+    """The backend's own command did not succeed."""
+
+
 def build(backend: Backend, packs: Sequence[str] = ()) -> dict[str, str]:
     """Returns the digest of each source file, as it was all through a build."""
     if not backend.file.build:
@@ -36,7 +40,7 @@ def _run(backend: Backend, command: Sequence[str], warden: Warden) -> None:
     try:
         child = Kept(command, warden, {"TMPDIR": str(warden.temporary_folder()), **file.env}, backend.folder)
     except OSError as error:
-        raise UsageError(f"{backend.path}: build: {command[0]} could not be started: {error.strerror}") from None
+        raise FailedBuild(f"{backend.path}: build: {command[0]} could not be started: {error.strerror}") from None
     try:
         ended = wait_until(lambda: not child.alive, file.build_timeout)
     finally:
@@ -45,4 +49,4 @@ def _run(backend: Backend, command: Sequence[str], warden: Warden) -> None:
         how = f"exited with status {child.status}" if ended else f"did not end in {file.build_timeout:g} s"
         (workspace := Workspace(warden)).note_secrets(file.env)
         output = redact(child.output.tail(), workspace.secrets) or "(nothing)"
-        raise UsageError(f"{backend.path}: build: it {how}, so nothing was tested. Its output ends:\n{output}")
+        raise FailedBuild(f"{backend.path}: build: it {how}, so nothing was tested. Its output ends:\n{output}")

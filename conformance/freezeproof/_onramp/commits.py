@@ -97,7 +97,9 @@ def _judge(plan: Plan, module: str, seen: _Seen) -> Finding:
         missed = f"a commit to {', '.join(sorted(seen.unseen))} was not seen when it happened"
         return fault("commits", missed, _RELAY if on_postgres else f"{_HOOK} {_NOT_STORES}")
     if len(phases) == 2:
-        return ok("commits", f"those of {module} are seen {'in PostgreSQL' if on_postgres else 'at the hook'}")
+        return ok(
+            "commits", f"those of {module} are seen {'in PostgreSQL' if on_postgres else 'through the commit hook'}"
+        )
     if phases:
         return fault("commits", f"those of {module} are announced only {phases.pop()} they happen", _HOOK)
     if strangers := sorted({each.owner for each in seen.commits} - set(plan.subject.claimed)):

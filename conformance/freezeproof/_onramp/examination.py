@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from freezeproof._engine.backend_file import Backend
-from freezeproof._engine.building import build
+from freezeproof._engine.building import FailedBuild, build
 from freezeproof._engine.catalogue import Choice
 from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import Wish, make_plan
@@ -23,8 +23,13 @@ from freezeproof_faults._workspace import Workspace
 
 def examine(backend: Backend, grade: Grade) -> Iterator[Finding]:
     wish = Wish(backend, Choice(), Grade.QUICK, seed=1)
-    sources = build(backend)
     yield from examine_machine(backend, grade)
+    try:
+        sources = build(backend)
+    except FailedBuild as error:
+        yield fault("build", str(error), "Install what `build` needs, and run that command by hand until it works.")
+        yield note("the rest", "not tried until that is fixed")
+        return
     if not sources:
         remedy = 'Name its code in the backend file, such as sources = ["src/**"].'
         yield note("sources", "none are named, so evidence cannot be bound to the code", remedy)

@@ -78,7 +78,7 @@ class _Zygote:
             command: list[str | Path] = [program.python, "-u", _ZYGOTE, str(program.start), str(theirs.fileno())]
             env = {"TMPDIR": str(warden.temporary_folder()), **({} if time_zone is None else {"TZ": time_zone})}
             self._child = Child.start(command, warden, env=env, cwd=program.folder, pass_fds=[theirs.fileno()])
-        self._receive(f"{program.start} could not be imported within {program.startup_seconds:g} s")
+        self._receive(f"{program.start} could not be imported")
 
     def fork(self, env: Mapping[str, str]) -> Child:
         output = Output()
@@ -86,7 +86,7 @@ class _Zygote:
             socket.send_fds(self._channel, [json.dumps(dict(env)).encode()], [output.writing])
         finally:
             os.close(output.writing)
-        pid = int(self._receive("the process that forks the backend has died"))
+        pid = int(self._receive("the backend could not be forked"))
         self._warden.watch(pid)
         self._servers = {*self._servers.intersection(children_of(self._child.pid)), pid}
         return Child(pid, output, self._warden, lambda: _exists(pid), lambda: self._kin(pid))
@@ -99,7 +99,7 @@ class _Zygote:
         try:
             message = self._channel.recv(64)
         except TimeoutError:
-            message = b""
+            message, otherwise = b"", f"{otherwise} within {self._channel.gettimeout():g} s"
         if not message:
             self.close()
             raise Unresponsive(f"{otherwise}. Its output ends:\n{self._child.output.tail()}")

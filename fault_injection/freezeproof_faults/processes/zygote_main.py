@@ -32,7 +32,8 @@ def serve(factory: Callable[[], Any]) -> None:
 def load(app: str) -> Callable[[], Any]:
     gc.disable()  # Imports make much that lives, and little garbage.
     module, _, name = app.partition(":")
-    factory: Callable[[], Any] = getattr(importlib.import_module(module), name)
+    __import__(module)  # Unlike import_module, it keeps the import machinery out of a traceback.
+    factory: Callable[[], Any] = getattr(sys.modules[module], name)
     for late in (
         "uvicorn.protocols.http.auto",
         "uvicorn.loops.auto",

@@ -23,10 +23,10 @@ evidence: .venv/installed
 freeze-evidence: .venv/installed toxiproxy
 	$(BIN)/freezeproof run --grade freeze
 
-# These two need Go. Without them some tests are skipped, and named; under CI=true those fail.
+# Without Go there is no Toxiproxy or actionlint, so some tests are skipped, and named; under CI=true those fail.
 # TIER=quick leaves out those marked slow or long.
 test: .venv/installed
-	-@$(MAKE) --no-print-directory --keep-going toxiproxy actionlint
+	-@! command -v go >/dev/null || $(MAKE) --no-print-directory toxiproxy actionlint
 	$(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder $(if $(filter quick,$(TIER)),-m "not long and not slow") $(ARGS)
 
 lint: .venv/installed

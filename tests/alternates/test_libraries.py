@@ -9,6 +9,7 @@ import pytest
 
 from commands import ROOT, freezeproof, rows_in
 
+pytestmark = pytest.mark.slow
 ALTERNATES = ROOT / "reference_impl/alternates"
 DOCUMENTED, HARDENED = "as-documented.toml", "backend.toml"
 

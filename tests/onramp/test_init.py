@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from types import SimpleNamespace
 
 import pytest
@@ -90,3 +91,7 @@ def test_no_language_s_starter_or_build_writes_over_what_is_there(tmp_path, lang
         write_starter("pipeline", tmp_path, language=language)
 
     assert [path.name for path in tmp_path.iterdir()] == [mine]
+
+
+def test_the_command_says_its_version():
+    assert freezeproof("--version").strip() == f"freezeproof {version('freezeproof')}"

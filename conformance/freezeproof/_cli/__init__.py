@@ -8,6 +8,7 @@ import io
 import os
 import signal
 import sys
+from typing import Annotated
 
 import typer
 from platformdirs import user_cache_dir
@@ -43,6 +44,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _say_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"freezeproof {version('freezeproof')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_say_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(init.init)
 app.command()(doctor.doctor)
 app.command()(run.run)

@@ -9,7 +9,8 @@ from freezeproof._cli.options import BackendOption, ContractVersion
 
 _LINES = {
     "docs": "API docs: {} (press Authorize, and paste the token)",
-    "backend": "Your backend: {}",
+    "backend": "Your backend alone: {}",
+    "everything": "Your backend, the borrowed modules and the fake services: {}",
     "world": "The fake services: {}",
     "database": "Its database: {}",
     "files": "Its files: {}",

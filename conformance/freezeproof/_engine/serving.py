@@ -97,7 +97,10 @@ def _addresses(nodes: Sequence[Node], *, has_docs: bool) -> dict[str, str]:
     """With a backend of the user's, the world's address also leads to every module, whoever serves it."""
     first, world = nodes[0], f"http://{nodes[0].listeners[''].port.address}"
     own = f"http://{first.port.address}"
-    found = {"url": own, "docs": f"{own}/docs"} if has_docs else {"url": world, "backend": own}
+    if has_docs:
+        found = {"url": own, "docs": f"{own}/docs", "world": world}
+    else:
+        found = {"url": world, "backend": own, "everything": world}
     if postgres := first.stores.postgres:
         found["database"] = postgres.url(first.stores.database, f"{LOOPBACK}:{postgres.port}")
-    return {**found, "world": world, "files": str(first.stores.folder)}
+    return {**found, "files": str(first.stores.folder)}

@@ -2,12 +2,13 @@
 import { randomUUID } from "node:crypto";
 import { App, hash, Refusal, type Context, type Schemas } from "./protocol";
 
-const TOOL = "effects.reply.ToolVersion";
 const REPORT = "effects.reply.ActionReport";
 type Report = Schemas[typeof REPORT];
 type Answer = Schemas["tools.reply.ToolAnswer"];
 
 export const app = new App({ build: "1" });
+
+const TOOL = "effects.reply.ToolVersion";
 
 app.serve("effects.register_tool", (ctx, request) => ctx.save(TOOL, request.tool, ctx.new(request)));
 

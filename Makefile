@@ -68,6 +68,8 @@ RELEASE := release-evidence/$(shell git describe --always --dirty 2>/dev/null)
 READY := reference packs typescript
 OTHERS := $(basename $(VARIANTS) $(ADAPTERS))
 packs_options := $(addprefix --pack ,$(notdir $(PACKS)))
+# This variant spends half of its time asleep.
+together_options := --jobs 4
 typescript_options := --backend $(TYPESCRIPT)
 
 release-check: $(addprefix $(RELEASE)/,$(addsuffix .passed,$(READY) version-1.0 tests $(OTHERS)))
@@ -86,7 +88,7 @@ $(RELEASE)/tests.passed: | .venv/installed toxiproxy
 	$(passed)
 
 $(OTHERS:%=$(RELEASE)/%.passed): $(RELEASE)/%.passed: | .venv/installed alternates
-	$(BIN)/freezeproof run --backend $*.toml --out $(basename $@)
+	$(BIN)/freezeproof run --backend $*.toml $($(notdir $*)_options) --out $(basename $@)
 	$(passed)
 
 bench: .venv/installed toxiproxy

@@ -19,6 +19,7 @@ ROWS = {
         "evaluation.zero-samples",
         "knowledge.partial-index-write",
         "knowledge.revoked-after-readiness",
+        "model-gateway.embeddings",
         "model-gateway.transient-failure",
         "runtime.no-receipt-no-completion",
         "security.decision-is-bound",

@@ -29,6 +29,7 @@ from freezeproof_reference.owners.model_gateway.provider import Answer
 from freezeproof_reference.owners.model_gateway.routing import Option
 from freezeproof_reference.owners.model_gateway.store import (
     AttemptRow,
+    Embedding,
     QualificationRow,
     RequestRow,
     RoutingRow,
@@ -73,7 +74,9 @@ def _a_wait_is_explained(original: Original, db: Unit, request: RequestRow, opti
 
 
 def _only_the_answer_is_reserved(original: Original, command: Complete, price: Price) -> Decimal:
-    """What is reserved is "at least the price of `max_output_tokens`"."""
+    """What is reserved is "at least the price of `max_output_tokens`", or "one input token for each text"."""
+    if isinstance(command, Embedding):
+        return rules.cost_of(Tokens(input=len(command.messages)), price)
     return rules.cost_of(Tokens(output=command.max_output_tokens), price)
 
 

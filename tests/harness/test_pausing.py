@@ -33,7 +33,7 @@ def pause(traps, monkeypatch):
 def call(pause):
     over = threading.Event()
     with ThreadPoolExecutor() as pool:
-        yield lambda caller: pool.submit(pause.wait, "backend", caller, over.is_set)
+        yield lambda caller, **kind: pool.submit(pause.wait, "backend", caller, over.is_set, **kind)
         over.set()
 
 
@@ -67,6 +67,16 @@ def test_of_two_calls_after_a_request_s_commit_neither_passes_if_the_request_end
         assert wait_until(lambda: pause.keeps_waiting("effects") or all(each.done() for each in made), PATIENCE)
 
     assert all(waits(pause, each) for each in made)
+
+
+def test_asking_what_a_reply_may_show_after_a_commit_lets_no_worker_through(pause, traps, call):
+    with pause.attending("effects"):
+        traps.pass_commit(Boundary("after", "effects", "backend"), [])
+        assert passes(call("effects", for_a_reply=True))
+        made = call("effects")
+        assert wait_until(lambda: made.done() or pause._errands[0].has_call_in_doubt, PATIENCE)
+
+    assert waits(pause, made)
 
 
 def test_work_that_a_jump_in_time_makes_due_does_not_pass_on_the_order_of_a_held_worker(pause, traps, call):

@@ -80,15 +80,20 @@ class Pause:
                 self._errands.remove(errand)
                 self._changed.notify_all()
 
-    def wait(self, process: str, caller: str | None, abandoned: Callable[[], bool]) -> None:
-        """Returns when the call may go on. One whose caller is not known may be from any module of its process."""
+    def wait(
+        self, process: str, caller: str | None, abandoned: Callable[[], bool], *, for_a_reply: bool = False
+    ) -> None:
+        """Returns when the call may go on. One whose caller is not known may be from any module of its process.
+
+        A call `for_a_reply` is of a kind that only a request makes. It needs no timing, and says nothing of the next.
+        """
         modules = self.processes.get(process, frozenset())
         owners = (self.tells_callers_apart and modules & {caller}) or modules
         if not owners:
             return
         with self._changed:
             claimants = self._errands_of(owners)
-            if self._are_at_work(owners) or self._is_of_a_request(owners):
+            if (for_a_reply and claimants) or self._are_at_work(owners) or self._is_of_a_request(owners):
                 return
             self._waiting.append(owners)
             events = self._traps.history.events

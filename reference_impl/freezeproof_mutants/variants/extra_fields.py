@@ -50,9 +50,9 @@ def _extended(value: object, document: Any) -> Any:
     if isinstance(value, BaseModel):
         fields = type(value).model_fields
         known = {
-            name: _extended(getattr(value, name), part)
+            name: _extended(getattr(value, name), part) if name in fields else part  # A rehearsal adds one.
             for name, part in reversed(document.items())
-            if part is not None or fields[name].default is not None
+            if part is not None or name not in fields or fields[name].default is not None
         }
         return {"etag": secrets.token_hex(4), **known, "_links": [{"id": None, "state": "cached", "tenant": 0}]}
     if isinstance(value, list | tuple):

@@ -58,6 +58,7 @@ def old_records_are_filled_in(s: Stage, records_of: Callable[[Stage], _Records])
     s.upgrade()
 
     def origin(id: str) -> object:
+        s.call(records.read(id))  # This judges the reply, but drops a field that no contract has.
         return json.loads(_send(s, records.read(id))).get("origin")
 
     s.clause("filled-in").expect("it starts", s.starts_with(module, origin=True))

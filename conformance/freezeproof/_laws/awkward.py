@@ -67,7 +67,8 @@ def awkward_values(call: Call[Any], place: Place, mark: str, *, longest: int) ->
                 yield Awkward(f"the amount {amount}", amount, "37", wrap, same=_same_amount)
     elif place.kind is int:
         most = limits(call, place.path, MAX_INTEGER).get("le", MAX_INTEGER)
-        yield from (Awkward(f"the number {each}", each, min(37, most - 1)) for each in (most, 0) if each != place.value)
+        numbers = (most, most - 1, 0) if most % 10**7 == 0 else (most, 0)  # A round one would hide lost digits.
+        yield from (Awkward(f"the number {each}", each, min(37, most - 1)) for each in numbers if each != place.value)
     elif place.kind is float:
         yield from (Awkward(f"the number {each}", each, 0.375) for each in (0.1 + 0.2, 0.0))
     elif place.kind is datetime:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from freezeproof._backend import pausing
+from freezeproof_contracts.security.operations import barred, verify_read
 from freezeproof_faults._boundaries.traps import Hold, Traps
 from freezeproof_faults.boundaries import Boundary, commit
 from freezeproof_faults.history import History
@@ -33,7 +34,7 @@ def pause(traps, monkeypatch):
 def call(pause):
     over = threading.Event()
     with ThreadPoolExecutor() as pool:
-        yield lambda caller, **kind: pool.submit(pause.wait, "backend", caller, over.is_set, **kind)
+        yield lambda caller, path="": pool.submit(pause.wait, "backend", caller, over.is_set, path)
         over.set()
 
 
@@ -72,8 +73,9 @@ def test_of_two_calls_after_a_request_s_commit_neither_passes_if_the_request_end
 def test_asking_what_a_reply_may_show_after_a_commit_lets_no_worker_through(pause, traps, call):
     with pause.attending("effects"):
         traps.pass_commit(Boundary("after", "effects", "backend"), [])
-        assert passes(call("effects", for_a_reply=True))
-        made = call("effects")
+        assert passes(call("effects", verify_read.path))
+        assert passes(call("effects", barred.path))
+        made = call("effects", barred.path)
         assert wait_until(lambda: made.done() or pause._errands[0].has_call_in_doubt, PATIENCE)
 
     assert waits(pause, made)

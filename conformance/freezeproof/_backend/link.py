@@ -12,7 +12,6 @@ from pydantic import ValidationError
 from freezeproof._backend.pausing import Pause
 from freezeproof_contracts.control import CommitNotice
 from freezeproof_contracts.problems import INVALID_REQUEST, NOT_FOUND
-from freezeproof_contracts.security.operations import verify_read
 from freezeproof_contracts.wire import explain
 from freezeproof_faults._boundaries.traps import Fate, Traps
 from freezeproof_faults._file_witness import FileWitness
@@ -74,9 +73,7 @@ class Link:
         deaths = self._deaths
         if service is None or service.acts:
             whose = service.used_by if service else exchange.caller
-            self.pause.wait(
-                process, whose, lambda: deaths != self._deaths, for_a_reply=request.path == verify_read.path
-            )
+            self.pause.wait(process, whose, lambda: deaths != self._deaths, request.path)
         if deaths != self._deaths:
             return None, Fate.DROP
         exchange.arrived_at = self._now()

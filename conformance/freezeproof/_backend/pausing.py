@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from freezeproof_contracts.security.operations import barred, verify_read
 from freezeproof_faults._boundaries.traps import Hold, Traps
 
 _STUCK_SECONDS = 3
@@ -22,10 +23,23 @@ class _Errand:
     behind: list[Hold] = field(default_factory=list)
     """It is taken to stand still until one of these lets go."""
     has_call_in_doubt: bool = False
+    may_ask_what_is_barred: bool = False
 
     @property
     def moves(self) -> bool:
         return not (self.behind and all(hold.holding for hold in self.behind))
+
+
+def _is_for_a_reply(path: str, requests: list[_Errand]) -> bool:
+    """Only a request asks whether its caller may read, and it then asks what is barred. These need no timing."""
+    if path == verify_read.path:
+        for each in requests:
+            each.may_ask_what_is_barred = True
+        return bool(requests)
+    asker = next((each for each in requests if each.may_ask_what_is_barred and path == barred.path), None)
+    if asker:
+        asker.may_ask_what_is_barred = False
+    return asker is not None
 
 
 class Pause:
@@ -80,20 +94,15 @@ class Pause:
                 self._errands.remove(errand)
                 self._changed.notify_all()
 
-    def wait(
-        self, process: str, caller: str | None, abandoned: Callable[[], bool], *, for_a_reply: bool = False
-    ) -> None:
-        """Returns when the call may go on. One whose caller is not known may be from any module of its process.
-
-        A call `for_a_reply` is of a kind that only a request makes. It needs no timing, and says nothing of the next.
-        """
+    def wait(self, process: str, caller: str | None, abandoned: Callable[[], bool], path: str = "") -> None:
+        """Returns when the call may go on. One whose caller is not known may be from any module of its process."""
         modules = self.processes.get(process, frozenset())
         owners = (self.tells_callers_apart and modules & {caller}) or modules
         if not owners:
             return
         with self._changed:
             claimants = self._errands_of(owners)
-            if (for_a_reply and claimants) or self._are_at_work(owners) or self._is_of_a_request(owners):
+            if self._are_at_work(owners) or _is_for_a_reply(path, claimants) or self._is_of_a_request(owners):
                 return
             self._waiting.append(owners)
             events = self._traps.history.events

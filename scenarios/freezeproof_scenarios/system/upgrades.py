@@ -17,8 +17,9 @@ _ANY_COMMIT = At("a commit", lambda boundary: boundary.exchange is None)
 @check("system.upgrade-changes-schemas")
 def waiting_work_crosses_new_schemas(s: Stage) -> None:
     paused = Journey(s.as_(tenant="paused").clause("checkpoint-resumes")).through("draft")
+    untold = Journey(s.as_(tenant="untold").clause("outbox-delivered")).through("deliver")
     unsent = Journey(s.as_(tenant="unsent").clause("payload-readable")).through("publish")
-    untold = Journey(s.as_(tenant="untold").clause("outbox-delivered")).through("invalidate")
+    untold.invalidate()  # No work is asked for after this, since workers that cannot be paused would do every tenant's.
     checkpoints, (delivery,), facts = _checkpoints(paused), unsent.results(), _invalidations(untold)
     drafted = _model_requests(paused)
     s.require("the delivery and the notice are still to be sent", not unsent.applied() and len(untold.applied()) == 1)

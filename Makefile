@@ -91,15 +91,14 @@ $(OTHERS:%=$(RELEASE)/%.passed): $(RELEASE)/%.passed: | .venv/installed alternat
 	$(BIN)/freezeproof run --backend $*.toml $($(notdir $*)_options) --out $(basename $@)
 	$(passed)
 
-bench: .venv/installed toxiproxy
+bench: .venv/bench-installed toxiproxy
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 bench-crash: .venv/installed toxiproxy
 	$(MAKE) -C examples/programs
 	$(BIN)/python -m benchmarks.crash $(ARGS)
 
-bench-mutation: .venv/installed
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
+bench-mutation: .venv/bench-installed
 	$(BIN)/python -m benchmarks.mutation .mutation-work $(ARGS)
 
 bench-wrapped: .venv/installed
@@ -117,4 +116,8 @@ actionlint:
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+.venv/bench-installed: .venv/installed
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	@touch $@

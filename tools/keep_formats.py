@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from keep_evidence import keep_crash_test, keep_mutants, keep_review
 from keep_names import listing
 
 from freezeproof._backend.deployment import BACKEND
@@ -35,50 +36,7 @@ FILLERS = {
     "research": "research.receipt-is-recomputed:a_receipt_counts_only_for_this_material_now",
 }
 """By pack, the check whose leavings are kept."""
-SOUND = """name = "released"
-app = "freezeproof_reference.app:create_app"
-modules = ["audit"]
-store = "postgres"
-sources = ["backend.toml"]
-startup_timeout = 180
-reply_timeout = 60
-advertised_host = "127.0.0.1"
-
-[env]
-TZ = "UTC"
-
-[upgrade]
-from = "freezeproof_reference.app:create_app"
-to = ["freezeproof-reference", "--rehearsal"]
-
-[known]
-"domain.upgrade" = "It serves no domain."
-"""
-BROKEN = """name = "released"
-app = "freezeproof_mutants.app:create_app"
-env = {FREEZEPROOF_MUTANT = "domain/outdated-proposal-is-merged"}
-"""
-BROKEN_ROWS = ("domain.model", "domain.upgrade", "effects.crash-before-receipt", "effects.known-not-sent")
 YEARS = 50 * 365 * 24 * 3600
-
-
-def keep_review(folder: Path, scratch: Path) -> None:
-    """A backend file, a status file, evidence that supports a freeze, and evidence with every verdict."""
-
-    def freezeproof(*arguments: object, status: int = 0) -> None:
-        done = subprocess.run([sys.executable, "-m", "freezeproof", *map(str, arguments)], cwd=folder)
-        if done.returncode != status:
-            sys.exit(f"freezeproof {arguments[0]} exited with {done.returncode}")
-
-    (folder / "backend.toml").write_text(SOUND, "utf-8")
-    (scratch / "broken.toml").write_text(BROKEN, "utf-8")
-    freezeproof("run", "--backend=backend.toml", "--pack=audit", "--grade=freeze", "--out", scratch / "ready")
-    review = ("--backend=backend.toml", "--reviewer=The reviewer", "--answer=No.")
-    freezeproof("freeze", "audit", "--evidence", scratch / "ready", *review)
-    only = (f"--only={id}" for id in BROKEN_ROWS)
-    freezeproof("run", "--backend", scratch / "broken.toml", *only, "--out", scratch / "failed", status=1)
-    for name in ("ready", "failed"):
-        shutil.make_archive(str(folder / f"evidence-{name}"), "zip", scratch / name)
 
 
 def keep_contracts(folder: Path, scratch: Path) -> None:
@@ -153,6 +111,8 @@ if __name__ == "__main__":
         for each in Grade:
             with open_workspace(each, postgres=each is Grade.FREEZE) as opened:
                 keep_stores(release, Path(temporary), opened, each)
-        keep_review(release, Path(temporary))
         keep_contracts(release, Path(temporary))
+    keep_review(release)
+    keep_crash_test(release)
+    keep_mutants(release)
     (release.parent / "names" / f"{release.name}.txt").write_text(listing(release.parents[2]), "utf-8")

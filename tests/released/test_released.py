@@ -1,7 +1,9 @@
 """What each release wrote for its users still opens, whole. `tools/keep_formats.py` made the folders beside this."""
 
 import json
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,7 @@ from freezeproof._engine.catalogue import Choice, at_version
 from freezeproof._engine.jobs import open_workspace
 from freezeproof._engine.plan import Wish
 from freezeproof._evidence.files import read_history, read_report
+from freezeproof._evidence.mutants import MutantReport
 from freezeproof._evidence.runs import Grade, Task
 from freezeproof_contracts.operations import Role
 from freezeproof_faults.messages import HttpRequest
@@ -23,6 +26,7 @@ from in_process import freezeproof
 
 RELEASES = sorted(each.parent for each in Path(__file__).parent.glob("*/backend.toml"))
 CONTRACT_OF = {"0.1.0": "1.0", "0.2.0": "2.0"}
+since_the_second = pytest.mark.parametrize("release", RELEASES[1:], ids=lambda folder: folder.name, indirect=True)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -46,7 +50,12 @@ def test_the_first_release_is_kept():
     assert RELEASES[0].name == "0.1.0"
 
 
-@pytest.mark.parametrize("name", ["evidence-ready", "evidence-failed"])
+@pytest.mark.parametrize(
+    ("release", "name"),
+    [(folder, each.stem) for folder in RELEASES for each in sorted(folder.glob("evidence-*.zip"))],
+    ids=lambda each: Path(each).name,
+    indirect=["release"],
+)
 def test_evidence_verifies_and_reads_whole(release, name):
     folder = release / name
 
@@ -60,7 +69,8 @@ def test_evidence_verifies_and_reads_whole(release, name):
 
 
 def test_a_recorded_failure_is_replayed(release, tmp_path):
-    mended = backend_file(tmp_path, name="released", app=REFERENCE, sources=["backend.toml"])
+    asks = {} if release.name == "0.1.0" else {"contract_version": CONTRACT_OF[release.name]}
+    mended = backend_file(tmp_path, name="released", app=REFERENCE, sources=["backend.toml"], **asks)
 
     assert "fixed" in freezeproof("replay", release / "evidence-failed", "domain.model", "--backend", mended)
 
@@ -76,6 +86,33 @@ def test_the_status_file_and_the_backend_file_still_gate(release):
     )
     (release / "backend.toml").write_text((release / "backend.toml").read_text() + "# Changed.")
     assert "other sources" in freezeproof("gate", "evidence-ready", cwd=release, status=1)
+
+
+@since_the_second
+def test_a_waiver_is_read(release):
+    assert "the waiver of audit.as-of/audit-fails excuses nothing" in freezeproof("gate", "evidence-ready", cwd=release)
+
+
+@since_the_second
+def test_a_report_of_mutants_reads_whole(release):
+    stored = json.loads((release / "mutants.json").read_text("utf-8"))
+
+    assert stored["mutants"]
+    assert within(MutantReport.model_validate(stored).model_dump(mode="json", by_alias=True), stored) == stored
+
+
+@since_the_second
+@pytest.mark.slow
+@pytest.mark.needs("postgres")
+def test_a_programs_failure_is_replayed_from_its_file(release, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+    printed = freezeproof(
+        "replay", "evidence-crash", "shop.same-effects", "--program=crash.toml", cwd=release, status=1
+    )
+
+    assert "still failing" in printed
+    assert "applied twice" in printed
 
 
 def test_a_second_reviewer_joins_the_one_in_the_status_file(release):

@@ -68,8 +68,9 @@ RELEASE := release-evidence/$(shell git describe --always --dirty 2>/dev/null)
 READY := reference packs typescript
 OTHERS := $(basename $(VARIANTS) $(ADAPTERS))
 packs_options := $(addprefix --pack ,$(notdir $(PACKS)))
-# This variant spends half of its time asleep.
+# These variants spend half of their time asleep.
 together_options := --jobs 4
+unpausable-workers_options := --jobs 6
 typescript_options := --backend $(TYPESCRIPT)
 
 release-check: $(addprefix $(RELEASE)/,$(addsuffix .passed,$(READY) version-1.0 tests $(OTHERS)))

@@ -17,6 +17,8 @@ _Result = TypeVar("_Result", covariant=True)
 IN_BACKGROUND = ContextVar("in_background", default=False)
 """Whether the running code was begun by `Stage.start`."""
 _BLOCKED_AFTER_SECONDS = 1.0
+_POLLING_AFTER_SECONDS = 5.0
+"""A call that waits by polling is never silent, and a held call would time out if the wait for silence went on."""
 
 
 class Pending(Generic[_Result]):
@@ -61,8 +63,9 @@ class Pending(Generic[_Result]):
             return
 
     def settle(self, *holds: "Held") -> bool:
-        """Wait until it has finished, reached one of the holds, or is taken to be waiting on a lock. True if finished.
+        """Wait until it has finished, reached one of the holds, or is taken to be waiting. True if finished.
 
+        It is taken to be waiting if it is on a lock, is silent, or only repeats steps that it has already taken.
         A correct backend may make a second call wait for a held one, so assert nothing that depends on the answer.
         """
 
@@ -72,11 +75,15 @@ class Pending(Generic[_Result]):
         stores = [node.stores for node in self._scene.deployment.nodes.values()]
         events, quiet = self._scene.deployment.history.events, 0
         deadline = time.monotonic() + self._scene.trial.subject.reply_seconds
-        while quiet < 5 and time.monotonic() < deadline:  # The wait is for silence, so a slow call is not cut short.
-            steps = len(events)
+        taken: set[tuple[str, str]] = set()
+        steps, patience = len(events), time.monotonic() + _POLLING_AFTER_SECONDS
+        while quiet < 5 and time.monotonic() < min(deadline, patience):  # A slow call is not cut short.
             if wait_until(stopped, _BLOCKED_AFTER_SECONDS / 5):
                 break
-            quiet = quiet + 1 if steps == len(events) else 0
+            latest = events[steps:]
+            steps, quiet = steps + len(latest), 0 if latest else quiet + 1
+            if new := {(each.party, each.summary) for each in latest} - taken:
+                taken, patience = taken | new, time.monotonic() + _POLLING_AFTER_SECONDS
             if any(each.postgres and each.postgres.waits_on_a_lock(each.database) for each in stores):
                 break
         return self.done

@@ -10,6 +10,7 @@ from freezeproof_contracts.operations import Call
 from freezeproof_contracts.problems import Problem
 from freezeproof_faults.boundaries import EVERYWHERE
 
+_WORK = "work"
 Mishap = Literal["none", "lose", "repeat", "kill", "overlap"]
 CLAUSES = {
     "agrees-with-model": "After each step of a generated sequence, the backend's state is one that a pure model allows",
@@ -51,10 +52,13 @@ class Walk:
         self._driver = make_driver(self.s)
         self._possible: list[Hashable] = [model.initial]
         """More than one while a lost reply or a kill has left the state in doubt, and no read has settled it."""
+        self._is_over = False
         self._compare([model.initial])
 
     @property
     def moves(self) -> list[Move]:
+        if self._is_over:
+            return []
         offered = [self.model.moves(state) for state in self._possible]
         return [move for move in offered[0] if all(move in others for others in offered[1:])]
 
@@ -138,8 +142,24 @@ class Walk:
     def _compare(self, candidates: Collection[Hashable]) -> None:
         seen, states = self._driver.observe(), list(dict.fromkeys(candidates))
         clause = "the backend agrees with the model at each step"
+        if not self._explain(states, seen) and (ahead := self._explain(self._with_workers_ahead(states), seen)):
+            self.s.annotate("Workers that cannot be paused went ahead during the overlap, so this example ends here.")
+            states, self._is_over = ahead, True
         if len(states) == 1:
             self.s.expect(clause, seen, equals=self.model.view(states[0]))
         else:
             self.s.expect(clause, seen, one_of=[self.model.view(state) for state in states])
-        self._possible = [state for state in states if self.model.view(state) == seen]
+        self._possible = self._explain(states, seen)
+
+    def _explain(self, states: list[Hashable], seen: object) -> list[Hashable]:
+        return [state for state in states if self.model.view(state) == seen]
+
+    def _with_workers_ahead(self, states: list[Hashable]) -> list[Hashable]:
+        """While two requests are served, timing cannot tell a worker's call from theirs, so it may get through."""
+        last = self.turns[-1] if self.turns else None
+        if not last or last.mishap != "overlap" or last.move[0] == _WORK:
+            return []
+        if all(node.description.workers_pausable for node in self.s._scene.deployment.nodes.values()):
+            return []
+        work = [(state, move) for state in states for move in self.model.moves(state) if move[0] == _WORK]
+        return list(dict.fromkeys(end for each in work for end in self.model.interrupted(*each)))

@@ -1,4 +1,4 @@
-"""The reference's two builds, with one function taken from the source in `MUTATED_SOURCE`."""
+"""The reference's builds, with one function taken from the source in `MUTATED_SOURCE`."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""The reference's two builds, writing the name of each statement that they reach to the file in `REACHED`."""
+"""The reference's builds, writing the name of each statement that they reach to the file in `REACHED`."""
 
 import ast
 import os
@@ -8,8 +8,9 @@ from benchmarks.mutation.patching import module_of, patch
 from benchmarks.mutation.statements import files, functions_in, source_of
 from freezeproof_reference.app import create_app
 from freezeproof_reference.rehearsal import create_app as create_rehearsal
+from freezeproof_reference.rehearsal import create_rollback
 
-__all__ = ["create_app", "create_rehearsal"]
+__all__ = ["create_app", "create_rehearsal", "create_rollback"]
 
 
 @cache

@@ -54,7 +54,9 @@ class SqliteCommits:
     def _follow_log(self, size: int) -> int:
         salt = self._current_salt()
         if salt and salt == self._salt:
-            return self._apply(self._transactions(size))
+            transactions = self._transactions(size)
+            if (salt := self._current_salt()) == self._salt:  # Otherwise the log was emptied as we read.
+                return self._apply(transactions)
         before = self._pages
         while True:  # The log has been folded into the database, which may be happening again as we read.
             self._salt, self._read_to = salt, _LOG_HEADER

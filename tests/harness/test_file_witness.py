@@ -1,9 +1,11 @@
+import itertools
 import random
 import sqlite3
 from contextlib import closing, contextmanager
 
 import pytest
 
+from freezeproof_faults import _sqlite_commits
 from freezeproof_faults._file_witness import FileWitness
 
 
@@ -92,6 +94,27 @@ def test_two_commits_under_one_announcement_are_found(tmp_path, journal):
 
     with closing(store.kept):
         assert store.verdict() == ["store.db"]
+
+
+@pytest.mark.parametrize("hidden", [0, 1])
+@pytest.mark.parametrize("reads", range(4))
+def test_a_log_that_is_emptied_while_it_is_read_changes_no_verdict(tmp_path, monkeypatch, reads, hidden):
+    store, read, count = Store(tmp_path, "WAL", True), _sqlite_commits._read, itertools.count()
+
+    def interrupted(*arguments):
+        if next(count) == reads:
+            store.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return read(*arguments)
+
+    store.witness.before_commit()
+    store.execute("INSERT INTO t VALUES (1)")
+    monkeypatch.setattr(_sqlite_commits, "_read", interrupted)
+    store.witness.after_commit()
+    store.execute("INSERT INTO t VALUES (2);" * hidden)
+    store.announced()
+
+    with closing(store.kept):
+        assert store.verdict() == ["store.db"] * hidden
 
 
 def test_a_plain_file_is_a_store_only_if_a_commit_has_changed_it(tmp_path):

@@ -23,6 +23,8 @@ _MOST_HANGS = 2
 _RUNS_AFTER_AN_ERROR = 3
 BY_ERROR = "only an error: "
 """Begins a finding in which a valid call was refused or its reply was broken, and no assertion was violated."""
+GAVE_UP = "gave up: "
+"""Goes before the name of a method that had runs left when its time was up."""
 
 
 class Baseline(BaseModel):
@@ -79,7 +81,10 @@ def judge(
     for method, orders in methods.items():
         deadline, hangs, errors = cpu_seconds() + patience, 0, 0
         for order in orders:
-            if cpu_seconds() > deadline or hangs == _MOST_HANGS or errors > _RUNS_AFTER_AN_ERROR:
+            if hangs == _MOST_HANGS or errors > _RUNS_AFTER_AN_ERROR:
+                break
+            if cpu_seconds() > deadline:
+                caught[GAVE_UP + method] = f"after {patience:g} CPU-seconds"
                 break
             key = order.task.model_dump_json()
             run = runs[key] = runs.get(key) or execute(workspace, against(order, "mutated_app", env)).run

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from benchmarks.mutation.judging import BY_ERROR
+from benchmarks.mutation.judging import BY_ERROR, GAVE_UP
 from benchmarks.mutation.rivals import SECONDS_EACH
 from benchmarks.mutation.sampling import Mechanical
 
@@ -44,12 +44,14 @@ def page(
             for method in (SUITE, TIMED_SUITE, SCHEMATHESIS, RANDOM_KILLS, MACHINES)
         ]
     lines += ["", "## Survivors", "", "| id | where | was | became | the suite |", "| --- | --- | --- | --- | --- |"]
-    lines += [
-        _row(each, "is BLOCKED" if found[each.id].get("blocked") else "passes") for each in missed if each in changing
-    ]
+    lines += [_row(each, _fate(found[each.id])) for each in missed if each in changing]
     lines += ["", "## Taken to change no behaviour", "", "| id | where | was | became | why (model-labelled) |"]
     lines += ["| --- | --- | --- | --- | --- |", *(_row(each, labels[each.id]) for each in equivalent)]
     return "\n".join(lines)
+
+
+def _fate(found: Mapping[str, str | None]) -> str:
+    return "is BLOCKED" if found.get("blocked") else "gave up" if found.get(GAVE_UP + SUITE) else "passes"
 
 
 def _row(mutant: Mechanical, remark: str) -> str:

@@ -4,10 +4,12 @@ from freezeproof.checks import Stage, call, check
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.records import Exclusion, Failure
 from freezeproof_contracts.problems import Problem
-from freezeproof_contracts.security.records import Action, Outcome, Rule
+from freezeproof_contracts.security.records import Action, Classification, Outcome, Rule
+from freezeproof_contracts.versions import V2
 from freezeproof_contracts.world import vault
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.vault import Vault
+from freezeproof_scenarios._labels import label
 from freezeproof_scenarios._moved import moved
 from freezeproof_scenarios.model_gateway import given
 from freezeproof_scenarios.model_gateway.given import chat
@@ -49,6 +51,29 @@ def a_fallback_in_a_denied_region_receives_nothing(s: Stage) -> None:
         security.allow_all(s)
         result = s.call(given.completion(s)).result
     s.expect("once allowed, it serves", result and result.provider, equals="beta")
+
+
+@check("model-gateway.egress-denied", since=V2)
+def egress_is_decided_for_the_matter_and_the_sources(s: Stage) -> None:
+    given.model(s)
+    given.embedder(s, "beta", dimensions=4)
+    closed, letter, lease = label(s, "closed matter"), label(s, "letter"), label(s, "lease")
+    security.policy(
+        s,
+        Rule(effect=Outcome.DENY, action=Action.CALL_MODEL, data_class="privileged"),
+        Rule(effect=Outcome.DENY, action=Action.CALL_MODEL, matter_id=closed),
+        classifications=[Classification(resource=letter, data_class="privileged")],
+    )
+    denied = {"a closed matter": {"matter_id": closed}, "a classified source": {"sources": [lease, letter]}}
+
+    for ask in (given.completion, given.embedding):
+        before = given.sent(s)
+        for origin, fields in denied.items():
+            request = given.settled(s, s.call(ask(s).but(**fields)))
+            s.clause("receives-nothing").expect(f"no provider gets text from {origin}", given.sent(s), equals=before)
+            s.expect("the failure names the cause", request.failure, equals="egress_denied")
+        other = s.call(ask(s).but(matter_id=label(s, "open matter"), sources=[lease]))
+        s.expect("text from elsewhere is sent", other.state, equals="succeeded")
 
 
 @check("model-gateway.epoch-change-before-retry", cases=["retry", "repeat", "fallback"])

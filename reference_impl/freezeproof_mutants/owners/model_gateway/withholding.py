@@ -1,13 +1,14 @@
 """Mistakes in who sees an answer, and in seals and purges."""
 
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from freezeproof_contracts.model_gateway.records import ModelRequest
 from freezeproof_contracts.problems import UNAVAILABLE, Refusal
 from freezeproof_mutants import Original, mutant
 from freezeproof_reference.kit import Context, Unit, require_reader
-from freezeproof_reference.owners.model_gateway import attempts, erasing, showing
+from freezeproof_reference.owners.model_gateway import attempts, erasing, gates, showing
 from freezeproof_reference.owners.model_gateway.store import RequestRow
 
 
@@ -54,6 +55,31 @@ def a_requests_matter_is_only_a_label(original: Original, ctx: Context, *args: A
 def only_the_query_is_authorized(original: Original, ctx: Context, found: Sequence[ModelRequest], *_: object) -> Any:
     """The matters of the requests that are found are not asked about."""
     return original(ctx, found, [each.matter_id for each in found])
+
+
+@mutant(
+    "model-gateway.egress-denied/receives-nothing",
+    replaces=gates.decide_egress,
+    violates="no provider gets text from a classified source",
+)
+def egress_forgets_the_sources(original: Original, ctx: Context, key: str, request: RequestRow, model: Any) -> Any:
+    """Security is told the class that the caller named, and not which documents the text came from."""
+    return original(ctx, key, _told(request, sources=None), model)
+
+
+@mutant(
+    "model-gateway.egress-denied/receives-nothing",
+    replaces=gates.decide_egress,
+    violates="no provider gets text from a closed matter",
+)
+def egress_forgets_the_matter(original: Original, ctx: Context, key: str, request: RequestRow, model: Any) -> Any:
+    """Security is not told the matter, so no rule about one applies."""
+    return original(ctx, key, _told(request, matter_id=None), model)
+
+
+def _told(request: RequestRow, **forgotten: None) -> SimpleNamespace:
+    known = {name: getattr(request, name) for name in ("id", "data_class", "matter_id", "sources")}
+    return SimpleNamespace(**known | forgotten)
 
 
 @mutant("model-gateway.sealed-source/not-sent", replaces=attempts.is_withheld, violates="no provider hears of it")

@@ -1,6 +1,7 @@
 """What must be allowed and leased before a provider hears anything."""
 
 from freezeproof.checks import Stage, call, check
+from freezeproof_contracts.ids import MatterId
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.model_gateway.records import Exclusion, Failure
 from freezeproof_contracts.problems import Problem
@@ -57,14 +58,17 @@ def a_fallback_in_a_denied_region_receives_nothing(s: Stage) -> None:
 def egress_is_decided_for_the_matter_and_the_sources(s: Stage) -> None:
     given.model(s)
     given.embedder(s, "beta", dimensions=4)
-    closed, letter, lease = label(s, "closed matter"), label(s, "letter"), label(s, "lease")
+    closed, letter, lease = MatterId(label(s, "closed matter")), label(s, "letter"), label(s, "lease")
     security.policy(
         s,
         Rule(effect=Outcome.DENY, action=Action.CALL_MODEL, data_class="privileged"),
         Rule(effect=Outcome.DENY, action=Action.CALL_MODEL, matter_id=closed),
         classifications=[Classification(resource=letter, data_class="privileged")],
     )
-    denied = {"a closed matter": {"matter_id": closed}, "a classified source": {"sources": [lease, letter]}}
+    denied: dict[str, dict[str, object]] = {
+        "a closed matter": {"matter_id": closed},
+        "a classified source": {"sources": [lease, letter]},
+    }
 
     for ask in (given.completion, given.embedding):
         before = given.sent(s)

@@ -9,7 +9,7 @@ from freezeproof_contracts.effects import operations as effects
 from freezeproof_contracts.model_gateway import operations as gateway
 from freezeproof_contracts.security import operations as security
 from freezeproof_contracts.security.operations import EGRESS_DENIED
-from freezeproof_contracts.security.records import Action, Outcome, Rule
+from freezeproof_contracts.security.records import Action, Classification, Outcome, Rule
 from freezeproof_faults.world.models import Models
 from freezeproof_faults.world.providers import Providers
 from freezeproof_scenarios._named_fields import expect_fields
@@ -50,6 +50,24 @@ def only_an_allowed_provider_gets_the_text(s: Stage) -> None:
         named = invocation.egress_decision_id
         allowed = named and s.call(security.egress_decision(egress_decision_id=named)).allowed
         chosen.expect("it names the decision", [each.provider for each in allowed or []], equals=["clerk"])
+
+
+@check("capability.egress-decided")
+def the_class_of_a_document_or_a_source_counts(s: Stage) -> None:
+    lease, unsent = given.lease(s), s.clause("denied-not-called")
+    annex = domain.document(s, lease.matter_id, "Signed.", "annex").id
+    offered = given.offer(s, given.active_version(s), quality_floor=0)
+    invoke = given.invoking(s, offered, lease, sources=[annex])
+    rule = Rule(effect=Outcome.DENY, action=Action.CALL_MODEL, data_class="privileged")
+
+    for kind, classified in {"document": lease.id, "source": annex}.items():
+        policy.policy(s, rule, classifications=[Classification(resource=classified, data_class="privileged")])
+        unsent.refused(f"it is refused for a classified {kind}", invoke.but(idempotency_key=s.key()), EGRESS_DENIED)
+    unsent.expect("the provider is sent nothing", s.world(Providers).served(), equals=[])
+
+    policy.policy(s, rule)
+    given.ended(s, invoke)
+    s.expect("with nothing classified, it is called", len(s.world(Providers).served()), at_least=1)
 
 
 @check("capability.egress-decided")

@@ -20,6 +20,18 @@ def only_the_providers_name_is_asked_about(original: Original, binding: BindingR
 
 
 @mutant(
+    "capability.egress-decided/denied-not-called",
+    replaces=egress.first_allowed,
+    violates="it is refused for a classified source",
+)
+def egress_is_told_only_of_documents(
+    original: Original, ctx: Context, bindings: Sequence[BindingRow], work: Any
+) -> Any:
+    """Security hears of the evidence, and not of the other sources."""
+    return original(ctx, bindings, work.model_copy(update={"sources": None}) if isinstance(work, Invoke) else work)
+
+
+@mutant(
     "capability.egress-decided/allowed-chosen", replaces=egress.first_allowed, violates="one that is allowed serves"
 )
 def egress_is_asked_only_of_the_best(
